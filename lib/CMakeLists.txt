@@ -1,0 +1,8 @@
+add_library(halfcheck_lib STATIC)
+add_library(halfcheck::lib ALIAS halfcheck_lib)
+halfcheck_folder(halfcheck_lib src)
+target_include_directories(halfcheck_lib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_definitions(halfcheck_lib PUBLIC HALFCHECK_WITH_CUDA=$<BOOL:${HALFCHECK_WITH_CUDA}>)
+if(HALFCHECK_WITH_CUDA)
+  target_link_libraries(halfcheck_lib PUBLIC CUDA::cudart_static)
+endif()

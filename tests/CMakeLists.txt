@@ -1,0 +1,22 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(Eigen3 REQUIRED CONFIG)
+find_package(fmt REQUIRED CONFIG)
+find_package(GTest REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED CONFIG)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
+include(GoogleTest)
+
+# Each folder that holds a *_test file is one program, bin/FOLDER_tests.
+file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp */*_test.cu)
+list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  add_executable(${folder}_tests)
+  halfcheck_folder(${folder}_tests ${folder})
+  target_link_libraries(${folder}_tests PRIVATE halfcheck_cli halfcheck_properties Boost::headers Eigen3::Eigen fmt::fmt
+                        nlohmann_json::nlohmann_json PkgConfig::MPFR GTest::gmock GTest::gtest_main)
+  # Tests find their data relative to the root, so a test program also works on another machine.
+  gtest_discover_tests(${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       NO_PRETTY_VALUES)
+endforeach()

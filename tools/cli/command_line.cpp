@@ -1,0 +1,129 @@
+// The grammar of the command line.
+#include "tools/cli/command_line.hpp"
+
+#include <exception>
+
+#include <CLI/CLI.hpp>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/names.hpp"
+#include "verify/report/environment.hpp"
+
+namespace halfcheck::cli {
+namespace {
+
+void add_text(CLI::App& command, const std::string& name, const std::string& placeholder,
+              std::optional<std::string>& value, const std::string& help) {
+  command.add_option_function<std::string>(
+             name, [&value](const std::string& text) { value = text; }, help)
+      ->type_name(placeholder);
+}
+
+void add_filters(CLI::App& command, std::vector<std::string>& filters) {
+  command.add_option("--filter", filters, "Only checks whose id matches; * also matches /. May be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+}
+
+void add_device(CLI::App& command, CommonOptions& options) {
+  command.add_option("--device", options.device, "auto: the host, and a GPU if there is one")
+      ->type_name("auto|cpu|cuda[:N]");
+}
+
+void add_common(CLI::App& command, CommonOptions& options) {
+  add_device(command, options);
+  add_text(command, "--level", "quick|full|deep", options.level, "Default: quick on the host, full on a GPU");
+  add_text(command, "--threads", "N", options.threads, "Default: all processors");
+  add_text(command, "--seed", "N", options.seed, "Chooses the sampled inputs. Default: 1");
+  command.add_option("--reference", options.reference, "host: judge every device result on the host")
+      ->type_name("auto|host");
+  add_text(command, "--json", "FILE", options.json, "Write the report to FILE");
+}
+
+std::vector<std::string> option_names(const CLI::App& command) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  return names;
+}
+
+std::vector<std::string> command_names(const CLI::App& app) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  return names;
+}
+
+/// The words that CLI11 did not take. They are collected rather than refused, for two reasons: the message can name
+/// the nearest valid option, and an operand such as -inf can pass for what it is.
+std::vector<std::string> loose_words(const CLI::App& command) {
+  std::vector<std::string> words = command.remaining();
+  std::erase(words, "--");
+  for (const std::string& word : words) {
+    if (word.starts_with("--")) throw unknown("option", word.substr(0, word.find('=')), option_names(command));
+  }
+  return words;
+}
+
+void refuse_loose_words(const CLI::App& command) {
+  for (const std::string& word : loose_words(command)) {
+    if (word.starts_with("-")) throw unknown("option", word, option_names(command));
+    if (command.get_parent() == nullptr) throw unknown("command", word, command_names(command));
+    throw UsageError("unexpected argument '" + word + "'; checks are chosen with --filter, whose pattern needs quotes");
+  }
+}
+
+ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Terminal& terminal) {
+  CLI::App app("Proves half-precision code right on every input.", "halfcheck");
+  app.set_version_flag("--version", "halfcheck " + std::string(verify::version()));
+  app.allow_extras();
+  app.require_subcommand(0, 1);
+  app.footer("Exit status: 0 passed, 1 a check failed, 2 wrong usage, 3 something could not be done.");
+
+  std::vector<std::string> filters;
+  CommonOptions options;
+  CLI::App& audit = *app.add_subcommand("audit", "Run the built-in checks");
+  add_filters(audit, filters);
+  add_common(audit, options);
+  CLI::App& list = *app.add_subcommand("list", "Print the id of every check, whether or not it can run here");
+  add_filters(list, filters);
+  CLI::App& explain = *app.add_subcommand("explain", "Show one half pattern, or one case of an operation");
+  explain.footer(
+      "halfcheck explain 0x3c01\nhalfcheck explain OPERATION OPERAND...\nAn operand is bits (0x3c00) or a value (1.5, "
+      "-inf, 0x1p-24).");
+  add_device(explain, options);
+
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& request) {
+    app.exit(request, *terminal.out, *terminal.err);
+    return ExitStatus::ok;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+
+  refuse_loose_words(app);
+  if (explain.parsed()) return explain_command(loose_words(explain), options, terminal);
+  if (app.get_subcommands().empty()) throw UsageError("name a command; see halfcheck --help");
+  refuse_loose_words(*app.get_subcommands().front());
+  return audit.parsed() ? audit_command(filters, options, terminal) : list_command(filters, terminal);
+}
+
+}  // namespace
+
+ExitStatus run(const std::vector<std::string>& arguments, const Terminal& terminal) {
+  const auto complain = [&](const char* message, ExitStatus status) {
+    *terminal.err << "halfcheck: " << printable(message) << '\n';
+    return status;
+  };
+  try {
+    const ExitStatus status = parse_and_run(arguments, terminal);
+    return terminal.out->flush() ? status : complain("cannot write to standard output", ExitStatus::not_done);
+  } catch (const UsageError& error) {
+    return complain(error.what(), ExitStatus::usage);
+  } catch (const std::exception& error) {
+    return complain(error.what(), ExitStatus::not_done);
+  }
+}
+
+}  // namespace halfcheck::cli

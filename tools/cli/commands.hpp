@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/cli/options.hpp"
+#include "tools/cli/terminal.hpp"
+
+// One function for each command, after parsing. They throw UsageError.
+namespace halfcheck::cli {
+
+ExitStatus audit_command(const std::vector<std::string>& filters, const CommonOptions& options,
+                         const Terminal& terminal);
+ExitStatus list_command(const std::vector<std::string>& filters, const Terminal& terminal);
+ExitStatus explain_command(const std::vector<std::string>& words, const CommonOptions& options,
+                           const Terminal& terminal);
+
+}  // namespace halfcheck::cli

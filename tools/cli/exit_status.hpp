@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+
+#include "verify/report/report.hpp"
+
+namespace halfcheck::cli {
+
+enum class ExitStatus : std::uint8_t { ok = 0, failed = 1, usage = 2, not_done = 3 };
+
+/// Wrong usage or a bad input file. The message is one line, and names the cause.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// What could not be done outranks a failure, and a run in which nothing was checked is never a success.
+inline ExitStatus exit_status(const verify::Report& report) {
+  using verify::Status;
+  if (report.partial || report.count(Status::error) != 0 || report.count(Status::skipped) == report.results.size()) {
+    return ExitStatus::not_done;
+  }
+  return report.count(Status::fail) != 0 ? ExitStatus::failed : ExitStatus::ok;
+}
+
+}  // namespace halfcheck::cli

@@ -1,0 +1,97 @@
+#include "tools/cli/options.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "tools/cli/names.hpp"
+#include "verify/catalogue/catalogue.hpp"
+
+namespace halfcheck::cli {
+namespace {
+
+using verify::Check;
+using verify::Device;
+using verify::Level;
+using verify::Target;
+
+std::optional<std::uint64_t> whole_number(std::string_view text) {
+  const bool hex = text.starts_with("0x");
+  if (hex) text.remove_prefix(2);
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, hex ? 16 : 10);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::uint64_t number_between(std::string_view option, const std::string& text, std::uint64_t least,
+                             std::uint64_t most) {
+  const std::optional<std::uint64_t> value = whole_number(text);
+  if (value && *value >= least && *value <= most) return *value;
+  throw UsageError(fmt::format("{} takes a whole number from {} to {}, not '{}'", option, least, most, text));
+}
+
+int ordinal_of(const std::string& device) {
+  if (device == "auto" || device == "cpu" || device == "cuda") return 0;
+  const std::optional<std::uint64_t> ordinal =
+      device.starts_with("cuda:") ? whole_number(device.substr(5)) : std::nullopt;
+  if (ordinal && *ordinal <= std::numeric_limits<int>::max()) return static_cast<int>(*ordinal);
+  throw UsageError(fmt::format("unknown device '{}'; valid: auto, cpu, cuda or cuda:N", device));
+}
+
+[[noreturn]] void refuse_filter(const std::string& filter) {
+  std::vector<std::string> valid;
+  for (const Check& check : verify::catalogue()) {
+    valid.push_back(check.id);
+    valid.push_back(check.id.substr(0, check.id.find('/')) + "/*");
+  }
+  throw UsageError(fmt::format("no check matches the filter '{}'; nearest: {}", filter, nearest_names(filter, valid)));
+}
+
+}  // namespace
+
+verify::RunOptions run_options(const CommonOptions& options) {
+  verify::RunOptions run;
+  if (options.level) run.level = choose("level", *options.level, std::array{Level::quick, Level::full, Level::deep});
+  if (options.threads) run.threads = static_cast<int>(number_between("--threads", *options.threads, 1, 1024));
+  if (options.seed) run.seed = number_between("--seed", *options.seed, 0, std::numeric_limits<std::uint64_t>::max());
+  run.host_reference = options.reference == "host";
+  if (!run.host_reference && options.reference != "auto")
+    throw unknown("reference", options.reference, {"auto", "host"});
+  return run;
+}
+
+std::optional<Target> chosen_target(const CommonOptions& options) {
+  ordinal_of(options.device);
+  if (options.device == "auto") return std::nullopt;
+  return options.device == "cpu" ? Target::cpu : Target::cuda;
+}
+
+Device chosen_device(const CommonOptions& options) {
+  if (chosen_target(options) == Target::cpu) return {.problem = "--device cpu was given"};
+  Device device = verify::find_device(ordinal_of(options.device));
+  if (device.state == Device::State::no_such_ordinal) {
+    std::vector<std::string> valid;
+    valid.reserve(device.count);
+    for (int i = 0; i < device.count; ++i) valid.push_back(fmt::format("cuda:{}", i));
+    throw unknown("device", options.device, valid);
+  }
+  return device;
+}
+
+std::vector<Check> select_checks(const std::vector<std::string>& filters) {
+  const std::vector<Check>& all = verify::catalogue();
+  for (const std::string& filter : filters) {
+    if (std::ranges::none_of(all, [&](const Check& check) { return verify::matches(filter, check.id); }))
+      refuse_filter(filter);
+  }
+  std::vector<Check> selected;
+  std::ranges::copy_if(all, std::back_inserter(selected), [&](const Check& check) {
+    return filters.empty() ||
+           std::ranges::any_of(filters, [&](const std::string& filter) { return verify::matches(filter, check.id); });
+  });
+  return selected;
+}
+
+}  // namespace halfcheck::cli

@@ -1,0 +1,184 @@
+#include "tools/cli/summary.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "tools/cli/exit_status.hpp"
+
+namespace halfcheck::cli {
+namespace {
+
+using verify::Report;
+using verify::Result;
+using verify::Status;
+using Colour = Terminal::Colour;
+using Group = std::vector<const Result*>;
+
+/// The results that `keep` accepts, grouped by `key` in the order of their first appearance.
+template <class Keep, class Key>
+std::vector<Group> groups_of(const Report& report, Keep keep, Key key) {
+  std::vector<Group> groups;
+  for (const Result& result : report.results) {
+    if (!keep(result)) continue;
+    const auto found = std::ranges::find(groups, key(result), [&](const Group& group) { return key(*group.front()); });
+    (found == groups.end() ? groups.emplace_back() : *found).push_back(&result);
+  }
+  return groups;
+}
+
+bool on_device(const Result& result) { return result.id.compare(result.id.find('/'), 6, "/cuda/") == 0; }
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+/// "12 exhaustive, 2 sampled", or just "exhaustive" if all are.
+std::string coverage_text(const Group& group) {
+  std::multiset<verify::Coverage> coverages;
+  for (const Result* result : group) coverages.insert(result->coverage);
+  std::vector<std::string> parts;
+  for (auto it = coverages.begin(); it != coverages.end(); it = coverages.upper_bound(*it)) {
+    if (coverages.count(*it) == group.size()) return std::string(name_of(*it));
+    parts.push_back(fmt::format("{} {}", coverages.count(*it), name_of(*it)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string verdict_text(const Group& group, const Terminal& terminal) {
+  const auto count = [&](Status status) { return std::ranges::count(group, status, &Result::status); };
+  std::vector<std::string> parts;
+  if (count(Status::fail) != 0)
+    parts.push_back(terminal.paint(Colour::red, fmt::format("{} FAIL", count(Status::fail))));
+  if (count(Status::error) != 0)
+    parts.push_back(terminal.paint(Colour::red, fmt::format("{} ERROR", count(Status::error))));
+  if (parts.empty() && count(Status::pass) != 0) parts.push_back(terminal.paint(Colour::green, "pass"));
+  if (count(Status::waived) != 0)
+    parts.push_back(terminal.paint(Colour::yellow, fmt::format("{} waived", count(Status::waived))));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string family_table(const Report& report, const Terminal& terminal) {
+  std::vector<Group> rows = groups_of(
+      report, [](const Result& result) { return result.status != Status::skipped; },
+      [](const Result& result) { return std::pair(result.family, on_device(result)); });
+  if (rows.empty()) return "";
+  std::ranges::stable_partition(rows, [](const Group& row) { return on_device(*row.front()); });
+  std::size_t coverage_width = 8;
+  for (const Group& row : rows) coverage_width = std::max(coverage_width, coverage_text(row).size());
+
+  const auto line = [&](auto family, auto target, auto checks, auto cases, auto coverage, auto verdict) {
+    return fmt::format("{:<13} {:<4} {:>6} {:>19}  {:<{}}  {}\n", family, target, checks, cases, coverage,
+                       coverage_width, verdict);
+  };
+  std::string table = "\n" + line("family", "on", "checks", "cases", "coverage", "verdict");
+  for (const Group& row : rows) {
+    std::uint64_t cases = 0;
+    for (const Result* result : row) cases += result->cases;
+    table += line(row.front()->family, on_device(*row.front()) ? "cuda" : "cpu", row.size(), grouped(cases),
+                  coverage_text(row), verdict_text(row, terminal));
+  }
+  return table;
+}
+
+std::string witness_text(const verify::Witness& witness) {
+  const auto both = [](const verify::Shown& number) { return fmt::format("{} ({})", number.value, number.bits); };
+  std::vector<std::string> inputs;
+  inputs.reserve(witness.inputs.size());
+  for (const verify::Shown& input : witness.inputs) inputs.push_back(both(input));
+  return fmt::format("  {}{}{}: got {}, want {}{}\n", witness.place,
+                     witness.place.empty() || inputs.empty() ? "" : "; ", fmt::join(inputs, ", "), both(witness.got),
+                     both(witness.want), witness.context_dependent ? " [context-dependent]" : "");
+}
+
+std::string replay_command(const Report& report, const Result& result) {
+  return fmt::format("halfcheck audit --filter {} --level {} --seed {} --device {}{}", shell_word(result.id),
+                     name_of(result.level), report.seed, on_device(result) ? report.device : "cpu",
+                     report.host_reference ? " --reference host" : "");
+}
+
+std::string failures(const Report& report, const Terminal& terminal) {
+  const std::size_t shown = report.count(Status::fail) > 2 ? 1 : 3;
+  std::string text;
+  for (const Result& result : report.results) {
+    if (result.status != Status::fail) continue;
+    text += fmt::format("\n{} {}: {} of {} wrong{}{}\n", terminal.paint(Colour::red, "FAIL"), result.id,
+                        grouped(result.mismatches), grouped(result.cases), result.diagnosis.empty() ? "" : "; ",
+                        result.diagnosis);
+    for (std::size_t i = 0; i < std::min(shown, result.witnesses.size()); ++i)
+      text += witness_text(result.witnesses[i]);
+    text += "  replay: " + replay_command(report, result) + "\n";
+  }
+  return text;
+}
+
+/// One line for each reason that results of `status` give.
+std::string reasons(const Report& report, Status status, const std::string& label) {
+  std::string text;
+  const auto has_status = [&](const Result& result) { return result.status == status; };
+  for (const Group& group : groups_of(report, has_status, [](const Result& result) { return result.reason; })) {
+    const Result& first = *group.front();
+    text += fmt::format("{} {}: {}\n", label, group.size() == 1 ? first.id : counted(group.size(), "check"),
+                        printable(first.reason));
+  }
+  return text;
+}
+
+std::string remarks(const Report& report) {
+  std::string text;
+  std::uint64_t unjudged = 0;
+  Group noted;
+  for (const Result& result : report.results) {
+    unjudged += result.unjudged;
+    if (!result.notes.empty()) noted.push_back(&result);
+  }
+  if (unjudged != 0)
+    text += fmt::format("unjudged {}, where the bound is too wide to tell anything\n", counted(unjudged, "element"));
+  if (noted.size() > 2)
+    return text +
+           fmt::format("notes on {}; --json or a narrower --filter shows them\n", counted(noted.size(), "check"));
+  for (const Result* result : noted) {
+    for (const std::string& note : result->notes) text += fmt::format("note {}: {}\n", result->id, note);
+  }
+  return text;
+}
+
+std::string closing_line(const Report& report, const Terminal& terminal) {
+  const ExitStatus status = exit_status(report);
+  std::string verdict =
+      status == ExitStatus::ok ? terminal.paint(Colour::green, "PASS") : terminal.paint(Colour::red, "FAIL");
+  if (status == ExitStatus::not_done)
+    verdict = terminal.paint(Colour::red, report.partial ? "INTERRUPTED" : "INCOMPLETE");
+  std::vector<std::string> parts;
+  for (const auto& [kind, word] : {std::pair{Status::pass, "passed"},
+                                   {Status::fail, "failed"},
+                                   {Status::error, "in error"},
+                                   {Status::waived, "waived"},
+                                   {Status::skipped, "skipped"}}) {
+    if (report.count(kind) != 0) parts.push_back(fmt::format("{} {}", report.count(kind), word));
+  }
+  const bool device_checked =
+      std::ranges::any_of(report.results, [](const Result& result) { return on_device(result) && result.cases != 0; });
+  return fmt::format("{}: {} in {:.1f} s.{}\n", verdict, fmt::join(parts, ", "), report.seconds,
+                     device_checked ? "" : " " + terminal.paint(Colour::yellow, "No device was checked."));
+}
+
+}  // namespace
+
+std::string summary(const Report& report, const Terminal& terminal) {
+  const verify::Environment& environment = report.environment;
+  std::string text = fmt::format("halfcheck {} on {}{} ({}), seed {}\n", environment.halfcheck,
+                                 environment.gpu == "none" ? "" : environment.gpu + " and ", environment.cpu,
+                                 environment.isa, report.seed);
+  text += family_table(report, terminal) + failures(report, terminal) + "\n";
+  text += reasons(report, Status::error, terminal.paint(Colour::red, "ERROR"));
+  text += reasons(report, Status::waived, terminal.paint(Colour::yellow, "waived"));
+  text += reasons(report, Status::skipped, terminal.paint(Colour::yellow, "skipped"));
+  return text + remarks(report) + closing_line(report, terminal);
+}
+
+}  // namespace halfcheck::cli

@@ -1,0 +1,47 @@
+# Decides whether device code is built, and for which GPUs. Sets HALFCHECK_WITH_CUDA.
+set(HALFCHECK_WITH_CUDA OFF)
+if(HALFCHECK_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    find_program(HALFCHECK_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
+    if(HALFCHECK_NVCC)
+      set(CMAKE_CUDA_COMPILER ${HALFCHECK_NVCC} CACHE FILEPATH "The CUDA compiler" FORCE)
+    endif()
+  endif()
+  if(CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX})
+    set(HALFCHECK_WITH_CUDA ON)
+  elseif(NOT HALFCHECK_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "HALFCHECK_CUDA is ${HALFCHECK_CUDA}, but no CUDA compiler was found")
+  endif()
+endif()
+
+if(NOT HALFCHECK_WITH_CUDA)
+  message(STATUS "halfcheck: building without CUDA; device checks will be skipped")
+  return()
+endif()
+
+# Machine code only. With PTX the driver would compile the subjects, and the report would name the wrong compiler.
+if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE capabilities RESULT_VARIABLE failed ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${capabilities}")
+  if(failed OR NOT capabilities)
+    set(capabilities 9.0)
+  endif()
+  list(REMOVE_DUPLICATES capabilities)
+  list(TRANSFORM capabilities REPLACE "([0-9]+)\\.([0-9])" "\\1\\2-real")
+  set(CMAKE_CUDA_ARCHITECTURES ${capabilities} CACHE STRING "The GPUs to build for")
+endif()
+
+enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA" AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.2)
+  message(FATAL_ERROR "halfcheck needs CUDA 12.2 or later, and found ${CMAKE_CUDA_COMPILER_VERSION}. "
+                      "Pass -DHALFCHECK_CUDA=OFF to check the host alone.")
+endif()
+find_package(CUDAToolkit REQUIRED)
+# CMake before 3.25.2 does not know that nvcc has C++20.
+if(NOT DEFINED CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+else()
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_EXTENSIONS OFF)
+endif()

@@ -1,0 +1,45 @@
+# What every target of the project shares.
+set(halfcheck_warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND halfcheck_warnings -Wno-restrict)  # GCC 12 raises it on every "literal" + std::string
+endif()
+# Host arithmetic must round where the source says, whatever the processor can fuse.
+set(halfcheck_host_flags -ffp-contract=off)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND halfcheck_host_flags -mprefer-vector-width=512)
+endif()
+if(HALFCHECK_WERROR)
+  list(APPEND halfcheck_warnings -Werror)
+endif()
+if(HALFCHECK_SANITIZE)
+  set(sanitize -fsanitize=${HALFCHECK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitize}>")
+  add_link_options(${sanitize})
+endif()
+
+# halfcheck_sources(TARGET FILE...): adds sources, with the project's flags. Without CUDA, a .cu file is compiled as
+# C++, so it must keep its device code behind HALFCHECK_WITH_CUDA.
+function(halfcheck_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  set(cuda_files ${ARGN})
+  list(FILTER cuda_files INCLUDE REGEX "\\.cu$")
+  if(cuda_files AND NOT HALFCHECK_WITH_CUDA)
+    set_source_files_properties(${cuda_files} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CXX)
+  endif()
+
+  set(flags ${halfcheck_warnings} ${halfcheck_host_flags})
+  list(JOIN flags "," nvcc_host_flags)
+  target_compile_options(${target} PRIVATE
+    "$<$<OR:$<COMPILE_LANGUAGE:CXX>,$<COMPILE_LANG_AND_ID:CUDA,Clang>>:${flags}>"
+    "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;-Xcompiler=${nvcc_host_flags}>"
+    "$<$<AND:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,$<BOOL:${HALFCHECK_WERROR}>>:-Werror=all-warnings>")
+endfunction()
+
+# halfcheck_folder(TARGET FOLDER...): adds every source file under the folders.
+function(halfcheck_folder target)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)
+    list(APPEND files ${found})
+  endforeach()
+  halfcheck_sources(${target} ${files})
+endfunction()

@@ -1,0 +1,43 @@
+#include "verify/catalogue/catalogue.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include <fnmatch.h>
+
+#include "verify/catalogue/rows.hpp"
+
+namespace halfcheck::verify {
+
+const std::vector<ScalarCheck>& scalar_catalogue() {
+  static const Rows all = [] {
+    Rows rows;
+    add_cuda_conversions(rows);
+    add_cuda_integer_conversions(rows);
+    add_cuda_comparisons(rows);
+    add_cuda_arithmetic(rows);
+    add_library_rows(rows);
+    add_f16c_rows(rows);
+    add_float16_rows(rows);
+    add_eigen_rows(rows);
+    std::ranges::stable_sort(rows, {},
+                             [](const ScalarCheck& row) { return std::pair(row.operation, row.subject.target); });
+    return rows;
+  }();
+  return all;
+}
+
+const std::vector<Check>& catalogue() {
+  static const std::vector<Check> all = [] {
+    std::vector<Check> checks;
+    for (const ScalarCheck& scalar : scalar_catalogue()) checks.push_back(make_check(scalar));
+    return checks;
+  }();
+  return all;
+}
+
+bool matches(std::string_view glob, std::string_view id) {
+  return fnmatch(std::string(glob).c_str(), std::string(id).c_str(), 0) == 0;
+}
+
+}  // namespace halfcheck::verify

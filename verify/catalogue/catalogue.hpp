@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "verify/engine/check.hpp"
+#include "verify/engine/scalar_check.hpp"
+
+// Every built-in check. The list is the same in every build and on every machine: what cannot run is skipped.
+namespace halfcheck::verify {
+
+/// The scalar checks, in the order of operations().
+const std::vector<ScalarCheck>& scalar_catalogue();
+
+/// The scalar checks, then the tensor checks.
+const std::vector<Check>& catalogue();
+
+/// Whether a shell pattern matches the whole of `id`. `*` also matches `/`.
+bool matches(std::string_view glob, std::string_view id);
+
+}  // namespace halfcheck::verify

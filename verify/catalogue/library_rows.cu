@@ -1,0 +1,46 @@
+// The helpers of lib/. They hold with or without the CUDA Toolkit, so their host rows always run.
+#include <halfcheck/half.hpp>
+
+#include "verify/catalogue/cuda_rows.cuh"
+#include "verify/reference/comparison.hpp"
+#include "verify/reference/conversion.hpp"
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#if HALFCHECK_WITH_CUDA
+#define HALFCHECK_LIBRARY_ON_DEVICE(Op, ...) HALFCHECK_DEVICE_SUBJECT(Op, HalfBits, library.rules, __VA_ARGS__)
+#else
+#define HALFCHECK_LIBRARY_ON_DEVICE(Op, ...) HALFCHECK_CUDA_ON_DEVICE(Op, library, __VA_ARGS__)
+#endif
+#define HALFCHECK_LIBRARY_ROW(Op, name, ...)                                      \
+  add_row<Op>(rows, name, library, HALFCHECK_LIBRARY_ON_DEVICE(Op, __VA_ARGS__)); \
+  add_row<Op>(rows, name, library, host_subject<Op::Function, HalfBits>([] HALFCHECK_EXPRESSION(__VA_ARGS__)))
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace halfcheck::verify {
+
+template <Relation Predicate>
+using Is = reference::Compare<F16, Predicate>;
+
+inline constexpr Contract library{.source = "halfcheck/half.hpp", .fixed_mode = true};
+
+void add_library_rows(Rows& rows) {
+  using ToFloat = reference::Convert<F16, F32>;
+  using FromFloat = reference::Convert<F32, F16>;
+
+  HALFCHECK_LIBRARY_ROW(ToFloat, "halfcheck", widen(a));
+  add_row<ToFloat>(rows, "widen_weights", library, {.target = Target::cpu, .run = [](const Batch& batch) {
+                                                      widen_weights(static_cast<const std::uint16_t*>(batch.a),
+                                                                    batch.count, static_cast<float*>(batch.results));
+                                                    }});
+  HALFCHECK_LIBRARY_ROW(FromFloat, "halfcheck", narrow(a));
+
+  // These meet the same reference as the native operators on every pair, so the two are equal, digests included.
+  HALFCHECK_LIBRARY_ROW(Is<Relation::eq>, "accumulation", widen(a) == widen(b));
+  HALFCHECK_LIBRARY_ROW(Is<Relation::neu>, "accumulation", widen(a) != widen(b));
+  HALFCHECK_LIBRARY_ROW(Is<Relation::lt>, "accumulation", widen(a) < widen(b));
+  HALFCHECK_LIBRARY_ROW(Is<Relation::le>, "accumulation", widen(a) <= widen(b));
+  HALFCHECK_LIBRARY_ROW(Is<Relation::gt>, "accumulation", widen(a) > widen(b));
+  HALFCHECK_LIBRARY_ROW(Is<Relation::ge>, "accumulation", widen(a) >= widen(b));
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "verify/adapter/host_subject.hpp"
+#include "verify/engine/scalar_check.hpp"
+#include "verify/numbers/text.hpp"
+
+// What the files that list scalar subjects share. Each has one function here, which catalogue.cpp calls.
+namespace halfcheck::verify {
+
+using Rows = std::vector<ScalarCheck>;
+
+template <class Op>
+ScalarCheck& add_row(Rows& rows, std::string name, const Contract& contract, Subject subject) {
+  return rows.emplace_back(ScalarCheck{&operation_named(Op::name()), std::move(name), contract, std::move(subject)});
+}
+
+HALFCHECK_HOST_DEVICE constexpr Contract rounded(Contract contract, Rounding rounding) {
+  contract.rules.rounding = rounding;
+  return contract;
+}
+
+/// `subject`, with the rounding mode as its variant unless that is the default.
+inline std::string with_mode(std::string subject, Rounding rounding) {
+  return rounding == Rounding::nearest_even ? std::move(subject) : subject + "/" + std::string(name_of(rounding));
+}
+
+void add_cuda_conversions(Rows& rows);
+void add_cuda_integer_conversions(Rows& rows);
+void add_cuda_comparisons(Rows& rows);
+void add_cuda_arithmetic(Rows& rows);
+void add_library_rows(Rows& rows);
+void add_f16c_rows(Rows& rows);
+void add_float16_rows(Rows& rows);
+void add_eigen_rows(Rows& rows);
+
+}  // namespace halfcheck::verify

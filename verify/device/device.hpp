@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+// All that the engine needs of CUDA, with none of its headers. Work goes to the calling thread's own stream,
+// `cudaStreamPerThread`. A build without the toolkit has the same functions, and finds no device.
+namespace halfcheck::verify {
+
+enum class Target : std::uint8_t { cpu, cuda };
+
+constexpr std::string_view name_of(Target target) { return target == Target::cpu ? "cpu" : "cuda"; }
+
+struct CudaError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// What a search for a GPU found.
+struct Device {
+  enum class State : std::uint8_t { ready, absent, unusable, no_such_ordinal };
+
+  State state = State::absent;
+  std::string problem{};  ///< Why the state is not `ready`.
+  int ordinal = 0;
+  int count = 0;
+  std::string name{};
+  std::string driver{};
+
+  bool is_ready() const { return state == State::ready; }
+};
+
+Device find_device(int ordinal);
+
+// These throw CudaError.
+void use_device(const Device& device);  ///< For the calling thread.
+void* allocate_on_device(std::size_t bytes);
+void release_on_device(void* memory) noexcept;
+void copy_to_device(void* destination, const void* source, std::size_t bytes);
+void copy_to_host(void* destination, const void* source, std::size_t bytes);
+/// Reports a failed launch, then waits for the thread's stream and reports a fault in it.
+void finish_device_work();
+
+class DeviceBuffer {
+ public:
+  DeviceBuffer() = default;
+  explicit DeviceBuffer(std::size_t bytes) : data_(static_cast<std::byte*>(allocate_on_device(bytes))) {}
+  DeviceBuffer(const DeviceBuffer&) = delete;
+  DeviceBuffer& operator=(const DeviceBuffer&) = delete;
+  DeviceBuffer(DeviceBuffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)) {}
+  DeviceBuffer& operator=(DeviceBuffer&& other) noexcept {
+    std::swap(data_, other.data_);
+    return *this;
+  }
+  ~DeviceBuffer() {
+    if (data_ != nullptr) release_on_device(data_);
+  }
+
+  std::byte* data() const { return data_; }
+
+ private:
+  std::byte* data_ = nullptr;
+};
+
+}  // namespace halfcheck::verify

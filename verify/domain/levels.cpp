@@ -1,0 +1,52 @@
+#include "verify/domain/levels.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "verify/domain/boundaries.hpp"
+#include "verify/numbers/value.hpp"
+
+namespace halfcheck::verify {
+
+bool is_exhaustive(const Signature& signature, Level level) {
+  return signature.input_bits() <= (level == Level::quick ? 16 : 32);
+}
+
+Domain domain_for(const Signature& signature, Level level, std::uint64_t seed) {
+  if (is_exhaustive(signature, level)) return Domain::all(signature);
+  const int sample_bits = level == Level::quick ? 19 : 22;
+  std::vector<Packed> inputs = boundary_inputs(signature);
+  append_sample(signature, seed, std::uint64_t{1} << sample_bits, inputs);
+  DomainId id{.name = "boundaries+2^" + std::to_string(sample_bits), .seed = seed};
+  return Domain::of(signature, std::move(inputs), std::move(id), Coverage::sampled);
+}
+
+bool is_in_range(const Signature& signature, Packed input) {
+  const Type target = signature.result;
+  const double end = std::ldexp(1.0, target.is_signed_integer() ? target.bits - 1 : target.bits);
+  const double whole = std::trunc(to_double(signature.operands[0], input));
+  return whole >= (target.is_signed_integer() ? -end : 0) && whole < end;
+}
+
+Domain in_range_domain(const Signature& signature) {
+  std::vector<Packed> inputs;
+  for (Packed pattern = 0; pattern <= signature.operands[0].mask(); ++pattern) {
+    if (is_in_range(signature, pattern)) inputs.push_back(pattern);
+  }
+  return Domain::of(signature, std::move(inputs), {.name = "in-range"}, Coverage::boundary);
+}
+
+Domain DomainCache::get(const Signature& signature, Level level, std::uint64_t seed) {
+  if (is_exhaustive(signature, level)) return Domain::all(signature);
+  Signature key = signature;
+  if (key.arity > 1) key.result = {};  // only a conversion's inputs depend on its result type
+  const auto found = std::ranges::find_if(recent_, [&](const Entry& entry) {
+    return entry.signature == key && entry.level == level && entry.seed == seed;
+  });
+  if (found != recent_.end()) return found->domain;
+  if (recent_.size() == 2) recent_.pop_back();
+  return recent_.emplace_front(Entry{key, level, seed, domain_for(signature, level, seed)}).domain;
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+
+#include "verify/domain/domain.hpp"
+#include "verify/numbers/contract.hpp"
+
+namespace halfcheck::verify {
+
+/// Whether `level` visits every input of an operation.
+bool is_exhaustive(const Signature& signature, Level level);
+
+/// The inputs that `level` visits: all of them, or else the boundaries and a seeded sample.
+Domain domain_for(const Signature& signature, Level level, std::uint64_t seed);
+
+/// Whether C++ defines the conversion of a pattern to an integer type: whether the type can hold its truncation.
+bool is_in_range(const Signature& signature, Packed input);
+
+/// Every pattern that is in range.
+Domain in_range_domain(const Signature& signature);
+
+/// Keeps the last few listed domains, since neighbouring checks share them and each takes a sort to build.
+class DomainCache {
+ public:
+  Domain get(const Signature& signature, Level level, std::uint64_t seed);
+
+ private:
+  struct Entry {
+    Signature signature;
+    Level level;
+    std::uint64_t seed;
+    Domain domain;
+  };
+  std::list<Entry> recent_;
+};
+
+}  // namespace halfcheck::verify

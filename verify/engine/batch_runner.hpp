@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "verify/device/guarded_buffer.hpp"
+#include "verify/domain/domain.hpp"
+#include "verify/engine/run_context.hpp"
+#include "verify/engine/subject.hpp"
+
+namespace halfcheck::verify {
+
+/// One thread's buffers for running a subject on either target. Operands reach the subject only through memory, so
+/// its compiler can know nothing about them.
+class BatchRunner {
+ public:
+  BatchRunner(const Signature& signature, const Subject& subject, std::size_t capacity, const RunContext& context);
+
+  /// Makes the operands of `count` cases from index `first` on. Returns them on the host, with no result array.
+  Batch load(const Domain& domain, std::uint64_t first, std::size_t count);
+
+  /// Runs the subject on what was loaded, with its outputs filled beforehand. Returns false if it wrote to a guard.
+  /// The subject may have changed the operands, so load them again before another run.
+  [[nodiscard]] bool run(std::byte fill);
+
+  std::byte* results() { return results_.host(); }
+
+ private:
+  Batch batch_at(std::byte* (GuardedBuffer::*address)());
+
+  Signature signature_;
+  const Subject* subject_;
+  Isa isa_;
+  std::size_t count_ = 0;
+  std::vector<GuardedBuffer> operands_;
+  GuardedBuffer results_;
+};
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,47 @@
+#include "verify/engine/check.hpp"
+
+#include <chrono>
+#include <stdexcept>
+#include <utility>
+
+#include "verify/numbers/host_mode.hpp"
+
+namespace halfcheck::verify {
+
+Result result_without_running(const Check& check, const RunOptions& options, Status status, std::string reason) {
+  Result result{.id = check.id,
+                .family = check.family,
+                .status = status,
+                .reason = std::move(reason),
+                .domain = {.name = "none"},
+                .level = options.level_for(check.target)};
+  if (check.describe) check.describe(result);
+  return result;
+}
+
+Result run_check(const Check& check, RunContext& context) {
+  const RunOptions& options = context.options;
+  if (check.target == Target::cuda && !context.device.is_ready()) {
+    const bool absent = context.device.state == Device::State::absent;
+    return result_without_running(check, options, absent ? Status::skipped : Status::error, context.device.problem);
+  }
+  if (!check.unavailable.empty()) return result_without_running(check, options, Status::skipped, check.unavailable);
+
+  const auto start = std::chrono::steady_clock::now();
+  Result result = result_without_running(check, options, Status::error, "");
+  try {
+    const HostModeScope mode;
+    check.run(context, result);
+    if (result.cases == 0 && (result.status == Status::pass || result.status == Status::waived)) {
+      throw std::logic_error("no case was checked");
+    }
+  } catch (const std::exception& error) {
+    result.status = Status::error;
+    result.coverage = Coverage::partial;
+    result.reason = error.what();
+  }
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+}  // namespace halfcheck::verify

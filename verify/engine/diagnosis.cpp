@@ -1,0 +1,126 @@
+#include "verify/engine/diagnosis.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "verify/numbers/text.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+/// Something else that the subject may be computing.
+struct Model {
+  const Operation* operation;
+  Rules rules;
+  std::string name;
+};
+
+std::string rounding_fault(Rounding rounding) {
+  switch (rounding) {
+    case Rounding::nearest_even: return "rounds to nearest even";
+    case Rounding::nearest_away: return "rounds ties away from zero";
+    case Rounding::toward_zero: return "truncates toward zero";
+    case Rounding::up: return "rounds up";
+    case Rounding::down: break;
+  }
+  return "rounds down";
+}
+
+std::vector<Model> models_for(const Sweep& what) {
+  std::vector<Model> models;
+  const auto add = [&](auto change, std::string name) {
+    Rules rules = what.rules;
+    change(rules);
+    if (rules != what.rules) models.push_back({&what.operation, rules, std::move(name)});
+  };
+  for (const Rounding rounding : all_roundings) {
+    add([&](Rules& rules) { rules.rounding = rounding; }, rounding_fault(rounding));
+  }
+  add([](Rules& rules) { rules.flush_subnormals = !rules.flush_subnormals; },
+      what.rules.flush_subnormals ? "keeps subnormals" : "flushes subnormals to zero");
+  add([](Rules& rules) { rules.via_float = true; }, "rounds twice, by way of float");
+  add([](Rules& rules) { rules.keep_first = true; }, "keeps the first operand on ties and NaN");
+  add([](Rules& rules) { rules.canonical_nan = false; }, "gives a NaN other than the canonical one");
+
+  const std::string& name = what.operation.name;
+  for (const Operation& other : operations()) {
+    if (other.signature != what.operation.signature || other.name == name) continue;
+    std::string fault = "computes " + other.name + " instead";
+    if (other.name == name + "u") fault = "acts unordered: true when an operand is NaN";
+    if (other.name + "u" == name) fault = "acts ordered: false when an operand is NaN";
+    models.push_back({&other, what.rules, std::move(fault)});
+  }
+  return models;
+}
+
+bool fits(const Model& model, const Sweep& what, const std::vector<Observation>& observations) {
+  return std::ranges::all_of(observations, [&](Observation seen) {
+    const Expectation want = model.operation->expect(what.domain.at(seen.index), model.rules);
+    return judge(what.operation.signature.result, model.rules, seen.got, want).accepted;
+  });
+}
+
+bool passes(const Sweep& what, const RunContext& context) {
+  const Tally tally = sweep(what, {0, what.domain.size()}, context);
+  return tally.is_clean() && tally.cases == what.domain.size();
+}
+
+/// A fault of special values that all the witnesses share.
+std::optional<std::string> special_value_fault(const Sweep& what, const Tally& tally) {
+  const Type type = what.operation.signature.result;
+  const auto all = [&](auto predicate) {
+    return std::ranges::all_of(tally.witnesses, [&](Observation seen) {
+      return predicate(seen.got, what.operation.expect(what.domain.at(seen.index), what.rules));
+    });
+  };
+  if (type.kind == Type::Kind::boolean) {
+    if (all([](std::uint64_t got, const Expectation&) { return got > 1; }))
+      return "gives a mask or a number, not 0 or 1";
+  }
+  if (!type.is_floating()) return std::nullopt;
+  const Format format = type.format;
+  if (all([&](std::uint64_t got, const Expectation& want) {
+        return format.is_nan(want.bits) && !format.is_nan(got);
+      })) {
+    return "loses NaN";
+  }
+  if (all([&](std::uint64_t, const Expectation& want) {
+        return !format.is_finite(want.bits) && std::isfinite(want.unrounded);
+      })) {
+    return "mishandles overflow";
+  }
+  if (all([&](std::uint64_t got, const Expectation& want) {
+        return ((got | want.bits) & format.magnitude_mask()) == 0;
+      })) {
+    return "gives zero the wrong sign";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool follows(const Sweep& what, const Rules& rules, const RunContext& context) {
+  return passes({what.operation, rules, what.domain, what.subject}, context);
+}
+
+std::string diagnose(const Sweep& what, const Tally& tally, const std::vector<Witness>& witnesses,
+                     const RunContext& context) {
+  if (tally.overran) return "writes outside its output array";
+  if (tally.unwritten != 0) return fmt::format("leaves {} outputs unwritten", tally.unwritten);
+  if (std::ranges::any_of(witnesses, &Witness::context_dependent)) {
+    return "context-dependent: the same input gives another result when run alone";
+  }
+  for (const Model& model : models_for(what)) {
+    if (fits(model, what, tally.witnesses) && fits(model, what, tally.resampled) &&
+        passes({*model.operation, model.rules, what.domain, what.subject}, context)) {
+      return model.name;
+    }
+  }
+  const std::optional<std::string> fault = special_value_fault(what, tally);
+  if (!fault) return "";
+  return tally.mismatches == tally.witnesses.size() ? *fault : *fault + ", going by the first witnesses";
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "verify/engine/sweep.hpp"
+#include "verify/report/report.hpp"
+
+// Why a scalar subject fails.
+namespace halfcheck::verify {
+
+/// Whether the subject is right on the whole domain under other rules.
+bool follows(const Sweep& what, const Rules& rules, const RunContext& context);
+
+/// Names the fault. A model of the subject is named only after a sweep has shown that it gives every result;
+/// otherwise the text speaks of the witnesses alone. Empty if nothing fits.
+std::string diagnose(const Sweep& what, const Tally& tally, const std::vector<Witness>& witnesses,
+                     const RunContext& context);
+
+/// Runs a host subject on a spread of its domain in each unusual floating-point mode, and describes those that
+/// change a result.
+std::vector<std::string> host_mode_dependences(const Sweep& what, const RunContext& context);
+
+}  // namespace halfcheck::verify

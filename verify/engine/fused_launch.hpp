@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+#include "verify/engine/indexing.hpp"
+#include "verify/engine/verdict.hpp"
+
+// What the host and the fused kernel agree on.
+namespace halfcheck::verify {
+
+/// One launch covers at most 2^32 cases, so an index within it fits beside a 32-bit value in one atomic word.
+inline constexpr int launch_bits = 32;
+inline constexpr std::uint32_t granules_per_launch = 1U << (launch_bits - granule_bits);
+
+/// A Tally in the form that device atomics can fill. All zeros is the empty one. Packed words are described from
+/// their high half to their low half, and an offset is the low 32 bits of an index.
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array has no device members
+struct DeviceTally {
+  using Counter = unsigned long long;  // the type that CUDA's atomics take
+
+  Counter cases;
+  Counter mismatches;
+  Counter histogram[histogram_bins];
+  Counter region_digests[max_regions];
+  Counter rounding_error;
+  Counter worst;                           ///< The bits of the error as a float, plus one; then ~offset.
+  Counter witnesses[max_witnesses];        ///< ~offset, then a set bit above the 16-bit result. Descending.
+  Counter resampled[granules_per_launch];  ///< A set bit, then the result.
+};
+// NOLINTEND(modernize-avoid-c-arrays)
+
+struct FusedLaunch {
+  std::uint64_t first = 0;  ///< The first index: a whole number of granules, and the launch ends within its 2^32.
+  std::uint32_t granules = 0;
+  int region_bits = 0;
+  Resample resample;
+  const std::uint16_t* patterns = nullptr;  ///< 0, 1, 2 ... 65535, in device memory.
+  DeviceTally* tally = nullptr;
+};
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "verify/device/device.hpp"
+#include "verify/domain/levels.hpp"
+#include "verify/numbers/isa.hpp"
+
+namespace halfcheck::verify {
+
+/// The number of processors that this process may use.
+int available_threads();
+
+struct RunOptions {
+  std::optional<Level> level{};  ///< Without one, host checks run at `quick` and device checks at `full`.
+  int threads = available_threads();
+  std::uint64_t seed = 1;
+  bool host_reference = false;  ///< Ship every device result to the host, and judge it there.
+  Isa isa = best_isa();
+
+  Level level_for(Target target) const { return level.value_or(target == Target::cpu ? Level::quick : Level::full); }
+};
+
+/// What the checks of one run share.
+struct RunContext {
+  RunOptions options{};
+  Device device{};
+  DomainCache domains{};
+  /// When this turns true, sweeps stop at the end of their current chunk.
+  const std::atomic<bool>* interrupt = nullptr;
+  /// Told what fraction of the current check is done. It is called from one thread at a time.
+  std::function<void(double)> progress{};
+
+  bool is_interrupted() const { return interrupt != nullptr && interrupt->load(std::memory_order_relaxed); }
+  void report_progress(double fraction) const {
+    if (progress) progress(fraction);
+  }
+};
+
+}  // namespace halfcheck::verify

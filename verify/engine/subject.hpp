@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "verify/device/device.hpp"
+#include "verify/numbers/contract.hpp"
+#include "verify/numbers/signature.hpp"
+
+namespace halfcheck::verify {
+
+struct FusedLaunch;
+
+/// A scalar implementation under test, with its type erased.
+struct Subject {
+  Target target = Target::cpu;
+
+  /// Computes a batch whose arrays are on the target. It is called from several threads at once. A device subject
+  /// only enqueues its work, on `cudaStreamPerThread`.
+  std::function<void(const Batch&)> run{};
+
+  /// Optional, for device subjects: enqueues a kernel that computes and judges a stretch of a dense domain in
+  /// registers. It is compiled for `fused_rules`, and is not used under any others.
+  std::function<void(const FusedLaunch&)> run_fused{};
+  Rules fused_rules{};
+
+  /// Why the subject cannot run in this build or on this machine. Empty if it can.
+  std::string unavailable{};
+};
+
+}  // namespace halfcheck::verify

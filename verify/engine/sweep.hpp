@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+#include "verify/domain/domain.hpp"
+#include "verify/engine/run_context.hpp"
+#include "verify/engine/subject.hpp"
+#include "verify/engine/tally.hpp"
+#include "verify/operation/operation.hpp"
+
+namespace halfcheck::verify {
+
+/// Operation x rules x domain x subject.
+struct Sweep {
+  const Operation& operation;
+  Rules rules;
+  const Domain& domain;
+  const Subject& subject;
+};
+
+/// Runs and judges the cases of `range`, or as many as an interrupt allows. Throws CudaError.
+Tally sweep(const Sweep& what, Range range, const RunContext& context);
+
+/// The two ways in which sweep() does it. They give the same tally.
+Tally sweep_in_batches(const Sweep& what, Range range, const RunContext& context);
+Tally sweep_fused(const Sweep& what, Range range, const RunContext& context);
+
+/// Whether sweep_fused() can take this range: whole granules of a dense domain, for a subject that has the kernel.
+bool can_fuse(const Sweep& what, Range range);
+
+/// The subject's result for one input, computed alone.
+std::uint64_t run_alone(const Operation& operation, const Subject& subject, Packed input, const RunContext& context);
+
+}  // namespace halfcheck::verify

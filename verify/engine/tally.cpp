@@ -1,0 +1,53 @@
+#include "verify/engine/tally.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+namespace halfcheck::verify {
+
+void Tally::add_deviation(Observation observation, const Verdict& verdict) {
+  ++histogram.at(verdict.bin());
+  if (verdict.ulp >= 0) consider_worst({verdict.ulp, observation.index});
+  if (verdict.accepted) return;
+  ++mismatches;
+  add_witness(observation);
+}
+
+void Tally::add_witness(Observation observation) {
+  if (witnesses.size() == max_witnesses && observation.index > witnesses.back().index) return;
+  witnesses.insert(std::ranges::upper_bound(witnesses, observation.index, {}, &Observation::index), observation);
+  if (witnesses.size() > max_witnesses) witnesses.pop_back();
+}
+
+void Tally::consider_worst(WorstCase candidate) {
+  if (!worst || candidate.ulp > worst->ulp || (candidate.ulp == worst->ulp && candidate.index < worst->index)) {
+    worst = candidate;
+  }
+}
+
+void Tally::merge(const Tally& other) {
+  cases += other.cases;
+  mismatches += other.mismatches;
+  unwritten += other.unwritten;
+  overran = overran || other.overran;
+  rounding_error = std::max(rounding_error, other.rounding_error);
+  if (other.worst) consider_worst(*other.worst);
+  std::ranges::transform(histogram, other.histogram, histogram.begin(), std::plus{});
+  std::ranges::transform(region_digests, other.region_digests, region_digests.begin(), std::plus{});
+  std::ranges::transform(by_class, other.by_class, by_class.begin(), [](ClassCount a, ClassCount b) {
+    return ClassCount{a.cases + b.cases, a.mismatches + b.mismatches};
+  });
+  for (const Observation& witness : other.witnesses) add_witness(witness);
+  resampled.insert(resampled.end(), other.resampled.begin(), other.resampled.end());
+  std::ranges::sort(resampled, {}, &Observation::index);
+}
+
+std::uint64_t Tally::digest() const {
+  return std::accumulate(region_digests.begin(), region_digests.end(), std::uint64_t{0});
+}
+
+double Tally::max_ulp() const { return std::max<double>(std::ldexp(rounding_error, -32), worst ? worst->ulp : 0); }
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "verify/engine/indexing.hpp"
+#include "verify/engine/verdict.hpp"
+
+namespace halfcheck::verify {
+
+/// What a subject gave for one case.
+struct Observation {
+  std::uint64_t index = 0;
+  std::uint64_t got = 0;
+  friend bool operator==(const Observation&, const Observation&) = default;
+};
+
+struct WorstCase {
+  float ulp = 0;
+  std::uint64_t index = 0;
+  friend bool operator==(const WorstCase&, const WorstCase&) = default;
+};
+
+struct ClassCount {
+  std::uint64_t cases = 0;
+  std::uint64_t mismatches = 0;
+  friend bool operator==(const ClassCount&, const ClassCount&) = default;
+};
+
+/// What a sweep found. Its size is bounded, and merging gives the same tally in any order or grouping.
+struct Tally {
+  std::uint64_t cases = 0;
+  std::uint64_t mismatches = 0;
+  std::uint64_t unwritten = 0;  ///< Outputs that the subject left as it found them. Each is also a mismatch.
+  bool overran = false;         ///< The subject wrote to a guard zone.
+
+  std::uint32_t rounding_error = 0;  ///< The largest among results that are the expected one, in 2^-32 ULP.
+  std::optional<WorstCase> worst;    ///< Among the others.
+  std::array<std::uint64_t, histogram_bins> histogram{};
+  std::array<ClassCount, 5> by_class{};  ///< By PatternClass, for an operation on a single 16-bit float.
+  std::array<std::uint64_t, max_regions> region_digests{};
+
+  std::vector<Observation> witnesses;  ///< The mismatches of lowest index, in order.
+  std::vector<Observation> resampled;  ///< The cases that Resample chose, in order.
+
+  /// Counts what `verdict` says about a result that is not the expected one.
+  void add_deviation(Observation observation, const Verdict& verdict);
+  void add_witness(Observation observation);
+  void consider_worst(WorstCase candidate);
+  void merge(const Tally& other);
+
+  std::uint64_t digest() const;
+  double max_ulp() const;
+  bool is_clean() const { return mismatches == 0 && !overran; }
+
+  friend bool operator==(const Tally&, const Tally&) = default;
+};
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include <halfcheck/config.hpp>
+
+namespace halfcheck::verify {
+
+enum class Rounding : std::uint8_t { nearest_even, nearest_away, toward_zero, up, down };
+
+inline constexpr std::array all_roundings{Rounding::nearest_even, Rounding::nearest_away, Rounding::toward_zero,
+                                          Rounding::up, Rounding::down};
+
+/// What counts as the right result of a scalar operation. The default is IEEE 754. An operation ignores the rules
+/// that cannot apply to it. Signed zeros are always compared.
+struct Rules {
+  Rounding rounding = Rounding::nearest_even;
+  /// Zero asks for the correctly rounded result. Otherwise, the largest distance from the unrounded value.
+  double max_ulp = 0;
+  /// Subnormal operands and subnormal rounded results become zero, keeping their sign.
+  bool flush_subnormals = false;
+  /// A double is rounded to float first.
+  bool via_float = false;
+  /// A NaN result must be the canonical one. Otherwise any NaN matches any NaN.
+  bool canonical_nan = false;
+  /// Minimum and maximum return the first operand unless the second compares beyond it, as std::min and std::max do.
+  bool keep_first = false;
+  /// What NaN becomes in an integer type. Numbers out of range saturate.
+  std::uint64_t nan_integer = 0;
+
+  friend constexpr bool operator==(const Rules&, const Rules&) = default;
+};
+
+/// Rules with the document that promises them.
+struct Contract {
+  Rules rules{};
+  const char* source = "IEEE 754";
+  /// The results may not follow the host's rounding mode or flush-to-zero state. Otherwise that is only noted.
+  bool fixed_mode = false;
+  /// The language leaves NaN and numbers out of the integer's range undefined, so the subject must not see them.
+  bool in_range_only = false;
+};
+
+}  // namespace halfcheck::verify

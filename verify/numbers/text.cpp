@@ -1,0 +1,53 @@
+#include "verify/numbers/text.hpp"
+
+#include <fmt/format.h>
+
+#include "verify/numbers/value.hpp"
+
+namespace halfcheck::verify {
+
+std::string name_of(Type type) {
+  switch (type.kind) {
+    case Type::Kind::floating: return type.format == bfloat16 ? "bf16" : fmt::format("f{}", type.bits);
+    case Type::Kind::signed_integer: return fmt::format("i{}", type.bits);
+    case Type::Kind::unsigned_integer: return fmt::format("u{}", type.bits);
+    case Type::Kind::boolean: break;
+  }
+  return "bool";
+}
+
+std::string_view name_of(Rounding rounding) {
+  constexpr std::array names{"nearest-even", "nearest-away", "toward-zero", "up", "down"};
+  return names.at(static_cast<std::size_t>(rounding));
+}
+
+std::string_view name_of(PatternClass pattern_class) {
+  constexpr std::array names{"zero", "subnormal", "normal", "inf", "nan"};
+  return names.at(static_cast<std::size_t>(pattern_class));
+}
+
+std::string hex_text(Type type, std::uint64_t bits) { return fmt::format("0x{:0{}x}", bits, type.bits / 4); }
+
+std::string value_text(Type type, std::uint64_t bits) {
+  if (type.is_floating()) {
+    if (type.format.is_nan(bits)) return "nan";
+    const double value = to_double(type, bits);
+    return type.bits == 64 ? fmt::format("{}", value) : fmt::format("{:.9g}", value);
+  }
+  if (type.kind == Type::Kind::boolean && bits <= 1) return bits == 1 ? "true" : "false";
+  if (type.is_signed_integer() && (bits & type.top_bit()) != 0) return fmt::format("-{}", (0 - bits) & type.mask());
+  return std::to_string(bits);
+}
+
+std::string describe(const Rules& rules) {
+  std::string text =
+      rules.max_ulp > 0 ? fmt::format("within {} ULP", rules.max_ulp) : std::string(name_of(rules.rounding));
+  if (rules.flush_subnormals) text += ", subnormals flushed";
+  if (rules.via_float) text += ", by way of float";
+  if (rules.canonical_nan) text += ", canonical NaN";
+  if (rules.keep_first) text += ", first operand unless the second is beyond it";
+  if (rules.nan_integer != 0) text += fmt::format(", NaN to {:#x}", rules.nan_integer);
+  return text;
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include <halfcheck/format.hpp>
+
+namespace halfcheck::verify {
+
+/// What a pattern of bits stands for. The engine moves bits; only a Type gives them a value.
+struct Type {
+  enum class Kind : std::uint8_t { floating, signed_integer, unsigned_integer, boolean };
+
+  Kind kind = Kind::boolean;
+  int bits = 8;
+  Format format{};  ///< Floating types only.
+
+  HALFCHECK_HOST_DEVICE constexpr bool is_floating() const { return kind == Kind::floating; }
+  HALFCHECK_HOST_DEVICE constexpr bool is_signed_integer() const { return kind == Kind::signed_integer; }
+  HALFCHECK_HOST_DEVICE constexpr std::size_t bytes() const { return static_cast<std::size_t>(bits) / 8; }
+  HALFCHECK_HOST_DEVICE constexpr std::uint64_t mask() const { return ~std::uint64_t{0} >> (64 - bits); }
+  HALFCHECK_HOST_DEVICE constexpr std::uint64_t top_bit() const { return std::uint64_t{1} << (bits - 1); }
+
+  friend constexpr bool operator==(const Type&, const Type&) = default;
+};
+
+// The same types at compile time. `Word` holds a pattern in memory.
+template <class W, int ExponentBits>
+struct FloatingTag {
+  using Word = W;
+  static constexpr int bits = 8 * sizeof(W);
+  static constexpr Format format{.exponent_bits = ExponentBits, .fraction_bits = bits - 1 - ExponentBits};
+  static constexpr Type type{.kind = Type::Kind::floating, .bits = bits, .format = format};
+};
+
+template <class W, Type::Kind K>
+struct WholeTag {
+  using Word = W;
+  static constexpr int bits = 8 * sizeof(W);
+  static constexpr Type type{.kind = K, .bits = bits};
+};
+
+using F16 = FloatingTag<std::uint16_t, binary16.exponent_bits>;
+using BF16 = FloatingTag<std::uint16_t, bfloat16.exponent_bits>;
+using F32 = FloatingTag<std::uint32_t, binary32.exponent_bits>;
+using F64 = FloatingTag<std::uint64_t, binary64.exponent_bits>;
+using I8 = WholeTag<std::uint8_t, Type::Kind::signed_integer>;
+using I16 = WholeTag<std::uint16_t, Type::Kind::signed_integer>;
+using I32 = WholeTag<std::uint32_t, Type::Kind::signed_integer>;
+using I64 = WholeTag<std::uint64_t, Type::Kind::signed_integer>;
+using U8 = WholeTag<std::uint8_t, Type::Kind::unsigned_integer>;
+using U16 = WholeTag<std::uint16_t, Type::Kind::unsigned_integer>;
+using U32 = WholeTag<std::uint32_t, Type::Kind::unsigned_integer>;
+using U64 = WholeTag<std::uint64_t, Type::Kind::unsigned_integer>;
+using Bool = WholeTag<std::uint8_t, Type::Kind::boolean>;
+
+/// Calls `function` with a zero of the unsigned type that is as wide as `type`.
+template <class Function>
+decltype(auto) with_word(Type type, Function function) {
+  switch (type.bits) {
+    case 8: return function(std::uint8_t{});
+    case 16: return function(std::uint16_t{});
+    case 32: return function(std::uint32_t{});
+    default: return function(std::uint64_t{});
+  }
+}
+
+/// Element `index` of an array of `type`.
+inline std::uint64_t load_bits(Type type, const void* array, std::size_t index) {
+  return with_word(type, [&](auto word) -> std::uint64_t {
+    std::memcpy(&word, static_cast<const std::byte*>(array) + index * sizeof word, sizeof word);
+    return word;
+  });
+}
+
+inline void store_bits(Type type, void* array, std::size_t index, std::uint64_t bits) {
+  with_word(type, [&](auto word) {
+    word = static_cast<decltype(word)>(bits);
+    std::memcpy(static_cast<std::byte*>(array) + index * sizeof word, &word, sizeof word);
+  });
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,32 @@
+#include "verify/operation/operation.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "verify/operation/define.hpp"
+
+namespace halfcheck::verify {
+
+const std::vector<Operation>& operations() {
+  static const std::vector<Operation> all = [] {
+    std::vector<Operation> list;
+    add_conversions(list);
+    add_comparisons(list);
+    add_arithmetic(list);
+    return list;
+  }();
+  return all;
+}
+
+const Operation* find_operation(std::string_view name) {
+  const auto found = std::ranges::find(operations(), name, &Operation::name);
+  return found == operations().end() ? nullptr : &*found;
+}
+
+const Operation& operation_named(std::string_view name) {
+  const Operation* operation = find_operation(name);
+  if (operation == nullptr) throw std::out_of_range("no operation is named " + std::string(name));
+  return *operation;
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "verify/numbers/contract.hpp"
+#include "verify/numbers/isa.hpp"
+#include "verify/numbers/signature.hpp"
+#include "verify/oracle/definitions.hpp"
+#include "verify/reference/expectation.hpp"
+
+namespace halfcheck::verify {
+
+/// The mathematics of a scalar operation, twice over: the oracle that defines it and the reference that is fast.
+struct Operation {
+  std::string name;
+  std::string family;  ///< The line of the audit's summary in which its checks are counted.
+  Signature signature;
+  oracle::Definition definition;
+
+  /// The fast reference for one case.
+  std::function<Expectation(Packed, const Rules&)> expect;
+  /// The fast reference for a batch on the host. Returns the largest rounding error, in units of 2^-32 ULP.
+  std::function<std::uint32_t(const Batch&, const Rules&, Isa)> expect_batch;
+
+  Expectation oracle(Packed packed, const Rules& rules) const { return definition(signature, packed, rules); }
+};
+
+/// Every built-in scalar operation.
+const std::vector<Operation>& operations();
+
+/// The built-in operation of that name, or null.
+const Operation* find_operation(std::string_view name);
+
+/// The built-in operation of that name. Throws std::out_of_range if there is none.
+const Operation& operation_named(std::string_view name);
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,102 @@
+#include "verify/report/json.hpp"
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "verify/numbers/text.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class Range, class Convert>
+Json array_of(const Range& range, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : range) array.push_back(convert(item));
+  return array;
+}
+
+Json digest_json(std::uint64_t digest) { return hex_text(U64::type, digest); }
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json seconds_json(double seconds) { return std::round(seconds * 1e6) / 1e6; }
+
+Json witness_json(const Witness& witness) {
+  Json json{{"inputs", array_of(witness.inputs, [](const Shown& input) { return input.bits; })},
+            {"got", witness.got.bits},
+            {"want", witness.want.bits},
+            {"values",
+             {{"inputs", array_of(witness.inputs, [](const Shown& input) { return input.value; })},
+              {"got", witness.got.value},
+              {"want", witness.want.value}}},
+            {"index", witness.index}};
+  if (!witness.place.empty()) json["place"] = witness.place;
+  if (witness.context_dependent) json["context_dependent"] = true;
+  return json;
+}
+
+Json result_json(const Result& result) {
+  Json json{{"id", result.id}, {"family", result.family}, {"status", name_of(result.status)}};
+  if (!result.reason.empty()) json["reason"] = result.reason;
+  json["coverage"] = name_of(result.coverage);
+  json["level"] = name_of(result.level);
+  json["contract"] = {{"rules", result.contract}, {"source", result.contract_source}};
+  json["domain"] = {{"name", result.domain.name}, {"version", result.domain.version}, {"seed", result.domain.seed}};
+  json["cases"] = result.cases;
+  json["mismatches"] = result.mismatches;
+  json["unjudged"] = result.unjudged;
+  json["max_ulp"] = result.max_ulp ? Json(*result.max_ulp) : Json();
+  if (result.max_bound_used) json["max_bound_used"] = *result.max_bound_used;
+  if (result.misrounded) {
+    json["misrounded"]["histogram"] = result.misrounded->histogram;
+    if (result.misrounded->worst) json["misrounded"]["worst"] = witness_json(*result.misrounded->worst);
+  }
+  for (const NamedCount& count : result.classes) {
+    json["classes"][count.name] = {{"cases", count.cases}, {"mismatches", count.mismatches}};
+  }
+  json["digest"] = digest_json(result.digest);
+  json["region_size"] = result.region_size;
+  json["region_digests"] = array_of(result.region_digests, digest_json);
+  json["seconds"] = seconds_json(result.seconds);
+  json["diagnosis"] = text_or_null(result.diagnosis);
+  if (!result.notes.empty()) json["notes"] = result.notes;
+  json["witnesses"] = array_of(result.witnesses, witness_json);
+  return json;
+}
+
+/// Text that is not UTF-8 must not lose the whole report.
+std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  const Environment& environment = report.environment;
+  const Json head{{"schema", report_schema},
+                  {"environment",
+                   {{"halfcheck", environment.halfcheck},
+                    {"gpu", environment.gpu},
+                    {"driver", environment.driver},
+                    {"cuda", environment.cuda},
+                    {"compiler", environment.compiler},
+                    {"flags", environment.flags},
+                    {"cpu", environment.cpu},
+                    {"isa", environment.isa}}},
+                  {"seed", report.seed},
+                  {"device", report.device},
+                  {"reference", report.host_reference ? "host" : "auto"},
+                  {"partial", report.partial},
+                  {"seconds", seconds_json(report.seconds)}};
+  // One result to a line, so that reports kept in version control are short and diff well.
+  std::string text = "{\n";
+  for (const auto& [key, value] : head.items()) text += " " + one_line(key) + ": " + one_line(value) + ",\n";
+  text += " \"results\": [";
+  const char* separator = "\n  ";
+  for (const Result& result : report.results) {
+    text += separator + one_line(result_json(result));
+    separator = ",\n  ";
+  }
+  return text + "\n ]\n}\n";
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "verify/domain/domain.hpp"
+
+// Results and the environment that gave them. A Report is plain data, and the only input of every renderer.
+namespace halfcheck::verify {
+
+enum class Status : std::uint8_t { pass, fail, waived, skipped, error };
+
+constexpr std::string_view name_of(Status status) {
+  constexpr std::array names{"pass", "fail", "waived", "skipped", "error"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+/// A number both ways: "0x3c01" and "1.00097656".
+struct Shown {
+  std::string bits;
+  std::string value;
+};
+
+Shown show(Type type, std::uint64_t bits);
+
+struct Witness {
+  std::uint64_t index = 0;
+  std::vector<Shown> inputs{};
+  Shown got{};
+  Shown want{};
+  std::string place{};             ///< For a tensor: which element of which case, and what else is known of it.
+  bool context_dependent = false;  ///< Run again alone, the subject gave something else. It still fails.
+};
+
+struct NamedCount {
+  std::string name;
+  std::uint64_t cases = 0;
+  std::uint64_t mismatches = 0;
+};
+
+/// The results that are not the correctly rounded one.
+struct Misrounded {
+  std::vector<std::uint64_t> histogram{};  ///< By error; see histogram_bins.
+  std::optional<Witness> worst{};
+};
+
+struct Result {
+  std::string id{};
+  std::string family{};
+  Status status = Status::error;
+  std::string reason{};     ///< Why the status is waived, skipped or error.
+  std::string diagnosis{};  ///< What is wrong, where that is known.
+  std::vector<std::string> notes{};
+
+  std::string contract{};
+  std::string contract_source{};
+  DomainId domain{};
+  Level level = Level::quick;
+  Coverage coverage = Coverage::partial;
+
+  std::uint64_t cases = 0;
+  std::uint64_t mismatches = 0;
+  std::uint64_t unjudged = 0;  ///< Tensor elements whose bound is too wide to tell anything. Not among `cases`.
+  std::optional<double> max_ulp{};
+  std::optional<double> max_bound_used{};  ///< For a tensor with a bound: the largest error, as a share of it.
+  std::optional<Misrounded> misrounded{};
+  std::vector<NamedCount> classes{};
+
+  std::uint64_t digest = 0;
+  std::uint64_t region_size = 0;
+  std::vector<std::uint64_t> region_digests{};
+  std::vector<Witness> witnesses{};
+  double seconds = 0;
+};
+
+struct Environment {
+  std::string halfcheck{};
+  std::string gpu{};  ///< "none" if no device was used.
+  std::string driver{};
+  std::string cuda{};
+  std::string compiler{};
+  std::string flags{};
+  std::string cpu{};
+  std::string isa{};
+};
+
+struct Report {
+  Environment environment{};
+  std::uint64_t seed = 0;
+  std::string device{};  ///< "cuda:N" or "cpu": the value of --device that repeats the run.
+  bool host_reference = false;
+  bool partial = false;  ///< The run was interrupted.
+  double seconds = 0;
+  std::vector<Result> results{};
+
+  std::size_t count(Status status) const;
+};
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "verify/engine/run_context.hpp"
+#include "verify/tensor/tensor_case.hpp"
+
+namespace halfcheck::verify {
+
+struct Launched {
+  Outputs outputs;
+  std::string trespass;  ///< What the subject wrote that was not its to write. Empty if nothing.
+};
+
+/// Runs one case on a target, with every tensor between guard zones and the outputs filled beforehand.
+Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte fill, const RunContext& context);
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "verify/report/report.hpp"
+#include "verify/tensor/tensor.hpp"
+
+namespace halfcheck::verify {
+
+enum class Mark : std::uint8_t { right, wrong, unjudged };
+
+/// A judge's word on every element of one case.
+struct Marks {
+  std::vector<Mark> elements{};
+  std::optional<double> max_ulp{};
+  std::optional<double> max_bound_used{};
+};
+
+struct OutputSpec {
+  Type type;
+  std::size_t count = 0;
+  /// The output belongs to the elements of the one before it, as an argmax does to its value. The elements of a case
+  /// are those of its other outputs, end to end.
+  bool companion = false;
+};
+
+/// The addresses of a case's tensors on the subject's target, in the order in which the case lists them.
+struct TensorCall {
+  std::vector<const void*> inputs;
+  std::vector<void*> outputs;
+};
+
+using Outputs = std::vector<Tensor>;
+
+/// One launch of a kernel, with the means to judge it. The driver may call `judge` several times, so the reference
+/// should be computed once, when the case is made.
+struct TensorCase {
+  std::string name{};
+  std::vector<Tensor> inputs{};
+  std::vector<OutputSpec> outputs{};
+
+  /// Runs the subject. A device subject only enqueues its work, on `cudaStreamPerThread`.
+  std::function<void(const TensorCall&)> launch{};
+  std::function<Marks(const Outputs&)> judge{};
+  /// The oracle's word on one element. Needed where `judge` rests on a fast reference.
+  std::function<Mark(const Outputs&, std::size_t element)> oracle{};
+  /// The inputs, got, want and place of one element. The driver adds the index and the case's name.
+  std::function<Witness(const Outputs&, std::size_t element)> describe{};
+};
+
+/// A domain of tensor cases. They are made one at a time, so memory is that of the largest.
+struct TensorSuite {
+  DomainId domain{};
+  Coverage coverage = Coverage::boundary;
+  std::size_t size = 0;
+  std::function<TensorCase(std::size_t)> make{};
+};
+
+}  // namespace halfcheck::verify
