@@ -9,3 +9,11 @@ target_link_libraries(halfcheck_cli PUBLIC halfcheck_verify PRIVATE CLI11::CLI11
 add_executable(halfcheck)
 halfcheck_sources(halfcheck main.cpp)
 target_link_libraries(halfcheck PRIVATE halfcheck_cli)
+
+if(HALFCHECK_BENCHMARK)
+  find_package(benchmark REQUIRED CONFIG)
+  find_package(Eigen3 REQUIRED CONFIG)
+  add_executable(halfcheck_benchmark)
+  halfcheck_folder(halfcheck_benchmark benchmark)
+  target_link_libraries(halfcheck_benchmark PRIVATE halfcheck_verify benchmark::benchmark Eigen3::Eigen fmt::fmt)
+endif()

@@ -44,9 +44,11 @@ Report audit(std::span<const Check> checks, RunContext& context,
         on_progress({check.id, report.results.size(), checks.size(), (cost_done + fraction * cost) / total_cost});
     };
     context.progress(0);
-    if (can_run(check, context) && context.is_interrupted()) {
+    const bool runs = can_run(check, context);
+    const std::optional<std::string> problem = runs ? problem_of(check.target) : std::nullopt;
+    if (runs && context.is_interrupted()) {
       report.results.push_back(result_without_running(check, context.options, Status::skipped, "interrupted"));
-    } else if (const auto problem = can_run(check, context) ? problem_of(check.target) : std::nullopt) {
+    } else if (problem) {
       report.results.push_back(result_without_running(check, context.options, Status::error, *problem));
     } else {
       report.results.push_back(run_check(check, context));

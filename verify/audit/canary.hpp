@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "verify/engine/run_context.hpp"
 #include "verify/engine/subject.hpp"
@@ -24,12 +25,14 @@ struct Canary {
   }
 };
 
-Subject canary_subject(Target target, Canary canary);
-Subject device_canary_subject(Canary canary);
+/// One subject for each way in which the target judges.
+std::vector<Subject> canary_subjects(Target target, Canary canary);
+std::vector<Subject> device_canary_subjects(Canary canary);
 
 /// Why the target cannot be trusted, or nothing if each of its sweeps saw the canary, and only the canary.
-/// Tests pass another `make_subject`, to show that a canary can go unseen.
-std::optional<std::string> canary_problem(Target target, const RunContext& context,
-                                          const std::function<Subject(Target, Canary)>& make_subject = canary_subject);
+/// Tests pass another `make_subjects`, to show that a canary can go unseen.
+std::optional<std::string> canary_problem(
+    Target target, const RunContext& context,
+    const std::function<std::vector<Subject>(Target, Canary)>& make_subjects = canary_subjects);
 
 }  // namespace halfcheck::verify

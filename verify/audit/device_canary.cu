@@ -6,9 +6,11 @@
 
 namespace halfcheck::verify {
 
-Subject device_canary_subject([[maybe_unused]] Canary canary) {
+std::vector<Subject> device_canary_subjects([[maybe_unused]] Canary canary) {
 #if HALFCHECK_WITH_CUDA
-  return device_subject<Canary::Op, std::uint16_t>(canary, Rules{}, [] __device__() { return Rules{}; });
+  const auto rules = [] __device__() { return Rules{}; };
+  return {device_subject<Canary::Op, std::uint16_t, false>(canary, Rules{}, rules),
+          device_subject<Canary::Op, std::uint16_t, true>(canary, Rules{}, rules)};
 #else
   throw CudaError("halfcheck was built without the CUDA Toolkit");
 #endif

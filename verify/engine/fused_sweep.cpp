@@ -3,21 +3,44 @@
 #include <bit>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "verify/engine/fused_launch.hpp"
+#include "verify/engine/narrowing_proof.hpp"
 #include "verify/engine/sweep.hpp"
+#include "verify/reference/conversion.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
 constexpr std::uint64_t granule = std::uint64_t{1} << granule_bits;
 
-/// Everything that the kernel needs in device memory, so that one copy sets it up.
-struct DeviceState {
-  DeviceTally tally{};
-  std::array<std::uint16_t, 65536> patterns{};
-};
+template <class T>
+DeviceBuffer on_device(const std::vector<T>& table) {
+  DeviceBuffer buffer(table.size() * sizeof(T));
+  copy_to_device(buffer.data(), table.data(), table.size() * sizeof(T));
+  return buffer;
+}
+
+DeviceBuffer pattern_table() {
+  std::vector<std::uint16_t> patterns(65536);
+  std::iota(patterns.begin(), patterns.end(), std::uint16_t{0});
+  return on_device(patterns);
+}
+
+DeviceBuffer column_key_table() {
+  std::vector<std::uint32_t> keys(digest_columns);
+  for (std::uint32_t column = 0; column < digest_columns; ++column) keys[column] = column_key(column);
+  return on_device(keys);
+}
+
+template <class F>
+DeviceBuffer value_table() {
+  std::vector<std::uint32_t> floats(65536);
+  for (std::uint32_t bits = 0; bits < floats.size(); ++bits) floats[bits] = reference::widen<F, F32>(bits).bits;
+  return on_device(floats);
+}
 
 Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch) {
   const auto index_of = [&](std::uint32_t complement) {
@@ -46,6 +69,27 @@ Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch) {
 
 }  // namespace
 
+/// What all the fused sweeps of a run share.
+struct FusedWorkspace {
+  struct Screen {
+    DeviceBuffer values;
+    bool is_proved = false;
+  };
+
+  DeviceBuffer patterns = pattern_table();
+  DeviceBuffer column_keys = column_key_table();
+  DeviceBuffer tally{sizeof(DeviceTally)};
+  std::optional<Screen> half_screen;
+  std::optional<Screen> bfloat_screen;
+
+  const Screen& screen(Type type, const RunContext& context) {
+    const bool half = type == F16::type;
+    std::optional<Screen>& screen = half ? half_screen : bfloat_screen;
+    if (!screen) screen = Screen{half ? value_table<F16>() : value_table<BF16>(), proves_narrowing(type, context)};
+    return *screen;
+  }
+};
+
 bool can_fuse(const Sweep& what, Range range) {
   return what.subject.run_fused && what.subject.fused_rules == what.rules && what.domain.is_dense() &&
          range.first % granule == 0 && range.end % granule == 0;
@@ -53,28 +97,29 @@ bool can_fuse(const Sweep& what, Range range) {
 
 Tally sweep_fused(const Sweep& what, Range range, const RunContext& context) {
   use_device(context.device);
-  const auto state = std::make_unique<DeviceState>();
-  std::iota(state->patterns.begin(), state->patterns.end(), std::uint16_t{0});
-  const DeviceBuffer memory(sizeof(DeviceState));
-  copy_to_device(memory.data(), state.get(), sizeof(DeviceState));
+  if (!context.fused) context.fused = std::make_shared<FusedWorkspace>();
+  FusedWorkspace& workspace = *context.fused;
+  FusedLaunch launch{.region_bits = region_bits(what.domain.size()),
+                     .resample = Resample::of(what.domain.size(), context.options.seed),
+                     .patterns = reinterpret_cast<const std::uint16_t*>(workspace.patterns.data()),
+                     .column_keys = reinterpret_cast<const std::uint32_t*>(workspace.column_keys.data()),
+                     .tally = reinterpret_cast<DeviceTally*>(workspace.tally.data())};
+  if (what.subject.fused_screens) {
+    const FusedWorkspace::Screen& screen = workspace.screen(what.operation.signature.result, context);
+    launch.values = reinterpret_cast<const float*>(screen.values.data());
+    launch.may_screen = screen.is_proved;
+  }
 
-  FusedLaunch launch{
-      .region_bits = region_bits(what.domain.size()),
-      .resample = Resample::of(what.domain.size(), context.options.seed),
-      .patterns = reinterpret_cast<const std::uint16_t*>(memory.data() + offsetof(DeviceState, patterns)),
-      .tally = reinterpret_cast<DeviceTally*>(memory.data())};
   Tally total;
   for (launch.first = range.first; launch.first < range.end && !context.is_interrupted();) {
     const std::uint64_t end = std::min(range.end, ((launch.first >> launch_bits) + 1) << launch_bits);
     launch.granules = static_cast<std::uint32_t>((end - launch.first) / granule);
-    if (launch.first != range.first) {
-      state->tally = {};
-      copy_to_device(launch.tally, &state->tally, sizeof(DeviceTally));
-    }
+    DeviceTally counted{.rounding_error = total.rounding_error};  // so that a tie already met opens the screen
+    copy_to_device(launch.tally, &counted, sizeof counted);
     what.subject.run_fused(launch);
     finish_device_work();
-    copy_to_host(&state->tally, launch.tally, sizeof(DeviceTally));
-    total.merge(to_tally(state->tally, launch));
+    copy_to_host(&counted, launch.tally, sizeof counted);
+    total.merge(to_tally(counted, launch));
     launch.first = end;
     context.report_progress(static_cast<double>(end - range.first) / static_cast<double>(range.size()));
   }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "verify/device/device.hpp"
@@ -24,11 +25,14 @@ struct RunOptions {
   Level level_for(Target target) const { return level.value_or(target == Target::cpu ? Level::quick : Level::full); }
 };
 
+struct FusedWorkspace;
+
 /// What the checks of one run share.
 struct RunContext {
   RunOptions options{};
   Device device{};
   DomainCache domains{};
+  mutable std::shared_ptr<FusedWorkspace> fused{};  ///< Made by the first fused sweep.
   /// When this turns true, sweeps stop at the end of their current chunk.
   const std::atomic<bool>* interrupt = nullptr;
   /// Told what fraction of the current check is done. It is called from one thread at a time.

@@ -23,6 +23,7 @@ struct Subject {
   /// registers. It is compiled for `fused_rules`, and is not used under any others.
   std::function<void(const FusedLaunch&)> run_fused{};
   Rules fused_rules{};
+  bool fused_screens = false;  ///< The kernel would use the float screen, which needs a proof first.
 
   /// Why the subject cannot run in this build or on this machine. Empty if it can.
   std::string unavailable{};

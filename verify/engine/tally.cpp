@@ -40,6 +40,7 @@ void Tally::merge(const Tally& other) {
     return ClassCount{a.cases + b.cases, a.mismatches + b.mismatches};
   });
   for (const Observation& witness : other.witnesses) add_witness(witness);
+  if (other.resampled.empty()) return;
   resampled.insert(resampled.end(), other.resampled.begin(), other.resampled.end());
   std::ranges::sort(resampled, {}, &Observation::index);
 }

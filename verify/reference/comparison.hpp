@@ -14,17 +14,16 @@ HALFCHECK_HOST_DEVICE constexpr bool is_nan(std::uint32_t bits) {
   return (bits & Fields<F>::magnitude) > Fields<F>::infinity;
 }
 
+template <class F>
+HALFCHECK_HOST_DEVICE constexpr bool are_unordered(std::uint32_t a, std::uint32_t b) {
+  return is_nan<F>(greater(a & Fields<F>::magnitude, b & Fields<F>::magnitude));
+}
+
 /// An integer that orders numbers as their values do. Both zeros give 0.
 template <class F>
 HALFCHECK_HOST_DEVICE constexpr std::int32_t rank(std::uint32_t bits) {
   const auto magnitude = static_cast<std::int32_t>(bits & Fields<F>::magnitude);
-  return (bits & Fields<F>::sign) != 0 ? -magnitude : magnitude;
-}
-
-/// As rank(), but with -0 below +0.
-template <class F>
-HALFCHECK_HOST_DEVICE constexpr std::int32_t signed_zero_rank(std::uint32_t bits) {
-  return rank<F>(bits) - ((bits & Fields<F>::sign) != 0 ? 1 : 0);
+  return pick((bits & Fields<F>::sign) != 0, -magnitude, magnitude);
 }
 
 template <class F, Relation Predicate>
@@ -39,9 +38,9 @@ struct Compare {
 
   HALFCHECK_HOST_DEVICE static constexpr Expected<Bool> expect(const PreparedRules& /*rules*/, std::uint32_t a,
                                                                std::uint32_t b) {
-    const std::uint32_t unequal = rank<F>(a) < rank<F>(b) ? if_less : if_greater;
-    const std::uint32_t ordered = rank<F>(a) == rank<F>(b) ? if_equal : unequal;
-    return {is_nan<F>(a) || is_nan<F>(b) ? if_unordered : ordered};
+    const std::uint32_t unequal = pick(rank<F>(a) < rank<F>(b), if_less, if_greater);
+    const std::uint32_t ordered = pick(rank<F>(a) == rank<F>(b), if_equal, unequal);
+    return {pick(are_unordered<F>(a, b), if_unordered, ordered)};
   }
 };
 
@@ -54,12 +53,20 @@ struct Select {
 
   HALFCHECK_HOST_DEVICE static constexpr Expected<F> expect(const PreparedRules& rules, std::uint32_t a,
                                                             std::uint32_t b) {
-    const std::int32_t first = rules.keep_first ? rank<F>(a) : signed_zero_rank<F>(a);
-    const std::int32_t second = rules.keep_first ? rank<F>(b) : signed_zero_rank<F>(b);
-    const std::uint32_t ordered = (maximum ? second > first : second < first) ? b : a;
-    const std::uint32_t survivor = is_nan<F>(a) && !rules.keep_first ? b : a;
-    const std::uint32_t unordered = propagates || is_nan<F>(survivor) ? Fields<F>::nan : survivor;
-    return {is_nan<F>(a) || is_nan<F>(b) ? unordered : ordered};
+    // A NaN that is to lose ranks behind every number, and one that is to win ranks ahead of them.
+    constexpr std::int32_t ahead = maximum ? 0x10000 : -0x10000;
+    constexpr std::int32_t behind = propagates ? ahead : -ahead;
+    const std::int32_t first = pick(is_nan<F>(a), pick(rules.keep_first, ahead, behind), order(rules, a));
+    const std::int32_t second = pick(is_nan<F>(b), behind, order(rules, b));
+    return {pick(maximum ? second > first : second < first, pick(is_nan<F>(b), Fields<F>::nan, b),
+                 pick(is_nan<F>(a), Fields<F>::nan, a))};
+  }
+
+ private:
+  /// As rank(), but with -0 below +0 unless the first of two zeros is to be kept.
+  HALFCHECK_HOST_DEVICE static constexpr std::int32_t order(const PreparedRules& rules, std::uint32_t bits) {
+    return rank<F>(bits) -
+           static_cast<std::int32_t>((bits >> (F::bits - 1)) & static_cast<std::uint32_t>(!rules.keep_first));
   }
 };
 

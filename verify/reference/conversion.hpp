@@ -28,8 +28,9 @@ HALFCHECK_HOST_DEVICE constexpr Expected<To> narrow(const Thresholds& thresholds
 
   const Expected<To> finite = round_pattern<To>(thresholds, negative, static_cast<std::uint32_t>(floor),
                                                 sticky_fraction<R>(wide << (From::bits - dropped)));
-  const Register<To> special = magnitude > S::infinity ? T::nan : T::infinity | (negative ? T::sign : 0);
-  return {magnitude < S::infinity ? finite.bits : special, finite.error};
+  // Infinity and NaN have overflowed like any large number, and perhaps stopped at the largest finite one.
+  const std::uint32_t special = pick(magnitude > S::infinity, T::nan, T::infinity | pick(negative, T::sign, 0));
+  return {pick(magnitude < S::infinity, finite.bits, special), finite.error};
 }
 
 /// To a floating type that holds every value of the source.
@@ -59,12 +60,12 @@ HALFCHECK_HOST_DEVICE constexpr Expected<To> from_integer(const Thresholds& thre
   constexpr std::uint32_t top = 8 * sizeof(R) - 1;
 
   const bool negative = source.is_signed_integer() && (bits >> (From::bits - 1)) != 0;
-  const R magnitude = negative ? (0 - bits) & static_cast<R>(source.mask()) : bits;
+  const R magnitude = pick<R>(negative, (0 - bits) & static_cast<R>(source.mask()), bits);
   const Normalised<R> normalised = normalise(magnitude);
   // The leading bit lands on the exponent field and adds the one that is left out here.
   const std::uint32_t floor = ((T::bias + top - normalised.shift - 1) << T::fraction_bits) +
                               static_cast<std::uint32_t>(normalised.word >> (top - T::fraction_bits));
-  return round_pattern<To>(thresholds, negative, magnitude == 0 ? 0 : floor,
+  return round_pattern<To>(thresholds, negative, pick(magnitude != 0, floor, 0),
                            sticky_fraction<R>(normalised.word << (T::fraction_bits + 1)));
 }
 

@@ -30,7 +30,9 @@ template <class T>
 HALFCHECK_HOST_DEVICE constexpr Register<T> flush_if(bool flush, Register<T> bits) {
   constexpr Type type = T::type;
   if constexpr (type.is_floating()) {
-    return flush && (bits & Fields<T>::magnitude) < Fields<T>::min_normal ? bits & Fields<T>::sign : bits;
+    return flush
+               ? pick<Register<T>>((bits & Fields<T>::magnitude) < Fields<T>::min_normal, bits & Fields<T>::sign, bits)
+               : bits;
   } else {
     return bits;
   }
@@ -47,7 +49,7 @@ struct UnderRules<Op, R(Operands...)> {
   HALFCHECK_HOST_DEVICE constexpr Expected<R> operator()(Register<Operands>... operands) const {
     const Expected<R> kept = Op::expect(rules, flush_if<Operands>(rules.flush_subnormals, operands)...);
     const Register<R> bits = flush_if<R>(rules.flush_subnormals, kept.bits);
-    return {bits, bits == kept.bits ? kept.error : 0};
+    return {bits, pick(bits == kept.bits, kept.error, 0)};
   }
 
   /// The slow, complete answer for one case.

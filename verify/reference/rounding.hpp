@@ -43,6 +43,17 @@ HALFCHECK_HOST_DEVICE constexpr T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+/// `condition ? yes : no`. On the host it is spelt with a mask: GCC turns chains of `?:`, `&&` and `||` into branches
+/// that it then cannot vectorise.
+template <class T>
+HALFCHECK_HOST_DEVICE constexpr T pick(bool condition, T yes, std::type_identity_t<T> no) {
+#ifdef __CUDA_ARCH__
+  return condition ? yes : no;
+#else
+  return no ^ ((yes ^ no) & (T{0} - static_cast<T>(condition)));
+#endif
+}
+
 /// A non-zero word shifted until its top bit is set, and by how much. For zero the shift is unspecified.
 template <class W>
 struct Normalised {
@@ -61,9 +72,9 @@ HALFCHECK_HOST_DEVICE constexpr Normalised<W> normalise(W word) {
   if constexpr (Step == 0) {
     return {word, 0};
   } else {
-    const bool empty = (word >> (8 * sizeof(W) - Step)) == 0;
-    const Normalised<W> rest = normalise<W, Step / 2>(empty ? word << Step : word);
-    return {rest.word, rest.shift + (empty ? Step : 0)};
+    const std::uint32_t step = pick((word >> (8 * sizeof(W) - Step)) == 0, Step, 0);
+    const Normalised<W> rest = normalise<W, Step / 2>(pick<W>(step != 0, word << Step, word));
+    return {rest.word, rest.shift + step};
   }
 #endif
 }
@@ -96,7 +107,7 @@ struct Thresholds {
     return {never, never, 0};
   }
   HALFCHECK_HOST_DEVICE constexpr std::uint32_t for_sign(bool is_negative) const {
-    return is_negative ? negative : positive;
+    return pick(is_negative, negative, positive);
   }
   HALFCHECK_HOST_DEVICE constexpr bool rounds_up(bool is_negative, std::uint32_t floor, std::uint32_t fraction) const {
     return fraction > for_sign(is_negative) - (floor & ties_to_even);
@@ -117,10 +128,12 @@ HALFCHECK_HOST_DEVICE constexpr Expected<F> round_pattern(const Thresholds& thre
                                                           std::uint32_t floor, std::uint32_t fraction) {
   using K = Fields<F>;
   const bool up = thresholds.rounds_up(negative, floor, fraction);
-  const std::uint32_t rounded = floor + (up ? 1U : 0U);
-  const std::uint32_t limit = thresholds.for_sign(negative) == Thresholds::never ? K::infinity - 1 : K::infinity;
-  const std::uint32_t error = up ? 0 - fraction : fraction;
-  return {lesser(rounded, limit) | (negative ? K::sign : 0), rounded < K::infinity ? error : 0};
+  const std::uint32_t rounded = floor + static_cast<std::uint32_t>(up);
+  const std::uint32_t limit =
+      K::infinity - static_cast<std::uint32_t>(thresholds.for_sign(negative) == Thresholds::never);
+  // At a tie either way gives the same error, so this need not wait for `up`.
+  const std::uint32_t error = pick(fraction > thresholds.for_sign(negative), 0 - fraction, fraction);
+  return {lesser(rounded, limit) | pick(negative, K::sign, 0), pick(floor < K::infinity, error, 0)};
 }
 
 }  // namespace halfcheck::verify::reference

@@ -1,0 +1,111 @@
+// Checked 2^32 sweeps and the whole audit, each beside its baseline.
+#include <algorithm>
+#include <bit>
+
+#include <Eigen/Core>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include "tools/benchmark/measure.hpp"
+#include "tools/benchmark/unchecked.hpp"
+#include "verify/audit/audit.hpp"
+#include "verify/catalogue/catalogue.hpp"
+
+namespace halfcheck::bench {
+namespace {
+
+using verify::Isa;
+using verify::RunContext;
+using verify::Status;
+
+const verify::Check& check_named(const std::string& id) {
+  const auto found = std::ranges::find(verify::catalogue(), id, &verify::Check::id);
+  if (found == verify::catalogue().end()) throw std::logic_error("no check is named " + id);
+  if (!found->unavailable.empty()) throw Unavailable(found->unavailable);
+  return *found;
+}
+
+/// The wall time of a whole check as the audit runs it, with the oracle's second look. It must pass on every input.
+double checked_seconds(const std::string& id, RunContext& context) {
+  const verify::Result result = verify::run_check(check_named(id), context);
+  if (result.status != Status::pass || result.cases != std::uint64_t{1} << 32)
+    throw std::logic_error(id + " did not pass: " + result.reason);
+  return result.seconds;
+}
+
+double audit_seconds(RunContext context) {
+  const verify::Report report = verify::audit(verify::catalogue(), context);
+  if (report.count(Status::fail) + report.count(Status::error) != 0) throw std::logic_error("the audit did not pass");
+  return report.seconds;
+}
+
+#ifdef __x86_64__
+/// The loop that one would write without halfcheck. Eigen uses its software conversion, as this file has no -mf16c.
+[[gnu::target("f16c"), gnu::flatten]] std::uint64_t scalar_loop() {
+  std::uint64_t wrong = 0;
+  for (std::uint64_t bits = 0; bits < std::uint64_t{1} << 32; ++bits) {
+    const auto value = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    const auto software = Eigen::numext::bit_cast<std::uint16_t>(Eigen::half(value));
+    const auto hardware = static_cast<std::uint16_t>(_mm_extract_epi16(_mm_cvtps_ph(_mm_set_ss(value), 0), 0));
+    if (software != hardware && ((software & 0x7fff) <= 0x7c00 || (hardware & 0x7fff) <= 0x7c00)) ++wrong;
+  }
+  return wrong;
+}
+#else
+std::uint64_t scalar_loop() { throw Unavailable("this processor has no F16C"); }
+#endif
+
+void add_device_figures() {
+  for (const std::string id : {"f16_add/cuda/__hadd_rn", "f32_to_f16/cuda/__float2half_rn", "f16_gt/cuda/__hgt"}) {
+    const std::string operation = id.substr(0, id.find('/'));
+    const std::string name = "gpu/" + operation;
+    add_figure(name + "/halfcheck", 21, [id] { return checked_seconds(id, gpu_context()); });
+    add_figure(name + "/unchecked", 21, [operation] { return unchecked_seconds(operation); });
+    add_figure(name + "/pytorch", 7, [operation] {
+      gpu_context();
+      return python_seconds("torch_sweeps", operation);
+    });
+    add_ratio(name + "/pytorch", name + "/halfcheck");
+    add_ratio(name + "/halfcheck", name + "/unchecked");
+  }
+  // The first screened sweep of a run also proves the conversion on which the screen rests.
+  add_figure("gpu/f16_add/halfcheck_with_proof", 21, [] {
+    RunContext fresh{.device = gpu_context().device};
+    return checked_seconds("f16_add/cuda/__hadd_rn", fresh);
+  });
+  add_ratio("gpu/f16_add/pytorch", "gpu/f16_add/halfcheck_with_proof");
+  add_figure("gpu/audit", 1, [] { return audit_seconds({.device = gpu_context().device}); });
+}
+
+void add_host_figures() {
+  const std::string id = "f32_to_f16/cpu/f16c";
+  const std::string baseline = "cpu/f32_to_f16/scalar_loop";
+  add_figure(baseline, 3, [id] {
+    check_named(id);
+    return wall_seconds([] {
+      if (scalar_loop() != 0) throw std::logic_error("Eigen and F16C disagree");
+    });
+  });
+  for (const Isa isa : {Isa::avx512, Isa::avx2, Isa::portable}) {
+    const std::string name = "cpu/f32_to_f16/one_core/" + std::string(name_of(isa));
+    add_figure(name, isa == Isa::portable ? 1 : 3, [id, isa] {
+      if (isa > verify::best_isa()) throw Unavailable("this processor lacks the instructions");
+      RunContext context{.options = {.level = verify::Level::full, .threads = 1, .isa = isa}};
+      return checked_seconds(id, context);
+    });
+    add_ratio(baseline, name);
+  }
+  add_figure("cpu/f32_to_f16/all_cores", 3, [id] {
+    RunContext context{.options = {.level = verify::Level::full}};
+    return checked_seconds(id, context);
+  });
+  add_ratio(baseline, "cpu/f32_to_f16/all_cores");
+  add_figure("cpu/audit", 1, [] { return audit_seconds({}); });
+}
+
+[[maybe_unused]] const bool registered = at_start(add_device_figures) && at_start(add_host_figures);
+
+}  // namespace
+}  // namespace halfcheck::bench

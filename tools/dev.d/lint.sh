@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# tools/dev lint: clang-format and clang-tidy for C++ and CUDA, ruff and mypy for Python, shellcheck for scripts.
+
+# clang-tidy reads CUDA only with the flags of a clang build, so it has a build folder of its own. Nothing is compiled.
+configure_for_lint() {
+  local nvcc toolkit
+  local -a cuda=(-DHALFCHECK_CUDA=OFF)
+  nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc || true)
+  if [[ -n $nvcc ]]; then
+    toolkit=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
+    cuda=(-DHALFCHECK_CUDA=ON "-DCMAKE_CUDA_COMPILER=clang++-$llvm" -DCMAKE_CUDA_ARCHITECTURES=90-real
+      "-DCUDAToolkit_ROOT=$toolkit" "-DCMAKE_CUDA_FLAGS=--cuda-gpu-arch=sm_90 -Wno-unknown-cuda-version")
+  else
+    say "no CUDA Toolkit, so device code is not linted"
+  fi
+  configure "$build/lint" "-DCMAKE_CXX_COMPILER=clang++-$llvm" -DHALFCHECK_WERROR=ON "${cuda[@]}"
+}
+
+lint_cpp() {
+  local file status=0
+  local -a units=()
+  install_packages "${command_packages[@]}" "${test_packages[@]}" "${benchmark_packages[@]}" \
+    "clang-$llvm" "clang-format-$llvm" "clang-tidy-$llvm" "libomp-$llvm-dev"
+  "clang-format-$llvm" --dry-run --Werror "$@" || status=1
+  # A header is linted with each file that includes it.
+  for file in "$@"; do [[ $file != *.cpp && $file != *.cu ]] || units+=("$file"); done
+  [[ ${#units[@]} -ne 0 ]] || return $status
+  configure_for_lint
+  printf '%s\0' "${units[@]}" | xargs -0 -n 1 -P "$(jobs)" "clang-tidy-$llvm" -p "$build/lint" --quiet || status=1
+  return $status
+}
+
+lint_python() {
+  local file status=0 venv=$build/lint-venv
+  if [[ ! -x $venv/bin/mypy ]]; then
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.6 mypy==1.14.1; } ||
+      give_up "could not install ruff and mypy"
+  fi
+  "$venv/bin/ruff" check --quiet "$@" || status=1
+  "$venv/bin/ruff" format --quiet --check "$@" || status=1
+  local -a sources=()
+  for file in "$@"; do [[ $file == tests/* ]] || sources+=("$file"); done
+  [[ ${#sources[@]} -eq 0 ]] || "$venv/bin/mypy" --strict --ignore-missing-imports "${sources[@]}" || status=1
+  return $status
+}
+
+lint() {
+  local file status=0
+  local -a files=() cpp=() python=() scripts=()
+  for file in "$@"; do files+=("$(realpath --relative-to="$root" "$file")"); done
+  cd "$root" || give_up "cannot enter $root"
+  [[ $# -ne 0 ]] || mapfile -t files < <(find lib verify properties tools tests .ci -type f | sort)
+  for file in "${files[@]}"; do
+    case $file in
+      *.cpp | *.hpp | *.h | *.cu | *.cuh) cpp+=("$file") ;;
+      *.py) python+=("$file") ;;
+      tools/dev | .ci/run) scripts+=("$file") ;;
+    esac
+  done
+  if [[ ${#scripts[@]} -ne 0 ]]; then
+    install_packages shellcheck
+    shellcheck --external-sources --check-sourced "${scripts[@]}" || status=1
+  fi
+  [[ ${#python[@]} -eq 0 ]] || lint_python "${python[@]}" || status=1
+  [[ ${#cpp[@]} -eq 0 ]] || lint_cpp "${cpp[@]}" || status=1
+  [[ $status -ne 0 ]] || say "the linters found nothing"
+  return $status
+}

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# What tools/dev needs from the system, by its name on Debian and Ubuntu, and how it gets it.
+# The CUDA Toolkit is not among them: it is used if it is there.
+
+command_packages=(g++ cmake ninja-build libboost-dev libeigen3-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
+test_packages=(pkg-config libgtest-dev libgmock-dev librapidcheck-dev libmpfr-dev python3)
+benchmark_packages=(libbenchmark-dev)
+
+is_installed() {
+  case $1 in
+    g++ | cmake | pkg-config | python3 | git | shellcheck) command -v "$1" >/dev/null && return ;;
+    ninja-build) command -v ninja >/dev/null || command -v make >/dev/null && return ;;
+  esac
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+install_packages() {
+  local package
+  local -a missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    say "this is not Debian or Ubuntu, so nothing is installed; it needs its own builds of: $*"
+    return
+  fi
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  [[ ${#missing[@]} -ne 0 ]] || return 0
+
+  say "installing ${missing[*]}"
+  if [[ $EUID -ne 0 ]]; then
+    command -v sudo >/dev/null || give_up "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  # One unreachable source need not stop the installation.
+  "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying with the old package lists"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
+    give_up "could not install ${missing[*]}"
+}

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+
+#include "verify/engine/fused_launch.hpp"
+#include "verify/reference/expectation.hpp"
+
+// How the threads of the fused kernel count what they find: first in their block, then in the launch's DeviceTally.
+namespace halfcheck::verify::fused {
+
+inline constexpr std::uint32_t columns_per_thread = 8;
+
+using Counter = DeviceTally::Counter;
+
+/// One block's findings, in shared memory.
+// NOLINTBEGIN(modernize-avoid-c-arrays): std::array has no device members
+struct BlockTally {
+  Counter digest;
+  Counter worst;
+  unsigned cases;
+  unsigned mismatches;
+  unsigned rounding_error;
+  unsigned histogram[histogram_bins];
+};
+
+/// Keeps the greatest keys in descending order: each slot keeps the greater of two, and passes the other on.
+__device__ inline void offer_witness(Counter* slots, Counter key) {
+  if (key <= *static_cast<volatile Counter*>(&slots[max_witnesses - 1])) return;
+  for (std::size_t slot = 0; slot < max_witnesses && key != 0; ++slot) key = min(key, atomicMax(&slots[slot], key));
+}
+
+__device__ __noinline__ inline void record(Type type, const Rules& rules, std::uint64_t index, std::uint32_t got,
+                                           const Expectation& want, BlockTally& block, DeviceTally& tally) {
+  const Verdict verdict = judge(type, rules, got, want);
+  if (verdict.same) {
+    if (want.error != 0 && want.error > atomicMax(&block.rounding_error, want.error)) {
+      atomicMax(&tally.rounding_error, Counter{want.error});  // at once, since other blocks' screens wait for it
+    }
+    return;
+  }
+  const Counter complement = ~static_cast<std::uint32_t>(index);
+  atomicAdd(&block.histogram[verdict.bin()], 1U);
+  const Counter worst = (Counter{__float_as_uint(verdict.ulp) + 1} << 32) | complement;
+  if (verdict.ulp >= 0) atomicMax(&block.worst, worst);
+  if (verdict.accepted) return;
+  atomicAdd(&block.mismatches, 1U);
+  offer_witness(static_cast<Counter*>(tally.witnesses), (complement << 32) | 0x10000U | got);
+}
+
+/// The slow path, for a thread's eight results when any of them lacks the expected bits. They come two to a word.
+template <class Op>
+__device__ __noinline__ void examine(Rules rules, std::uint64_t first, uint4 results, BlockTally& block,
+                                     DeviceTally& tally) {
+  constexpr Type type = reference::ResultOf<Op>::type;
+  const reference::UnderRules<Op> expect{reference::PreparedRules(rules)};
+  const unsigned words[] = {results.x, results.y, results.z, results.w};
+#pragma unroll 1
+  for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
+    record(type, rules, first + j, (words[j / 2] >> (j % 2 * 16)) & 0xffffU, expect.in_full(first + j), block, tally);
+  }
+}
+
+__device__ inline void publish(const FusedLaunch& launch, std::uint64_t index, BlockTally& block, unsigned cases,
+                               Counter digest, unsigned rounding_error) {
+  for (int distance = 16; distance > 0; distance /= 2) {
+    cases += __shfl_xor_sync(~0U, cases, distance);
+    digest += __shfl_xor_sync(~0U, digest, distance);
+    rounding_error = max(rounding_error, __shfl_xor_sync(~0U, rounding_error, distance));
+  }
+  if (threadIdx.x % 32 == 0) {
+    atomicAdd(&block.cases, cases);
+    atomicAdd(&block.digest, digest);
+    atomicMax(&block.rounding_error, rounding_error);
+  }
+  __syncthreads();
+  DeviceTally& tally = *launch.tally;
+  if (threadIdx.x < histogram_bins && block.histogram[threadIdx.x] != 0) {
+    atomicAdd(&tally.histogram[threadIdx.x], Counter{block.histogram[threadIdx.x]});
+  }
+  if (threadIdx.x != 0) return;
+  atomicAdd(&tally.cases, Counter{block.cases});
+  atomicAdd(&tally.region_digests[index >> launch.region_bits], block.digest);
+  atomicMax(&tally.rounding_error, Counter{block.rounding_error});
+  if (block.mismatches != 0) atomicAdd(&tally.mismatches, Counter{block.mismatches});
+  if (block.worst != 0) atomicMax(&tally.worst, block.worst);
+}
+
+// NOLINTEND(modernize-avoid-c-arrays)
+
+}  // namespace halfcheck::verify::fused
