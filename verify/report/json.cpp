@@ -48,6 +48,13 @@ Json result_json(const Result& result) {
   json["unjudged"] = result.unjudged;
   json["max_ulp"] = result.max_ulp ? Json(*result.max_ulp) : Json();
   if (result.max_bound_used) json["max_bound_used"] = *result.max_bound_used;
+  if (result.max_error) json["max_error"] = *result.max_error;
+  for (const Ladder& ladder : result.envelope) {
+    json["envelope"].push_back({{"ladder", ladder.name},
+                                {"safe_to", text_or_null(ladder.safe_to)},
+                                {"limit", text_or_null(ladder.limit)},
+                                {"fails", ladder.fails}});
+  }
   if (result.misrounded) {
     json["misrounded"]["histogram"] = result.misrounded->histogram;
     if (result.misrounded->worst) json["misrounded"]["worst"] = witness_json(*result.misrounded->worst);

@@ -48,6 +48,14 @@ struct Misrounded {
   std::optional<Witness> worst{};
 };
 
+/// How far a kernel climbs one ladder of ever harder inputs. A result's ladders are its safe envelope.
+struct Ladder {
+  std::string name;
+  std::string safe_to{};  ///< The last rung judged right before any failure. Empty if there is none.
+  std::string limit{};    ///< What stops it there. Empty if it reaches the top.
+  bool fails = false;
+};
+
 struct Result {
   std::string id{};
   std::string family{};
@@ -67,6 +75,8 @@ struct Result {
   std::uint64_t unjudged = 0;  ///< Tensor elements whose bound is too wide to tell anything. Not among `cases`.
   std::optional<double> max_ulp{};
   std::optional<double> max_bound_used{};  ///< For a tensor with a bound: the largest error, as a share of it.
+  std::optional<double> max_error{};       ///< The same as an absolute error, over unjudged elements too.
+  std::vector<Ladder> envelope{};
   std::optional<Misrounded> misrounded{};
   std::vector<NamedCount> classes{};
 
