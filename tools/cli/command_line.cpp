@@ -40,6 +40,23 @@ void add_common(CLI::App& command, CommonOptions& options) {
   add_text(command, "--json", "FILE", options.json, "Write the report to FILE");
 }
 
+void add_judge_options(CLI::App& command, JudgeOptions& given) {
+  for (const JudgeOption& option : judge_option_list()) {
+    const std::string name(option.name);
+    command
+        .add_option_function<std::string>(
+            name, [&given, name](const std::string& text) { given.set(name, text); }, std::string(option.help))
+        ->type_name(std::string(option.placeholder))
+        ->group(option.operation.empty() ? "Tensors, as .npy files" : std::string(option.operation));
+  }
+}
+
+std::string shell_command(const std::vector<std::string>& arguments) {
+  std::string command = "halfcheck";
+  for (const std::string& argument : arguments) command += " " + shell_word(argument);
+  return command;
+}
+
 std::vector<std::string> option_names(const CLI::App& command) {
   std::vector<std::string> names;
   for (const CLI::Option* option : command.get_options()) {
@@ -92,6 +109,13 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
       "halfcheck explain 0x3c01\nhalfcheck explain OPERATION OPERAND...\nAn operand is bits (0x3c00) or a value (1.5, "
       "-inf, 0x1p-24).");
   add_device(explain, options);
+  JudgeOptions given;
+  CLI::App& judge = *app.add_subcommand("judge", "Judge results that were computed elsewhere; needs no GPU");
+  judge.footer(
+      "halfcheck judge roi_pool --input X --rois R --spatial-scale S --output Y [--argmax A]\n"
+      "halfcheck judge instance_norm --input X --scale G --bias B --epsilon E --output Y");
+  add_judge_options(judge, given);
+  add_common(judge, options);
 
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
@@ -103,6 +127,8 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   }
 
   refuse_loose_words(app);
+  if (!audit.parsed()) options.replay = shell_command(arguments);
+  if (judge.parsed()) return judge_command(loose_words(judge), given, options, terminal);
   if (explain.parsed()) return explain_command(loose_words(explain), options, terminal);
   if (app.get_subcommands().empty()) throw UsageError("name a command; see halfcheck --help");
   refuse_loose_words(*app.get_subcommands().front());

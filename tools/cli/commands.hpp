@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/cli/judge_options.hpp"
 #include "tools/cli/options.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -14,5 +15,10 @@ ExitStatus audit_command(const std::vector<std::string>& filters, const CommonOp
 ExitStatus list_command(const std::vector<std::string>& filters, const Terminal& terminal);
 ExitStatus explain_command(const std::vector<std::string>& words, const CommonOptions& options,
                            const Terminal& terminal);
+ExitStatus judge_command(const std::vector<std::string>& words, const JudgeOptions& given, const CommonOptions& options,
+                         const Terminal& terminal);
+
+// What `judge` checks for each tensor operation. They read the files, so a bad one is refused before any work.
+verify::Check judge_roi_pool(const JudgeOptions& given);
 
 }  // namespace halfcheck::cli

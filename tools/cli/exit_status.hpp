@@ -20,7 +20,12 @@ inline ExitStatus exit_status(const verify::Report& report) {
   if (report.partial || report.count(Status::error) != 0 || report.count(Status::skipped) == report.results.size()) {
     return ExitStatus::not_done;
   }
-  return report.count(Status::fail) != 0 ? ExitStatus::failed : ExitStatus::ok;
+  if (report.count(Status::fail) != 0) return ExitStatus::failed;
+  // The user asked for a verdict on every element that they gave.
+  for (const verify::Result& result : report.results) {
+    if (result.coverage == verify::Coverage::given && result.unjudged != 0) return ExitStatus::not_done;
+  }
+  return ExitStatus::ok;
 }
 
 }  // namespace halfcheck::cli

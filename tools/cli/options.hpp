@@ -17,6 +17,8 @@ struct CommonOptions {
   std::optional<std::string> seed;
   std::string reference = "auto";
   std::optional<std::string> json;
+  /// The shell command that repeats this run. Empty for `audit`, where each failure gets one of its own.
+  std::string replay;
 };
 
 verify::RunOptions run_options(const CommonOptions& options);

@@ -49,7 +49,7 @@ ExitStatus run_checks(const std::vector<verify::Check>& checks, const CommonOpti
     unwritten = std::current_exception();
   }
   const bool report_has_stdout = options.json == "/dev/stdout";
-  *(report_has_stdout ? terminal.err : terminal.out) << summary(report, terminal);
+  *(report_has_stdout ? terminal.err : terminal.out) << summary(report, terminal, options.replay);
   if (unwritten) std::rethrow_exception(unwritten);
   return exit_status(report);
 }

@@ -101,7 +101,7 @@ std::string replay_command(const Report& report, const Result& result) {
                      report.host_reference ? " --reference host" : "");
 }
 
-std::string failures(const Report& report, const Terminal& terminal) {
+std::string failures(const Report& report, const Terminal& terminal, const std::string& replay) {
   const std::size_t shown = report.count(Status::fail) > 2 ? 1 : 3;
   std::string text;
   for (const Result& result : report.results) {
@@ -111,7 +111,7 @@ std::string failures(const Report& report, const Terminal& terminal) {
                         result.diagnosis);
     for (std::size_t i = 0; i < std::min(shown, result.witnesses.size()); ++i)
       text += witness_text(result.witnesses[i]);
-    text += "  replay: " + replay_command(report, result) + "\n";
+    text += "  replay: " + (replay.empty() ? replay_command(report, result) : printable(replay)) + "\n";
   }
   return text;
 }
@@ -137,7 +137,8 @@ std::string remarks(const Report& report) {
     if (!result.notes.empty()) noted.push_back(&result);
   }
   if (unjudged != 0)
-    text += fmt::format("unjudged {}, where the bound is too wide to tell anything\n", counted(unjudged, "element"));
+    text += fmt::format("unjudged {}, where the contract is silent or its bound too wide to tell anything\n",
+                        counted(unjudged, "element"));
   if (noted.size() > 2)
     return text +
            fmt::format("notes on {}; --json or a narrower --filter shows them\n", counted(noted.size(), "check"));
@@ -163,18 +164,20 @@ std::string closing_line(const Report& report, const Terminal& terminal) {
   }
   const bool device_checked =
       std::ranges::any_of(report.results, [](const Result& result) { return on_device(result) && result.cases != 0; });
-  return fmt::format("{}: {} in {:.1f} s.{}\n", verdict, fmt::join(parts, ", "), report.seconds,
-                     device_checked ? "" : " " + terminal.paint(Colour::yellow, "No device was checked."));
+  const bool judged_files = std::ranges::count(report.results, verify::Coverage::given, &Result::coverage) != 0;
+  return fmt::format(
+      "{}: {} in {:.1f} s.{}\n", verdict, fmt::join(parts, ", "), report.seconds,
+      device_checked || judged_files ? "" : " " + terminal.paint(Colour::yellow, "No device was checked."));
 }
 
 }  // namespace
 
-std::string summary(const Report& report, const Terminal& terminal) {
+std::string summary(const Report& report, const Terminal& terminal, const std::string& replay) {
   const verify::Environment& environment = report.environment;
   std::string text = fmt::format("halfcheck {} on {}{} ({}), seed {}\n", environment.halfcheck,
                                  environment.gpu == "none" ? "" : environment.gpu + " and ", environment.cpu,
                                  environment.isa, report.seed);
-  text += family_table(report, terminal) + failures(report, terminal) + "\n";
+  text += family_table(report, terminal) + failures(report, terminal, replay) + "\n";
   text += reasons(report, Status::error, terminal.paint(Colour::red, "ERROR"));
   text += reasons(report, Status::waived, terminal.paint(Colour::yellow, "waived"));
   text += reasons(report, Status::skipped, terminal.paint(Colour::yellow, "skipped"));

@@ -8,6 +8,7 @@
 namespace halfcheck::cli {
 
 /// The text that ends a run: a line for each family, whatever did not pass, and the verdict.
-std::string summary(const verify::Report& report, const Terminal& terminal);
+/// `replay` repeats a run that is not an audit.
+std::string summary(const verify::Report& report, const Terminal& terminal, const std::string& replay = "");
 
 }  // namespace halfcheck::cli

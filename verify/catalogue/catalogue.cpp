@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 
 #include "verify/catalogue/rows.hpp"
+#include "verify/roi_pool/checks.hpp"
 
 namespace halfcheck::verify {
 
@@ -31,6 +32,7 @@ const std::vector<Check>& catalogue() {
   static const std::vector<Check> all = [] {
     std::vector<Check> checks;
     for (const ScalarCheck& scalar : scalar_catalogue()) checks.push_back(make_check(scalar));
+    roi_pool::add_checks(checks);
     return checks;
   }();
   return all;

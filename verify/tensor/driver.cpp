@@ -1,7 +1,9 @@
 #include "verify/tensor/driver.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <atomic>
+#include <cstring>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -9,6 +11,7 @@
 
 #include "verify/device/guarded_buffer.hpp"
 #include "verify/engine/indexing.hpp"
+#include "verify/engine/parallel.hpp"
 #include "verify/engine/scan.hpp"
 #include "verify/tensor/launch.hpp"
 
@@ -33,6 +36,14 @@ void keep_greater(std::optional<double>& kept, std::optional<double> other) {
   if (other) kept = std::max(kept.value_or(0), *other);
 }
 
+/// What one case adds to its suite's result.
+struct CaseTally {
+  bool done = false;
+  Result counts{};
+  std::uint64_t unwritten = 0;
+  std::string trespass{};
+};
+
 /// One case, run with both fills and judged.
 class CaseRun {
  public:
@@ -41,55 +52,56 @@ class CaseRun {
         base_(number << 32),
         seed_(draw(context.options.seed, number)),
         firsts_(first_elements(tensor_case)),
-        first_(launch_guarded(tensor_case, target, first_fill, context)),
-        second_(launch_guarded(tensor_case, target, second_fill, context)),
-        marks_(marks_of(first_.outputs)),
-        second_marks_(second_.outputs == first_.outputs ? marks_ : marks_of(second_.outputs)),
-        change_(marks_.elements.size(), Change::none) {
-    if (second_.outputs != first_.outputs) find_changes();
+        first_(tensor_case.given) {
+    if (!first_) launch_twice(target, context);
+    marks_ = marks_of(*first_);
+    if (second_.empty()) return;
+    second_marks_ = marks_of(second_);
+    find_changes();
   }
 
-  void add_to(Result& result) const {
-    for (std::size_t element = 0; element < change_.size(); ++element) {
+  CaseTally tally() const {
+    CaseTally tally{.done = true, .trespass = trespass_};
+    Result& counts = tally.counts;
+    const std::size_t elements = firsts_.back();
+    for (std::size_t element = 0; element < elements; ++element) {
       const Mark mark = final_mark(element);
-      ++(mark == Mark::unjudged ? result.unjudged : result.cases);
+      ++(mark == Mark::unjudged ? counts.unjudged : counts.cases);
       if (mark != Mark::wrong) continue;
-      ++result.mismatches;
-      if (result.witnesses.size() < max_witnesses) result.witnesses.push_back(witness(element));
+      if (++counts.mismatches <= max_witnesses) counts.witnesses.push_back(witness(element));
     }
     for (const Marks* marks : {&marks_, &second_marks_}) {
-      keep_greater(result.max_ulp, marks->max_ulp);
-      keep_greater(result.max_bound_used, marks->max_bound_used);
+      keep_greater(counts.max_ulp, marks->max_ulp);
+      keep_greater(counts.max_bound_used, marks->max_bound_used);
     }
-    for (std::uint64_t i = 0; i < resampled_per_case && !change_.empty(); ++i) confirm(draw(seed_, i) % change_.size());
+    for (std::uint64_t i = 0; i < resampled_per_case && elements != 0; ++i) confirm(draw(seed_, i) % elements);
+    counts.digest = digest();
+    tally.unwritten = std::ranges::count(change_, Change::unwritten);
+    return tally;
   }
 
-  std::uint64_t digest() const {
-    std::uint64_t sum = 0;
-    std::uint64_t index = base_;
-    for (const Tensor& output : first_.outputs) {
-      for (std::size_t i = 0; i < output.size(); ++i) sum += digest_term(index++, output.bits(i), output.type().bits);
-    }
-    return sum;
+  std::string diagnosis() const {
+    if (!case_->diagnose) return "";
+    const bool first_is_wrong = std::ranges::find(marks_.elements, Mark::wrong) != marks_.elements.end();
+    if (first_is_wrong) return case_->diagnose(*first_);
+    return std::ranges::count(second_marks_.elements, Mark::wrong) != 0 ? case_->diagnose(second_) : "";
   }
-
-  const std::string& trespass() const { return first_.trespass.empty() ? second_.trespass : first_.trespass; }
-  std::uint64_t unwritten() const { return std::ranges::count(change_, Change::unwritten); }
 
   /// Spoils a seeded element of the first output that was judged right, and throws unless the judge then rejects it.
   /// Returns false if there is no such element.
-  bool plant_canary() const {
-    const std::size_t count = first_.outputs.front().size();
-    for (std::size_t step = 0; step < count; ++step) {
-      const std::size_t element = (seed_ % count + step) % count;
+  bool plant_canary() {
+    Tensor& output = first_->front();
+    for (std::size_t step = 0; step < output.size(); ++step) {
+      const std::size_t element = (seed_ % output.size() + step) % output.size();
       if (final_mark(element) != Mark::right) continue;
-      Outputs spoilt = first_.outputs;
-      const Type type = spoilt.front().type();
-      const std::uint64_t bits = spoilt.front().bits(element);
+      const Type type = output.type();
+      const std::uint64_t bits = output.bits(element);
       const std::uint64_t wrong_float =
           type.is_floating() && type.format.is_finite(bits) ? type.format.canonical_nan() : 0;
-      spoilt.front().set_bits(element, type.is_floating() ? wrong_float : bits ^ 1);
-      if (marks_of(spoilt).elements[element] == Mark::wrong) return true;
+      output.set_bits(element, type.is_floating() ? wrong_float : bits ^ 1);
+      const Mark mark = marks_of(*first_).elements[element];
+      output.set_bits(element, bits);
+      if (mark == Mark::wrong) return true;
       throw std::logic_error(fmt::format("the canary planted in case {} went unseen", case_->name));
     }
     return false;
@@ -97,6 +109,30 @@ class CaseRun {
 
  private:
   enum class Change : std::uint8_t { none, varied, unwritten };
+
+  void launch_twice(Target target, const RunContext& context) {
+    Launched first = launch_guarded(*case_, target, first_fill, context);
+    Launched second = launch_guarded(*case_, target, second_fill, context);
+    trespass_ = first.trespass.empty() ? second.trespass : first.trespass;
+    if (!trespass_.empty()) trespass_ += " in case " + case_->name;
+    if (second.outputs != first.outputs) second_ = std::move(second.outputs);
+    first_ = std::make_shared<Outputs>(std::move(first.outputs));
+  }
+
+  std::uint64_t digest() const {
+    std::uint64_t sum = 0;
+    std::uint64_t index = base_;
+    for (const Tensor& output : *first_) {
+      with_word(output.type(), [&](auto word) {
+        const std::byte* end = output.data() + output.size_in_bytes();
+        for (const std::byte* at = output.data(); at != end; at += sizeof word) {
+          std::memcpy(&word, at, sizeof word);
+          sum += digest_term(index++, word, 8 * sizeof word);
+        }
+      });
+    }
+    return sum;
+  }
 
   Marks marks_of(const Outputs& outputs) const {
     Marks marks = case_->judge(outputs);
@@ -108,11 +144,12 @@ class CaseRun {
   }
 
   void find_changes() {
-    for (std::size_t k = 0; k < first_.outputs.size(); ++k) {
-      const Type type = first_.outputs[k].type();
-      for (std::size_t i = 0; i < first_.outputs[k].size(); ++i) {
-        const std::uint64_t before = first_.outputs[k].bits(i);
-        const std::uint64_t after = second_.outputs[k].bits(i);
+    change_.assign(firsts_.back(), Change::none);
+    for (std::size_t k = 0; k < second_.size(); ++k) {
+      const Type type = second_[k].type();
+      for (std::size_t i = 0; i < second_[k].size(); ++i) {
+        const std::uint64_t before = (*first_)[k].bits(i);
+        const std::uint64_t after = second_[k].bits(i);
         if (before == after) continue;
         const bool kept_fills = before == filled_with(type, first_fill) && after == filled_with(type, second_fill);
         Change& change = change_[firsts_[k] + i];
@@ -121,13 +158,16 @@ class CaseRun {
     }
   }
 
+  Change change_of(std::size_t element) const { return change_.empty() ? Change::none : change_[element]; }
+
   Mark final_mark(std::size_t element) const {
+    if (second_.empty()) return marks_.elements[element];
     const bool wrong = change_[element] == Change::unwritten || second_marks_.elements[element] == Mark::wrong;
     return wrong ? Mark::wrong : marks_.elements[element];
   }
 
   void confirm(std::size_t element) const {
-    if (case_->oracle && case_->oracle(first_.outputs, element) != marks_.elements[element]) {
+    if (case_->oracle && case_->oracle(*first_, element) != marks_.elements[element]) {
       throw std::logic_error(
           fmt::format("halfcheck's own fault: the reference and the oracle disagree on element {} of case {}", element,
                       case_->name));
@@ -136,11 +176,11 @@ class CaseRun {
 
   Witness witness(std::size_t element) const {
     confirm(element);
-    Witness found =
-        case_->describe(marks_.elements[element] == Mark::wrong ? first_.outputs : second_.outputs, element);
+    Witness found = case_->describe(marks_.elements[element] == Mark::wrong ? *first_ : second_, element);
     found.index = base_ | element;
-    found.place = case_->name + ", " + found.place + (change_[element] == Change::unwritten ? ", never written" : "");
-    found.context_dependent = change_[element] == Change::varied;
+    if (!case_->name.empty()) found.place = case_->name + ", " + found.place;
+    if (change_of(element) == Change::unwritten) found.place += ", never written";
+    found.context_dependent = change_of(element) == Change::varied;
     return found;
   }
 
@@ -148,12 +188,56 @@ class CaseRun {
   std::uint64_t base_;
   std::uint64_t seed_;
   std::vector<std::size_t> firsts_;
-  Launched first_;
-  Launched second_;
+  std::shared_ptr<Outputs> first_;
+  Outputs second_;  ///< Empty if the second fill changed nothing, as then are its marks and the changes.
+  std::string trespass_;
   Marks marks_;
   Marks second_marks_;
   std::vector<Change> change_;
 };
+
+std::vector<CaseTally> run_cases(const TensorSuite& suite, Target target, const RunContext& context,
+                                 std::atomic<bool>& canary_seen) {
+  std::vector<CaseTally> tallies(suite.size);
+  std::mutex mutex;
+  std::size_t done = 0;
+  std::size_t first_failure = suite.size;
+  const auto run_one = [&](std::size_t number) {
+    if (context.is_interrupted()) return;
+    const TensorCase tensor_case = suite.make(number);
+    CaseRun run(tensor_case, number, target, context);
+    CaseTally& tally = tallies[number] = run.tally();
+    if (!canary_seen && run.plant_canary()) canary_seen = true;
+
+    const std::scoped_lock lock(mutex);
+    if (tally.counts.mismatches != 0 && number < first_failure) {
+      first_failure = number;
+      tally.counts.diagnosis = run.diagnosis();
+    }
+    context.report_progress(static_cast<double>(++done) / static_cast<double>(suite.size));
+  };
+  const int threads = std::min(suite.concurrency, context.options.threads);
+  if (threads > 1 && suite.size > 1) {
+    parallel_for(threads, suite.size, run_one);
+  } else {
+    // Outside any parallel region, so that a large case has all threads for its own reference.
+    for (std::size_t number = 0; number < suite.size; ++number) run_one(number);
+  }
+  return tallies;
+}
+
+void add_counts(const Result& counts, Result& result) {
+  if (result.mismatches == 0 && counts.mismatches != 0) result.diagnosis = counts.diagnosis;
+  result.cases += counts.cases;
+  result.unjudged += counts.unjudged;
+  result.mismatches += counts.mismatches;
+  result.digest += counts.digest;
+  keep_greater(result.max_ulp, counts.max_ulp);
+  keep_greater(result.max_bound_used, counts.max_bound_used);
+  for (const Witness& witness : counts.witnesses) {
+    if (result.witnesses.size() < max_witnesses) result.witnesses.push_back(witness);
+  }
+}
 
 }  // namespace
 
@@ -163,26 +247,21 @@ void run_suite(const TensorSuite& suite, Target target, RunContext& context, Res
   result.region_size = std::uint64_t{cases_per_region} << 32;
   result.region_digests.assign((suite.size + cases_per_region - 1) / cases_per_region, 0);
 
+  std::atomic<bool> canary_seen = false;
+  const std::vector<CaseTally> tallies = run_cases(suite, target, context, canary_seen);
   std::string trespass;
   std::uint64_t unwritten = 0;
-  bool canary_seen = false;
-  std::size_t done = 0;
-  for (; done < suite.size && !context.is_interrupted(); ++done) {
-    const TensorCase tensor_case = suite.make(done);
-    const CaseRun run(tensor_case, done, target, context);
-    run.add_to(result);
-    result.region_digests[done / cases_per_region] += run.digest();
-    unwritten += run.unwritten();
-    if (trespass.empty() && !run.trespass().empty()) trespass = run.trespass() + " in case " + tensor_case.name;
-    canary_seen = canary_seen || run.plant_canary();
-    context.report_progress(static_cast<double>(done + 1) / static_cast<double>(suite.size));
+  for (std::size_t number = 0; number < suite.size; ++number) {
+    add_counts(tallies[number].counts, result);
+    result.region_digests[number / cases_per_region] += tallies[number].counts.digest;
+    unwritten += tallies[number].unwritten;
+    if (trespass.empty()) trespass = tallies[number].trespass;
   }
-  result.digest = std::accumulate(result.region_digests.begin(), result.region_digests.end(), std::uint64_t{0});
 
   const bool clean = result.mismatches == 0 && trespass.empty();
   if (unwritten != 0) result.diagnosis = fmt::format("leaves {} outputs unwritten", unwritten);
   if (!trespass.empty()) result.diagnosis = std::move(trespass);
-  if (done < suite.size) {
+  if (!std::ranges::all_of(tallies, &CaseTally::done)) {
     result.status = clean ? Status::error : Status::fail;
     result.reason = "interrupted";
     return;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,11 +47,15 @@ struct TensorCase {
 
   /// Runs the subject. A device subject only enqueues its work, on `cudaStreamPerThread`.
   std::function<void(const TensorCall&)> launch{};
+  /// In place of `inputs` and `launch`: outputs made elsewhere, such as a user's dumps. They are never copied.
+  std::shared_ptr<Outputs> given{};
   std::function<Marks(const Outputs&)> judge{};
   /// The oracle's word on one element. Needed where `judge` rests on a fast reference.
   std::function<Mark(const Outputs&, std::size_t element)> oracle{};
   /// The inputs, got, want and place of one element. The driver adds the index and the case's name.
   std::function<Witness(const Outputs&, std::size_t element)> describe{};
+  /// Names the fault behind outputs that hold a mismatch, or gives "". The first failing case speaks for its suite.
+  std::function<std::string(const Outputs&)> diagnose{};
 };
 
 /// A domain of tensor cases. They are made one at a time, so memory is that of the largest.
@@ -59,6 +64,8 @@ struct TensorSuite {
   Coverage coverage = Coverage::boundary;
   std::size_t size = 0;
   std::function<TensorCase(std::size_t)> make{};
+  /// Small cases may be made, launched and judged on this many threads at once, and take that much more memory.
+  int concurrency = 1;
 };
 
 }  // namespace halfcheck::verify

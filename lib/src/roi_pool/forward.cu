@@ -1,0 +1,125 @@
+#include <halfcheck/roi_pool.hpp>
+
+#if HALFCHECK_WITH_CUDA
+#include <algorithm>
+
+#include "arguments.hpp"
+#include "window.hpp"
+
+namespace halfcheck::cuda {
+namespace {
+
+using detail::RoiGrid;
+using detail::RoiSpan;
+using detail::WindowRule;
+
+constexpr int threads = 512;
+constexpr int warp = 32;
+constexpr int most_spans = 2048;
+constexpr int most_rois = 256;
+constexpr int most_bins = 16384;
+
+/// What one block pools. Many ROIs over few planes: the windows overlap, so most reads then come from L1.
+struct Share {
+  int rois;
+  int channels;
+  int roi_groups;
+};
+
+constexpr std::int64_t groups_of(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
+
+Share share_of(const RoiPoolShape& shape, std::int64_t outputs) {
+  constexpr int blocks_to_fill_a_gpu = 1024;
+  const int bins = shape.pooled_height * shape.pooled_width;
+  const auto wanted = static_cast<int>(std::clamp<std::int64_t>(outputs / blocks_to_fill_a_gpu, threads, most_bins));
+  // With two channels, fewer warps straddle two ROIs of different sizes.
+  const int channels = std::min(shape.channels, 2);
+  const int room = std::min({shape.rois, most_rois, most_spans / (shape.pooled_height + shape.pooled_width)});
+  const int rois = std::clamp(wanted / (bins * channels), 1, room);
+  return {rois, std::clamp(wanted / (bins * rois), channels, shape.channels),
+          static_cast<int>(groups_of(shape.rois, rois))};
+}
+
+/// The block works out the spans of its ROIs once. Its warps then take 32 bins at a time, as they come free, because
+/// one ROI may be thousands of times as large as the next.
+template <int Lanes, class T>
+__global__ void __launch_bounds__(threads, 2)
+    pool_shares(RoiPoolForward<T> call, RoiGrid grid, WindowRule<T> rule, Share share) {
+  // NOLINTBEGIN(modernize-avoid-c-arrays): shared memory
+  __shared__ RoiSpan spans[most_spans];
+  __shared__ int images[most_rois];
+  // NOLINTEND(modernize-avoid-c-arrays)
+  __shared__ int taken;
+  const RoiPoolShape& shape = call.shape;
+  const auto thread = static_cast<int>(threadIdx.x);
+  const auto first_roi = static_cast<int>(blockIdx.x % share.roi_groups) * share.rois;
+  const auto first_channel = static_cast<int>(blockIdx.x / share.roi_groups) * share.channels;
+  const int rois = min(share.rois, shape.rois - first_roi);
+  const int sides = shape.pooled_height + shape.pooled_width;
+  for (int i = thread; i < rois * sides; i += threads) spans[i] = grid.span(first_roi + i / sides, i % sides);
+  if (thread < rois) images[thread] = detail::image_of(call.boxes, first_roi + thread, shape.images);
+  if (thread == 0) taken = threads;
+  __syncthreads();
+
+  const unsigned columns = shape.pooled_width;
+  const unsigned bins = shape.pooled_height * columns;
+  const unsigned per_roi = bins * min(share.channels, shape.channels - first_channel);
+  const unsigned lane = thread % warp;
+  for (unsigned first = thread - lane; first < rois * per_roi;) {
+    const unsigned roi = (first + lane) / per_roi;
+    const unsigned channel = (first + lane) % per_roi / bins;
+    const unsigned bin = (first + lane) % per_roi % bins;
+    if (roi < static_cast<unsigned>(rois)) {
+      const RoiSpan* own = spans + roi * sides;
+      detail::pool_bin<Lanes>(call, rule, first_roi + roi, images[roi], first_channel + channel, bin,
+                              own[bin / columns], own[shape.pooled_height + bin % columns]);
+    }
+    if (lane == 0) first = atomicAdd(&taken, warp);
+    first = __shfl_sync(~0U, first, 0);
+  }
+}
+
+/// For a ROI with too many bins for one block.
+template <class T>
+__global__ void __launch_bounds__(threads)
+    pool_singly(RoiPoolForward<T> call, RoiGrid grid, WindowRule<T> rule, std::int64_t outputs) {
+  const RoiPoolShape& shape = call.shape;
+  const std::int64_t element = std::int64_t{blockIdx.x} * threads + threadIdx.x;
+  if (element >= outputs) return;
+  const int bins = shape.pooled_height * shape.pooled_width;
+  const auto bin = static_cast<int>(element % bins);
+  const auto channel = static_cast<int>(element / bins % shape.channels);
+  const auto roi = static_cast<int>(element / bins / shape.channels);
+  detail::pool_bin<1>(call, rule, roi, detail::image_of(call.boxes, roi, shape.images), channel, bin,
+                      grid.span(roi, bin / shape.pooled_width),
+                      grid.span(roi, shape.pooled_height + bin % shape.pooled_width));
+}
+
+}  // namespace
+
+template <class T>
+cudaError_t roi_pool_forward(const RoiPoolForward<T>& call, cudaStream_t stream) {
+  if (detail::problem_with(call) != nullptr) return cudaErrorInvalidValue;
+  const std::int64_t outputs = detail::outputs_of(call.shape);
+  if (outputs == 0) return cudaSuccess;
+  const RoiPoolShape& shape = call.shape;
+  const RoiGrid grid(shape, call.boxes, call.spatial_scale, call.contract);
+  const auto rule = WindowRule<T>::of(call.contract);
+  if (shape.pooled_height + shape.pooled_width > most_spans || shape.pooled_height * shape.pooled_width > most_bins) {
+    pool_singly<<<static_cast<unsigned>(groups_of(outputs, threads)), threads, 0, stream>>>(call, grid, rule, outputs);
+    return cudaGetLastError();
+  }
+  const Share share = share_of(shape, outputs);
+  const auto blocks = static_cast<unsigned>(share.roi_groups * groups_of(shape.channels, share.channels));
+  const auto kernel =
+      detail::with_lanes(call.input, shape.width, [](auto lanes) { return &pool_shares<decltype(lanes)::value, T>; });
+  kernel<<<blocks, threads, 0, stream>>>(call, grid, rule, share);
+  return cudaGetLastError();
+}
+
+template cudaError_t roi_pool_forward(const RoiPoolForward<HalfBits>&, cudaStream_t);
+template cudaError_t roi_pool_forward(const RoiPoolForward<float>&, cudaStream_t);
+template cudaError_t roi_pool_forward(const RoiPoolForward<double>&, cudaStream_t);
+
+}  // namespace halfcheck::cuda
+#endif

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include <halfcheck/detail/roi_geometry.hpp>
+#include <halfcheck/format.hpp>
+#include <halfcheck/roi_pool.hpp>
+
+// The arithmetic that the host and the device share: the winner of one window, and the rounding of a sum.
+namespace halfcheck::detail {
+
+template <class T>
+struct Winner {
+  T value;
+  std::int32_t cell;
+};
+
+/// The part of a contract that a window needs.
+template <class T>
+struct WindowRule {
+  T start;
+  bool propagates_nan;
+
+  static WindowRule of(const RoiPoolContract& contract) {
+    const Format format = sizeof(T) == 2 ? binary16 : (sizeof(T) == 4 ? binary32 : binary64);
+    using Word = std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                                    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+    const bool lowest = contract.no_winner == RoiNoWinner::lowest;
+    return {same_bits<T>(static_cast<Word>(lowest ? format.lowest() : format.sign_mask() | format.infinity())),
+            contract.nan == RoiNan::propagate};
+  }
+};
+
+/// Neighbouring cells of a row that one instruction loads.
+template <class T, int Lanes>
+struct alignas(sizeof(T) * Lanes) Strip {
+  T cells[Lanes];  // NOLINT(modernize-avoid-c-arrays): std::array is not for device code
+};
+
+template <int Lanes, class T>
+HALFCHECK_HOST_DEVICE Strip<T, Lanes> load_strip(const T* cells) {
+  Strip<T, Lanes> strip;
+#ifdef __CUDA_ARCH__
+  if constexpr (Lanes > 1) {
+    using Vector = std::conditional_t<sizeof strip == 16, uint4, uint2>;
+    return same_bits<Strip<T, Lanes>>(__ldg(reinterpret_cast<const Vector*>(cells)));
+  }
+#endif
+  memcpy(&strip, cells, sizeof strip);
+  return strip;
+}
+
+/// Calls `function` with the most lanes, up to 16 bytes, at which every row of a tensor is aligned.
+template <class T, class Function>
+auto with_lanes(const T* tensor, int width, Function function) {
+  const std::uintptr_t alignment = reinterpret_cast<std::uintptr_t>(tensor) | (width * sizeof(T));
+  if (alignment % 16 == 0) return function(std::integral_constant<int, 16 / sizeof(T)>{});
+  if (alignment % 8 == 0) return function(std::integral_constant<int, 8 / sizeof(T)>{});
+  return function(std::integral_constant<int, 1>{});
+}
+
+/// `top` is never NaN. Which of two zeros comes back does not matter: the result is only compared.
+template <class A>
+HALFCHECK_HOST_DEVICE A raised(A top, A value) {
+#ifdef __CUDA_ARCH__
+  return fmax(top, value);
+#else
+  return value > top ? value : top;
+#endif
+}
+
+/// The first cell in row order whose value `matches`, or -1.
+template <class T, class Predicate>
+HALFCHECK_HOST_DEVICE std::int32_t first_cell(const T* plane, int width, RoiSpan rows, RoiSpan columns,
+                                              Predicate matches) {
+  for (int row = rows.begin; row < rows.end; ++row) {
+    const int end = row * width + columns.end;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+    for (int cell = row * width + columns.begin; cell < end; ++cell) {
+      if (matches(widen(plane[cell]))) return cell;
+    }
+  }
+  return -1;
+}
+
+template <int Lanes, class T>
+HALFCHECK_HOST_DEVICE Strip<Accumulation<T>, Lanes> column_maxima(const T* cells, int width, int rows,
+                                                                  Accumulation<T> start) {
+  Strip<Accumulation<T>, Lanes> tops;
+  for (auto& top : tops.cells) top = start;
+  for (int row = 0; row < rows; ++row) {
+    const Strip<T, Lanes> strip = load_strip<Lanes>(cells + row * width);
+    for (int lane = 0; lane < Lanes; ++lane) tops.cells[lane] = raised(tops.cells[lane], widen(strip.cells[lane]));
+  }
+  return tops;
+}
+
+/// Carrying an index past every cell would cost more than reading it. So one pass takes the maximum of each column,
+/// a strip at a time, and a second looks for the winner in only the columns that reach the greatest: as a rule, one.
+template <int Lanes, class T>
+HALFCHECK_HOST_DEVICE Winner<T> pool_window(const T* plane, int width, RoiSpan rows, RoiSpan columns,
+                                            WindowRule<T> rule) {
+  using A = Accumulation<T>;
+  if (rows.begin >= rows.end || columns.begin >= columns.end) return {T{}, -1};
+  if (rule.propagates_nan) {
+    const std::int32_t cell = first_cell(plane, width, rows, columns, [](A value) { return !(value <= value); });
+    if (cell >= 0) return {plane[cell], cell};
+  }
+  const A start = widen(rule.start);
+  A best = start;
+  RoiSpan reaching{-1, -1};
+  for (int left = columns.begin & -Lanes; left < columns.end; left += Lanes) {
+    const auto tops = column_maxima<Lanes>(plane + rows.begin * width + left, width, rows.end - rows.begin, start);
+    for (int lane = 0; lane < Lanes; ++lane) {
+      const int column = left + lane;
+      const bool inside = column >= columns.begin && column < columns.end;
+      if (inside && tops.cells[lane] >= best) reaching.end = column + 1;
+      if (inside && tops.cells[lane] > best) {
+        best = tops.cells[lane];
+        reaching.begin = column;
+      }
+    }
+  }
+  const std::int32_t cell =
+      reaching.begin < 0 ? -1 : first_cell(plane, width, rows, reaching, [&](A value) { return value == best; });
+  return {cell < 0 ? rule.start : plane[cell], cell};
+}
+
+/// Pools bin `bin` of a ROI and a channel, and stores the result. `image` may be -1.
+template <int Lanes, class T>
+HALFCHECK_HOST_DEVICE void pool_bin(const RoiPoolForward<T>& call, WindowRule<T> rule, int roi, int image, int channel,
+                                    int bin, RoiSpan rows, RoiSpan columns) {
+  const RoiPoolShape& shape = call.shape;
+  Winner<T> winner{T{}, -1};
+  if (image >= 0) {
+    const std::int64_t plane = std::int64_t{image} * shape.channels + channel;
+    winner = pool_window<Lanes>(call.input + plane * (shape.height * shape.width), shape.width, rows, columns, rule);
+  }
+  const std::int64_t element =
+      (std::int64_t{roi} * shape.channels + channel) * (shape.pooled_height * shape.pooled_width) + bin;
+  call.output[element] = winner.value;
+  if (call.argmax != nullptr) call.argmax[element] = winner.cell;
+}
+
+template <class T>
+HALFCHECK_HOST_DEVICE T rounded_sum(Accumulation<T> sum) {
+  if constexpr (std::is_same_v<T, HalfBits>) {
+    return narrow(sum);
+  } else {
+    return sum;
+  }
+}
+
+}  // namespace halfcheck::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/cli/exit_status.hpp"
+#include "verify/npy/npy.hpp"
+
+// The options of `judge`, and the files that they name. Everything here throws UsageError.
+namespace halfcheck::cli {
+
+struct JudgeOption {
+  std::string_view name;
+  std::string_view placeholder;
+  std::string_view operation;  ///< The one that takes it. Empty if every tensor operation does.
+  std::string_view help;
+};
+
+std::span<const JudgeOption> judge_option_list();
+
+/// An array, with the option and path that a message about it must name.
+struct TensorFile : verify::NpyArray {
+  std::string label;
+
+  [[noreturn]] void refuse(std::string_view cause) const;
+  void require_type(std::initializer_list<verify::Type> types) const;
+  /// `meaning` says what the shape should be: "(rois, 5)".
+  void require_rank(std::size_t least, std::size_t most, std::string_view meaning) const;
+  /// `meaning` says where the shape comes from: "that of --input".
+  void require_shape(const std::vector<std::size_t>& wanted, std::string_view meaning) const;
+};
+
+/// What the user gave, by the option's name: "--input". Asking for one that is absent says that it is needed.
+class JudgeOptions {
+ public:
+  void set(const std::string& name, const std::string& text) { given_[name] = text; }
+  bool has(std::string_view name) const { return given_.contains(name); }
+
+  const std::string& text(std::string_view name) const;
+  /// The nearest double. It is finite.
+  double number(std::string_view name) const;
+  /// The position of the option's word among `words`. Without the option it is 0, so the default comes first.
+  std::size_t choice(std::string_view name, const std::vector<std::string>& words) const;
+  TensorFile tensor(std::string_view name) const;
+
+  /// Refuses the options that belong to another operation.
+  void require_only_those_of(std::string_view operation) const;
+
+ private:
+  std::map<std::string, std::string, std::less<>> given_;
+};
+
+}  // namespace halfcheck::cli

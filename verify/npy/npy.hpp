@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <istream>
+#include <string>
+#include <vector>
+
+#include "verify/npy/header.hpp"
+#include "verify/tensor/tensor.hpp"
+
+// NumPy's .npy format, versions 1 to 3. Both functions throw NpyError, and allocate no more than the file holds.
+namespace halfcheck::verify {
+
+/// An array in C order and this machine's byte order, whatever the file's were.
+struct NpyArray {
+  Tensor tensor;
+  std::vector<std::size_t> shape;
+};
+
+/// From a stream that can seek.
+NpyArray read_npy(std::istream& stream);
+
+/// From a file or a pipe. The error's message begins with the path.
+NpyArray read_npy(const std::string& path);
+
+/// "(2, 3)", as NumPy prints it.
+std::string shape_text(const std::vector<std::size_t>& shape);
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "verify/engine/check.hpp"
+
+namespace halfcheck::verify::roi_pool {
+
+inline constexpr const char* family = "ROI pool";
+inline constexpr const char* contract_source = "docs/roi-pool.md";
+inline constexpr const char* gradient_contract = "gradients summed in any order in the accumulation type";
+
+void add_checks(std::vector<Check>& checks);
+
+}  // namespace halfcheck::verify::roi_pool

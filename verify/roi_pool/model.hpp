@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <halfcheck/roi_pool.hpp>
+
+namespace halfcheck::verify::roi_pool {
+
+/// What no contract allows. The fast reference can make each of these slips, so that a diagnosis can try it.
+struct Slips {
+  bool starts_from_zero = false;
+  bool start_can_win = false;  ///< A cell that equals the starting value gets the argmax.
+  bool last_wins = false;
+  bool index_in_half = false;
+  bool drops_last_cell = false;  ///< Of the plane.
+  bool first_image_only = false;
+  bool float64_geometry = false;
+  bool truncates_corners = false;
+  bool excludes_end = false;  ///< The ROI spans end - start cells.
+  bool floors_edges = false;
+  bool drops_last_row = false;  ///< Of each window.
+  bool drops_last_column = false;
+};
+
+/// How a kernel is held to behave, or is suspected to.
+struct Model {
+  RoiPoolContract contract{};
+  /// The kernel opts in to the library's rule: a box that is invalid, or reaches beyond 2^40, has only empty bins.
+  /// Otherwise an invalid box is unjudged, and a far one is judged exactly.
+  bool invalid_boxes_are_empty = false;
+  Slips slips{};
+};
+
+inline constexpr int farthest_corner_bits = 40;
+
+std::string_view name_of(RoiGeometry geometry);
+std::string describe(const Model& model);
+
+}  // namespace halfcheck::verify::roi_pool

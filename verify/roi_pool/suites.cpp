@@ -1,0 +1,97 @@
+#include "verify/roi_pool/suites.hpp"
+
+#include <cmath>
+#include <memory>
+#include <utility>
+
+#include "verify/roi_pool/backward_judge.hpp"
+#include "verify/roi_pool/forward_judge.hpp"
+
+namespace halfcheck::verify::roi_pool {
+namespace {
+
+/// A case takes at most 20 MB.
+constexpr int cases_at_once = 16;
+
+/// A kernel that has not opted in could read anywhere for a box that is not ordinary, so it gets one at the origin.
+std::shared_ptr<const Problem> made_safe_for(const Kernel& kernel, Problem problem) {
+  if (kernel.model.invalid_boxes_are_empty) return std::make_shared<const Problem>(std::move(problem));
+  for (double& scale : problem.scales) {
+    if (!(std::abs(scale) <= 65504)) scale = 1;
+  }
+  const Windows windows(problem, kernel.model, 1);
+  for (std::size_t i = 0; i < problem.boxes.size(); ++i) {
+    if (!windows.box(static_cast<int>(i / 5)).ordinary) problem.boxes.set_bits(i, 0);
+  }
+  return std::make_shared<const Problem>(std::move(problem));
+}
+
+void launch_forward(const Kernel& kernel, const Problem& problem, const TensorCall& call) {
+  RoiPoolShape shape = problem.shape;
+  shape.rois = problem.rois_per_scale();
+  const Type box_type = problem.boxes.type();
+  for (int roi = 0; const double scale : problem.scales) {
+    const std::size_t first = problem.first_output(roi, 0);
+    kernel.forward({.shape = shape,
+                    .scale = scale,
+                    .box_type = box_type,
+                    .boxes = static_cast<const std::byte*>(call.inputs[1]) + box_type.bytes() * 5 * roi,
+                    .input = call.inputs[0],
+                    .output = static_cast<std::byte*>(call.outputs[0]) + first * kernel.type.bytes(),
+                    .argmax = static_cast<std::int32_t*>(call.outputs[1]) + first});
+    roi += shape.rois;
+  }
+}
+
+TensorCase forward_case(const Kernel& kernel, Problem made) {
+  const std::shared_ptr<const Problem> problem = made_safe_for(kernel, std::move(made));
+  TensorCase tensor_case = case_of(std::make_shared<const ForwardJudge>(problem, kernel.model, 1));
+  tensor_case.inputs = {problem->input, problem->boxes};
+  tensor_case.launch = [kernel, problem](const TensorCall& call) { launch_forward(kernel, *problem, call); };
+  return tensor_case;
+}
+
+TensorCase backward_case(const Kernel& kernel, const GradientCase& made) {
+  const std::shared_ptr<const Problem> problem = made_safe_for(kernel, made.problem());
+  const Expected forward = expect(*problem, kernel.model, 1);
+  Gradients gradients{Tensor(kernel.type, problem->outputs()), forward.argmax};
+  for (std::size_t i = 0; i < problem->outputs(); ++i) gradients.values.set_bits(i, made.gradient(i));
+
+  TensorCase tensor_case = case_of(std::make_shared<const BackwardJudge>(problem, forward.windows, gradients, 1));
+  tensor_case.inputs = {problem->boxes, gradients.values, gradients.argmax};
+  tensor_case.launch = [kernel, problem](const TensorCall& call) {
+    kernel.backward({.shape = problem->shape,
+                     .box_type = problem->boxes.type(),
+                     .boxes = call.inputs[0],
+                     .grad_output = call.inputs[1],
+                     .argmax = static_cast<const std::int32_t*>(call.inputs[2]),
+                     .grad_input = call.outputs[0]});
+  };
+  return tensor_case;
+}
+
+}  // namespace
+
+TensorSuite forward_suite(const Kernel& kernel, Cases cases) {
+  if (!kernel.model.invalid_boxes_are_empty) {
+    cases.domain.name += ", ordinary boxes only";
+    if (cases.sweeps_geometry) cases.coverage = Coverage::boundary;
+  }
+  return {.domain = cases.domain,
+          .coverage = cases.coverage,
+          .size = cases.makers.size(),
+          .make = [kernel, makers = std::move(cases.makers)](
+                      std::size_t number) { return forward_case(kernel, makers[number]()); },
+          .concurrency = cases_at_once};
+}
+
+TensorSuite backward_suite(const Kernel& kernel, std::vector<GradientCase> cases, DomainId domain) {
+  if (!kernel.model.invalid_boxes_are_empty) domain.name += ", ordinary boxes only";
+  return {.domain = std::move(domain),
+          .coverage = Coverage::every_pattern,
+          .size = cases.size(),
+          .make = [kernel, all = std::move(cases)](std::size_t number) { return backward_case(kernel, all[number]); },
+          .concurrency = cases_at_once};
+}
+
+}  // namespace halfcheck::verify::roi_pool
