@@ -19,6 +19,7 @@ ExitStatus judge_command(const std::vector<std::string>& words, const JudgeOptio
                          const Terminal& terminal);
 
 // What `judge` checks for each tensor operation. They read the files, so a bad one is refused before any work.
+verify::Check judge_instance_norm(const JudgeOptions& given);
 verify::Check judge_roi_pool(const JudgeOptions& given);
 
 }  // namespace halfcheck::cli

@@ -13,6 +13,7 @@ struct TensorJudge {
 };
 
 constexpr std::array tensor_judges{
+    TensorJudge{"instance_norm", judge_instance_norm},
     TensorJudge{"roi_pool", judge_roi_pool},
 };
 

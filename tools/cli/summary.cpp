@@ -148,6 +148,24 @@ std::string remarks(const Report& report) {
   return text;
 }
 
+/// The real error and the safe envelope of kernels. Where there are many, only the limits of those that deviate.
+std::string envelopes(const Report& report) {
+  const bool in_full = std::ranges::count_if(report.results, [](const Result& result) { return result.max_error.has_value(); }) <= 2;
+  std::string text;
+  for (const Result& result : report.results) {
+    if (!result.max_error || (!in_full && result.status != Status::fail)) continue;
+    text += fmt::format("{}: largest finite error {:.3g} absolute, {:.3g} ULP, {:.3g} of the bound\n", result.id,
+                        *result.max_error, result.max_ulp.value_or(0), result.max_bound_used.value_or(0));
+    for (const verify::Ladder& ladder : result.envelope) {
+      if (!in_full && !ladder.fails) continue;
+      const std::string safe = ladder.safe_to.empty() ? "" : "safe to " + ladder.safe_to;
+      text += fmt::format("  {}: {}{}{}\n", ladder.name, safe, safe.empty() || ladder.limit.empty() ? "" : "; ",
+                          ladder.limit);
+    }
+  }
+  return text;
+}
+
 std::string closing_line(const Report& report, const Terminal& terminal) {
   const ExitStatus status = exit_status(report);
   std::string verdict =
@@ -181,7 +199,7 @@ std::string summary(const Report& report, const Terminal& terminal, const std::s
   text += reasons(report, Status::error, terminal.paint(Colour::red, "ERROR"));
   text += reasons(report, Status::waived, terminal.paint(Colour::yellow, "waived"));
   text += reasons(report, Status::skipped, terminal.paint(Colour::yellow, "skipped"));
-  return text + remarks(report) + closing_line(report, terminal);
+  return text + envelopes(report) + remarks(report) + closing_line(report, terminal);
 }
 
 }  // namespace halfcheck::cli

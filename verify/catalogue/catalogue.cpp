@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 
 #include "verify/catalogue/rows.hpp"
+#include "verify/instance_norm/checks.hpp"
 #include "verify/roi_pool/checks.hpp"
 
 namespace halfcheck::verify {
@@ -33,6 +34,7 @@ const std::vector<Check>& catalogue() {
     std::vector<Check> checks;
     for (const ScalarCheck& scalar : scalar_catalogue()) checks.push_back(make_check(scalar));
     roi_pool::add_checks(checks);
+    instance_norm::add_checks(checks);
     return checks;
   }();
   return all;

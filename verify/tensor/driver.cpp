@@ -73,11 +73,19 @@ class CaseRun {
     for (const Marks* marks : {&marks_, &second_marks_}) {
       keep_greater(counts.max_ulp, marks->max_ulp);
       keep_greater(counts.max_bound_used, marks->max_bound_used);
+      keep_greater(counts.max_error, marks->max_error);
     }
     for (std::uint64_t i = 0; i < resampled_per_case && elements != 0; ++i) confirm(draw(seed_, i) % elements);
     counts.digest = digest();
     tally.unwritten = std::ranges::count(change_, Change::unwritten);
     return tally;
+  }
+
+  void review() const {
+    if (!case_->review) return;
+    const bool only_second_is_wrong = std::ranges::count(second_marks_.elements, Mark::wrong) != 0 &&
+                                      std::ranges::count(marks_.elements, Mark::wrong) == 0;
+    only_second_is_wrong ? case_->review(second_, second_marks_) : case_->review(*first_, marks_);
   }
 
   std::string diagnosis() const {
@@ -207,6 +215,7 @@ std::vector<CaseTally> run_cases(const TensorSuite& suite, Target target, const 
     const TensorCase tensor_case = suite.make(number);
     CaseRun run(tensor_case, number, target, context);
     CaseTally& tally = tallies[number] = run.tally();
+    run.review();
     if (!canary_seen && run.plant_canary()) canary_seen = true;
 
     const std::scoped_lock lock(mutex);
@@ -234,6 +243,7 @@ void add_counts(const Result& counts, Result& result) {
   result.digest += counts.digest;
   keep_greater(result.max_ulp, counts.max_ulp);
   keep_greater(result.max_bound_used, counts.max_bound_used);
+  keep_greater(result.max_error, counts.max_error);
   for (const Witness& witness : counts.witnesses) {
     if (result.witnesses.size() < max_witnesses) result.witnesses.push_back(witness);
   }

@@ -20,6 +20,7 @@ struct Marks {
   std::vector<Mark> elements{};
   std::optional<double> max_ulp{};
   std::optional<double> max_bound_used{};
+  std::optional<double> max_error{};
 };
 
 struct OutputSpec {
@@ -56,6 +57,8 @@ struct TensorCase {
   std::function<Witness(const Outputs&, std::size_t element)> describe{};
   /// Names the fault behind outputs that hold a mismatch, or gives "". The first failing case speaks for its suite.
   std::function<std::string(const Outputs&)> diagnose{};
+  /// Shown the marks once, for what only the whole suite can tell. Of two runs that differ, it sees one that failed.
+  std::function<void(const Outputs&, const Marks&)> review{};
 };
 
 /// A domain of tensor cases. They are made one at a time, so memory is that of the largest.

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "verify/engine/check.hpp"
+#include "verify/instance_norm/cases.hpp"
+#include "verify/instance_norm/judge.hpp"
+#include "verify/instance_norm/kernel.hpp"
+
+namespace halfcheck::verify::instance_norm {
+
+struct NormSubject {
+  std::string name;  ///< SUBJECT[/VARIANT]
+  Target target = Target::cpu;
+  NormKernel kernel{};
+  Variant variant{};
+  NormContract contract{};
+};
+
+/// A kernel on all the built-in cases.
+Check make_check(const NormSubject& subject);
+
+/// Results that were made elsewhere, one tensor for each role. The problem must not be empty.
+Check check_of_given(Problem problem, const NormContract& contract, const std::vector<Role>& roles, Outputs outputs);
+
+/// One launch of a kernel, with its judge. The tensor driver runs it.
+TensorCase make_case(Problem problem, const NormContract& contract, const NormKernel& kernel, int threads);
+
+/// The library on both targets, and cuDNN.
+void add_checks(std::vector<Check>& checks);
+
+}  // namespace halfcheck::verify::instance_norm

@@ -1,0 +1,53 @@
+// The built-in instance-norm checks.
+#include "verify/instance_norm/checks.hpp"
+#include "verify/instance_norm/cudnn.hpp"
+
+namespace halfcheck::verify::instance_norm {
+namespace {
+
+void add_library(std::vector<Check>& checks, Target target) {
+  const auto add = [&](const std::string& name, const Variant& variant) {
+    checks.push_back(make_check({.name = "halfcheck" + name,
+                                 .target = target,
+                                 .kernel = target == Target::cpu ? library_on_host : library_on_device,
+                                 .variant = variant,
+                                 .contract = {.accuracy = Accuracy::tight}}));
+  };
+  // Each tensor type meets every pattern in weights of both types.
+  constexpr Layout last = Layout::channels_last;
+  add("", {});
+  add("/f32", {.type = F32::type, .weights = F32::type});
+  add("/channels-last", {.weights = F32::type, .layout = last});
+  add("/f32-channels-last", {.type = F32::type, .layout = last});
+  add("/backward", {.backward = true});
+  add("/backward-f32-channels-last", {.type = F32::type, .weights = F32::type, .layout = last, .backward = true});
+}
+
+Check cudnn_check(const std::string& name, Type type) {
+  Check check = make_check({.name = name,
+                            .target = Target::cuda,
+                            .kernel = cudnn_on_device,
+                            .variant = {.type = type, .weights = type, .has_leaky_relu = false}});
+  // Looked for only now, so that listing the checks does not load it.
+  check.run = [run = check.run](RunContext& context, Result& result) {
+    if (!cudnn_problem().empty()) {
+      result.status = Status::skipped;
+      result.reason = cudnn_problem();
+      return;
+    }
+    result.notes.push_back("cuDNN " + cudnn_version());
+    run(context, result);
+  };
+  return check;
+}
+
+}  // namespace
+
+void add_checks(std::vector<Check>& checks) {
+  add_library(checks, Target::cpu);
+  add_library(checks, Target::cuda);
+  checks.push_back(cudnn_check("cudnn", F16::type));
+  checks.push_back(cudnn_check("cudnn/f32", F32::type));
+}
+
+}  // namespace halfcheck::verify::instance_norm
