@@ -86,6 +86,7 @@ verify::Check judge_roi_pool(const JudgeOptions& given) {
   const bool backward = given.has("--grad-output") || given.has("--grad-input");
   // A missing option is named before any file is read.
   for (const char* option : {"--input", "--rois", backward ? "--grad-output" : "--output"}) given.text(option);
+  if (backward) given.text("--grad-input");
   Dumps dumps{.problem = {.scales = {given.number("--spatial-scale")}}};
 
   TensorFile input = given.tensor("--input");

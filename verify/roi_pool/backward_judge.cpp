@@ -9,9 +9,9 @@
 #include <fmt/format.h>
 
 #include "verify/engine/parallel.hpp"
-#include "verify/numbers/value.hpp"
 #include "verify/roi_pool/dyadic.hpp"
 #include "verify/roi_pool/oracle.hpp"
+#include "verify/roi_pool/value_of.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -20,16 +20,6 @@ constexpr std::size_t most_terms_shown = 6;
 constexpr std::size_t cells_diagnosed = 64;
 
 Format accumulation_of(Format format) { return format == binary64 ? binary64 : binary32; }
-
-/// As to_double(), without its call to ldexp().
-double value_of(Format format, std::uint64_t bits) {
-  if (format == binary64) return std::bit_cast<double>(bits);
-  if (format == binary32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-  if (!format.is_finite(bits)) return to_double(format, bits);
-  const Dyadic parts = Dyadic::of(format, bits);
-  const auto power = std::bit_cast<double>(binary64.one() + parts.exponent * binary64.min_normal());
-  return static_cast<double>(static_cast<std::int64_t>(parts.magnitude)) * (parts.negative ? -power : power);
-}
 
 /// The gradients of one cell. The finite ones are summed as two doubles, whose own error is of the second order.
 class Sum {
@@ -53,7 +43,7 @@ class Sum {
   /// For sums held in `accumulator`. The last factor covers the roundings made here.
   double bound(Format accumulator) const {
     if (count_ < 2) return 0;
-    const double depth = std::ldexp(static_cast<double>(count_ - 1), -1 - accumulator.fraction_bits);
+    const double depth = static_cast<double>(count_ - 1) / static_cast<double>(2 * accumulator.min_normal());
     return depth >= 1 ? HUGE_VAL : magnitude_ * (depth / (1 - depth) * (1 + 0x1p-20));
   }
 
@@ -71,6 +61,7 @@ class Sum {
   }
 
   Mark mark(Format format, std::uint64_t got) const {
+    if (count_ < 2 && special_ == 0) return value_of(format, got) == high_ ? Mark::right : Mark::wrong;
     if (!can_be_judged(accumulation_of(format))) return Mark::unjudged;
     return admits(format, bound(accumulation_of(format)), got) ? Mark::right : Mark::wrong;
   }
@@ -79,8 +70,8 @@ class Sum {
   double ulp_error(Format format, std::uint64_t got) const {
     if (!format.is_finite(got) || !std::isfinite(value())) return NAN;
     const double error = std::abs((value_of(format, got) - high_) - low_);
-    const int binade = value() == 0 ? format.min_exponent() : std::max(std::ilogb(value()), format.min_exponent());
-    return error == 0 ? 0 : std::ldexp(error, format.fraction_bits - binade);
+    const auto binade = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value()) & binary64.infinity());
+    return error / std::max(binade, value_of(format, format.min_normal())) * static_cast<double>(format.min_normal());
   }
 
  private:

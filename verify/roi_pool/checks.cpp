@@ -93,7 +93,10 @@ void add_checks_on(Target target, std::vector<Check>& checks) {
   for (const auto& [kernel, prefix] :
        {std::pair{&half, ""}, {&preset_half, "torchvision-"}, {&preset_single, "torchvision-f32-"}}) {
     checks.push_back(forward_check(*kernel, fmt::format("halfcheck/{}boxes", prefix), boxes));
-    checks.push_back(forward_check(*kernel, fmt::format("halfcheck/{}scales", prefix), scales));
+    // Each scale is a launch of its own, so on a device this sweep takes longer than one of 2^32 pairs.
+    if (target == Target::cpu || kernel == &half) {
+      checks.push_back(forward_check(*kernel, fmt::format("halfcheck/{}scales", prefix), scales));
+    }
     checks.push_back(forward_check(*kernel, fmt::format("halfcheck/{}sizes", prefix), size_cases));
   }
   checks.push_back(backward_check(half, "halfcheck/backward"));

@@ -41,6 +41,10 @@ constexpr auto departures = std::to_array<Departure>({
     {"the last maximum winning instead of the first", slip<&Slips::last_wins>},
     {"an argmax for a window with no winner", slip<&Slips::start_can_win>},
     {"the last maximum winning instead of the first, as with >=", slip<&Slips::last_wins, &Slips::start_can_win>},
+    {"+0 winning over -0", slip<&Slips::orders_zeros>},
+    {"subnormals flushed to zero", slip<&Slips::compares_flushed, &Slips::returns_flushed>},
+    {"subnormals compared as zero", slip<&Slips::compares_flushed>},
+    {"subnormal results flushed to zero", slip<&Slips::returns_flushed>},
     {"an index held in half", slip<&Slips::index_in_half>},
     {"the last element of each plane dropped", slip<&Slips::drops_last_cell>},
     {"the last row of each window dropped", slip<&Slips::drops_last_row>},
@@ -51,10 +55,14 @@ constexpr auto departures = std::to_array<Departure>({
     {"every ROI read from image 0", slip<&Slips::first_image_only>},
 });
 
-/// A full trial costs as much as the verdict did, so only a model that explains the probes gets one.
+/// A full trial costs as much as the verdict did, so only a model that explains the probes gets one. Trials and
+/// the cells that probes read are both rationed, so the time stays linear in the size of the tensors.
 class Search {
  public:
-  Search(const ForwardJudge& judge, const Outputs& outputs) : judge_(&judge), outputs_(&outputs) {
+  Search(const ForwardJudge& judge, const Outputs& outputs)
+      : judge_(&judge),
+        outputs_(&outputs),
+        cells_left_(16 * static_cast<std::int64_t>(judge.problem().inputs()) + (1 << 26)) {
     const std::vector<Mark> marks = judge.judge(outputs).elements;
     for (const Mark wanted : {Mark::wrong, Mark::right}) {
       for (std::size_t part = 0; part < parts; ++part) {
@@ -74,9 +82,10 @@ class Search {
     const auto explains = [&](std::size_t element) {
       const Bin bin = problem.bin_of(element);
       const Window window = window_of(problem, model, bin);
+      cells_left_ -= std::int64_t{window.rows.size()} * window.columns.size();
       return judge_->mark(*outputs_, element, window, expect(problem, model, window, bin.channel)) == Mark::right;
     };
-    if (trials_left_ == 0 || !std::ranges::all_of(probes_, explains)) return false;
+    if (trials_left_ == 0 || cells_left_ < 0 || !std::ranges::all_of(probes_, explains)) return false;
     --trials_left_;
     const std::vector<Mark> marks = judge_->under(model).judge(*outputs_).elements;
     const auto wrong = std::ranges::find(marks, Mark::wrong);
@@ -89,6 +98,7 @@ class Search {
   static constexpr std::size_t parts = 32;
   const ForwardJudge* judge_;
   const Outputs* outputs_;
+  std::int64_t cells_left_;
   std::vector<std::size_t> probes_;
   std::ptrdiff_t unjudged_ = 0;
   int trials_left_ = 6;

@@ -13,6 +13,9 @@ struct Slips {
   bool starts_from_zero = false;
   bool start_can_win = false;  ///< A cell that equals the starting value gets the argmax.
   bool last_wins = false;
+  bool orders_zeros = false;
+  bool compares_flushed = false;  ///< A subnormal ranks as zero.
+  bool returns_flushed = false;
   bool index_in_half = false;
   bool drops_last_cell = false;  ///< Of the plane.
   bool first_image_only = false;

@@ -7,6 +7,7 @@
 
 #include "verify/numbers/value.hpp"
 #include "verify/oracle/exact.hpp"
+#include "verify/roi_pool/value_of.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -130,7 +131,7 @@ Pooled exact_maximum(const Problem& problem, const RoiPoolContract& contract, co
       const std::int64_t cell = row * problem.shape.width + column;
       const std::uint64_t bits = problem.input.bits(problem.first_input(window.image, channel) + cell);
       if (format.is_nan(bits) && contract.nan == RoiNan::propagate) return {bits, cell};
-      const double value = to_double(format, bits);
+      const double value = value_of(format, bits);
       if (value > greatest) {
         greatest = value;
         best = {bits, cell};

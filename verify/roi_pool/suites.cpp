@@ -6,6 +6,7 @@
 
 #include "verify/roi_pool/backward_judge.hpp"
 #include "verify/roi_pool/forward_judge.hpp"
+#include "verify/roi_pool/launches.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -26,28 +27,10 @@ std::shared_ptr<const Problem> made_safe_for(const Kernel& kernel, Problem probl
   return std::make_shared<const Problem>(std::move(problem));
 }
 
-void launch_forward(const Kernel& kernel, const Problem& problem, const TensorCall& call) {
-  RoiPoolShape shape = problem.shape;
-  shape.rois = problem.rois_per_scale();
-  const Type box_type = problem.boxes.type();
-  for (int roi = 0; const double scale : problem.scales) {
-    const std::size_t first = problem.first_output(roi, 0);
-    kernel.forward({.shape = shape,
-                    .scale = scale,
-                    .box_type = box_type,
-                    .boxes = static_cast<const std::byte*>(call.inputs[1]) + box_type.bytes() * 5 * roi,
-                    .input = call.inputs[0],
-                    .output = static_cast<std::byte*>(call.outputs[0]) + first * kernel.type.bytes(),
-                    .argmax = static_cast<std::int32_t*>(call.outputs[1]) + first});
-    roi += shape.rois;
-  }
-}
-
 TensorCase forward_case(const Kernel& kernel, Problem made) {
   const std::shared_ptr<const Problem> problem = made_safe_for(kernel, std::move(made));
   TensorCase tensor_case = case_of(std::make_shared<const ForwardJudge>(problem, kernel.model, 1));
-  tensor_case.inputs = {problem->input, problem->boxes};
-  tensor_case.launch = [kernel, problem](const TensorCall& call) { launch_forward(kernel, *problem, call); };
+  set_forward_launch(kernel, problem, tensor_case);
   return tensor_case;
 }
 
@@ -58,15 +41,7 @@ TensorCase backward_case(const Kernel& kernel, const GradientCase& made) {
   for (std::size_t i = 0; i < problem->outputs(); ++i) gradients.values.set_bits(i, made.gradient(i));
 
   TensorCase tensor_case = case_of(std::make_shared<const BackwardJudge>(problem, forward.windows, gradients, 1));
-  tensor_case.inputs = {problem->boxes, gradients.values, gradients.argmax};
-  tensor_case.launch = [kernel, problem](const TensorCall& call) {
-    kernel.backward({.shape = problem->shape,
-                     .box_type = problem->boxes.type(),
-                     .boxes = call.inputs[0],
-                     .grad_output = call.inputs[1],
-                     .argmax = static_cast<const std::int32_t*>(call.inputs[2]),
-                     .grad_input = call.outputs[0]});
-  };
+  set_backward_launch(kernel, *problem, gradients.values, gradients.argmax, tensor_case);
   return tensor_case;
 }
 

@@ -96,6 +96,7 @@ constexpr auto layouts = std::to_array<Layout>({
     {"odd sizes", {3, 7, 13, 17, 45, 3, 5}, 0.25},
     {"rows of 84 cells", {2, 7, 20, 84, 64, 7, 7}, 0.0625},
     {"rows of 40 cells", {2, 7, 24, 40, 300, 2, 3}, 0.3},
+    {"600 ROIs in one bin", {2, 7, 12, 24, 600, 1, 1}, 1},
     {"rows of 6 cells", {2, 7, 9, 6, 33, 4, 9}, 1},
     {"a single cell", {1, 7, 1, 1, 9, 3, 3}, 1},
     {"a plane of 47 by 47", {1, 7, 47, 47, 9, 7, 7}, 1},

@@ -10,7 +10,7 @@
 #endif
 
 // ROI max pooling, for T = HalfBits, float or double. docs/roi-pool.md is the full contract.
-// Tensors are contiguous and channels first. Host and device give the same bits, save the payload of a NaN gradient.
+// Tensors are contiguous and channels first. Host and device give the same bits.
 namespace halfcheck {
 
 /// The arithmetic that turns a box into bins. `float32` and `half` round every step to that type.

@@ -14,7 +14,7 @@ namespace {
 constexpr int warp = 32;
 constexpr unsigned all_lanes = ~0U;
 constexpr int tile_bytes = 16384;
-constexpr int loads_in_flight = 4;
+constexpr int loads_in_flight = 8;
 
 struct Tile {
   int image;
@@ -27,7 +27,6 @@ struct Tile {
 template <class A>
 __device__ void add_in_lane_order(A* sums, int cell, A gradient) {
   const unsigned active = __ballot_sync(all_lanes, cell >= 0);
-  if (active == 0) return;
   const unsigned peers = __match_any_sync(all_lanes, cell);
   const bool leads = cell >= 0 && __ffs(static_cast<int>(peers)) - 1 == static_cast<int>(threadIdx.x);
   A sum = leads ? sums[cell] + gradient : 0;
@@ -50,10 +49,46 @@ __device__ void add_in_lane_order(A* sums, int cell, A gradient) {
   __syncwarp();
 }
 
-/// Adds the gradients of up to 32 ROIs. Bit k of `chosen` says whether ROI `first_roi + k` is in the tile's image.
+/// Few of a plane's gradients fall in any one tile, so they wait in a ring until there is one for every lane.
+template <class A>
+class Queue {
+ public:
+  struct Entry {
+    int cell;
+    A gradient;
+  };
+  static constexpr unsigned capacity = 2 * warp;
+
+  __device__ Queue(Entry* ring, A* sums) : ring_(ring), sums_(sums) {}
+
+  /// The whole warp calls these together.
+  __device__ void push(bool wanted, Entry entry) {
+    const unsigned lanes = __ballot_sync(all_lanes, wanted);
+    if (wanted) ring_[(head_ + size_ + __popc(lanes & ((1U << threadIdx.x) - 1))) % capacity] = entry;
+    size_ += __popc(lanes);
+    if (size_ >= warp) drain();
+  }
+
+  /// Adds the oldest 32 entries to their cells, or all if there are fewer.
+  __device__ void drain() {
+    __syncwarp();
+    const Entry entry = threadIdx.x < size_ ? ring_[(head_ + threadIdx.x) % capacity] : Entry{-1, 0};
+    add_in_lane_order(sums_, entry.cell, entry.gradient);
+    head_ += warp;
+    size_ -= min(size_, warp);
+  }
+
+ private:
+  Entry* ring_;
+  A* sums_;
+  unsigned head_ = 0;
+  unsigned size_ = 0;
+};
+
+/// Queues the gradients of up to 32 ROIs. Bit k of `chosen` says whether ROI `first_roi + k` is in the tile's image.
 template <class T>
-__device__ void add_rois(const RoiPoolBackward<T>& call, Tile tile, std::int64_t first_roi, unsigned chosen,
-                         Accumulation<T>* sums) {
+__device__ void queue_rois(const RoiPoolBackward<T>& call, Tile tile, std::int64_t first_roi, unsigned chosen,
+                         Queue<Accumulation<T>>& queue) {
   const unsigned bins = call.shape.pooled_height * call.shape.pooled_width;
   const unsigned end = (warp - __clz(static_cast<int>(chosen))) * bins;
   for (unsigned first = (__ffs(static_cast<int>(chosen)) - 1) * bins; first < end; first += loads_in_flight * warp) {
@@ -73,14 +108,18 @@ __device__ void add_rois(const RoiPoolBackward<T>& call, Tile tile, std::int64_t
 #pragma unroll
     for (int k = 0; k < loads_in_flight; ++k) {
       const unsigned cell = cells[k] - tile.first_cell;
-      add_in_lane_order(sums, cell < tile.cells ? static_cast<int>(cell) : -1, widen(gradients[k]));
+      queue.push(cell < tile.cells, {static_cast<int>(cell), widen(gradients[k])});
     }
   }
 }
 
 template <class T>
 __global__ void __launch_bounds__(warp) sum_tiles(RoiPoolBackward<T> call, int tiles_per_plane, unsigned tile_cells) {
-  extern __shared__ double storage[];  // NOLINT(modernize-avoid-c-arrays): shared memory
+  using Waiting = Queue<Accumulation<T>>;
+  // NOLINTBEGIN(modernize-avoid-c-arrays): shared memory
+  extern __shared__ double storage[];
+  __shared__ typename Waiting::Entry ring[Waiting::capacity];
+  // NOLINTEND(modernize-avoid-c-arrays)
   auto* sums = reinterpret_cast<Accumulation<T>*>(storage);
   const RoiPoolShape& shape = call.shape;
   const unsigned plane_cells = shape.height * shape.width;
@@ -91,14 +130,15 @@ __global__ void __launch_bounds__(warp) sum_tiles(RoiPoolBackward<T> call, int t
     const Tile tile{static_cast<int>(plane / shape.channels), static_cast<int>(plane % shape.channels), first_cell,
                     min(tile_cells, plane_cells - first_cell)};
     for (unsigned cell = threadIdx.x; cell < tile.cells; cell += warp) sums[cell] = 0;
-    __syncwarp();
+    Waiting queue(ring, sums);
     for (std::int64_t first_roi = 0; first_roi < shape.rois; first_roi += warp) {
       const std::int64_t roi = first_roi + threadIdx.x;
       const unsigned chosen =
           __ballot_sync(all_lanes, roi < shape.rois &&
                                        detail::image_of(call.boxes, static_cast<int>(roi), shape.images) == tile.image);
-      if (chosen != 0) add_rois(call, tile, first_roi, chosen, sums);
+      if (chosen != 0) queue_rois(call, tile, first_roi, chosen, queue);
     }
+    queue.drain();
     T* gradients = call.grad_input + plane * plane_cells + first_cell;
     for (unsigned cell = threadIdx.x; cell < tile.cells; cell += warp) {
       gradients[cell] = detail::rounded_sum<T>(sums[cell]);

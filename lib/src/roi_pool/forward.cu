@@ -13,7 +13,8 @@ using detail::RoiGrid;
 using detail::RoiSpan;
 using detail::WindowRule;
 
-constexpr int threads = 512;
+constexpr int few_threads = 256;
+constexpr int most_threads = 1024;
 constexpr int warp = 32;
 constexpr int most_spans = 2048;
 constexpr int most_rois = 256;
@@ -24,6 +25,9 @@ struct Share {
   int rois;
   int channels;
   int roi_groups;
+
+  /// A block that fills a multiprocessor has its L1 to itself. Small blocks hide each other's start instead.
+  int threads() const { return rois >= 32 ? most_threads : few_threads; }
 };
 
 constexpr std::int64_t groups_of(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
@@ -31,7 +35,7 @@ constexpr std::int64_t groups_of(std::int64_t count, std::int64_t size) { return
 Share share_of(const RoiPoolShape& shape, std::int64_t outputs) {
   constexpr int blocks_to_fill_a_gpu = 1024;
   const int bins = shape.pooled_height * shape.pooled_width;
-  const auto wanted = static_cast<int>(std::clamp<std::int64_t>(outputs / blocks_to_fill_a_gpu, threads, most_bins));
+  const auto wanted = static_cast<int>(std::clamp<std::int64_t>(outputs / blocks_to_fill_a_gpu, few_threads, most_bins));
   // With two channels, fewer warps straddle two ROIs of different sizes.
   const int channels = std::min(shape.channels, 2);
   const int room = std::min({shape.rois, most_rois, most_spans / (shape.pooled_height + shape.pooled_width)});
@@ -43,7 +47,7 @@ Share share_of(const RoiPoolShape& shape, std::int64_t outputs) {
 /// The block works out the spans of its ROIs once. Its warps then take 32 bins at a time, as they come free, because
 /// one ROI may be thousands of times as large as the next.
 template <int Lanes, class T>
-__global__ void __launch_bounds__(threads, 2)
+__global__ void __launch_bounds__(most_threads)
     pool_shares(RoiPoolForward<T> call, RoiGrid grid, WindowRule<T> rule, Share share) {
   // NOLINTBEGIN(modernize-avoid-c-arrays): shared memory
   __shared__ RoiSpan spans[most_spans];
@@ -52,6 +56,7 @@ __global__ void __launch_bounds__(threads, 2)
   __shared__ int taken;
   const RoiPoolShape& shape = call.shape;
   const auto thread = static_cast<int>(threadIdx.x);
+  const auto threads = static_cast<int>(blockDim.x);
   const auto first_roi = static_cast<int>(blockIdx.x % share.roi_groups) * share.rois;
   const auto first_channel = static_cast<int>(blockIdx.x / share.roi_groups) * share.channels;
   const int rois = min(share.rois, shape.rois - first_roi);
@@ -81,10 +86,10 @@ __global__ void __launch_bounds__(threads, 2)
 
 /// For a ROI with too many bins for one block.
 template <class T>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(few_threads)
     pool_singly(RoiPoolForward<T> call, RoiGrid grid, WindowRule<T> rule, std::int64_t outputs) {
   const RoiPoolShape& shape = call.shape;
-  const std::int64_t element = std::int64_t{blockIdx.x} * threads + threadIdx.x;
+  const std::int64_t element = std::int64_t{blockIdx.x} * few_threads + threadIdx.x;
   if (element >= outputs) return;
   const int bins = shape.pooled_height * shape.pooled_width;
   const auto bin = static_cast<int>(element % bins);
@@ -106,14 +111,15 @@ cudaError_t roi_pool_forward(const RoiPoolForward<T>& call, cudaStream_t stream)
   const RoiGrid grid(shape, call.boxes, call.spatial_scale, call.contract);
   const auto rule = WindowRule<T>::of(call.contract);
   if (shape.pooled_height + shape.pooled_width > most_spans || shape.pooled_height * shape.pooled_width > most_bins) {
-    pool_singly<<<static_cast<unsigned>(groups_of(outputs, threads)), threads, 0, stream>>>(call, grid, rule, outputs);
+    const auto blocks = static_cast<unsigned>(groups_of(outputs, few_threads));
+    pool_singly<<<blocks, few_threads, 0, stream>>>(call, grid, rule, outputs);
     return cudaGetLastError();
   }
   const Share share = share_of(shape, outputs);
   const auto blocks = static_cast<unsigned>(share.roi_groups * groups_of(shape.channels, share.channels));
   const auto kernel =
       detail::with_lanes(call.input, shape.width, [](auto lanes) { return &pool_shares<decltype(lanes)::value, T>; });
-  kernel<<<blocks, threads, 0, stream>>>(call, grid, rule, share);
+  kernel<<<blocks, share.threads(), 0, stream>>>(call, grid, rule, share);
   return cudaGetLastError();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -19,6 +20,16 @@ struct Winner {
   std::int32_t cell;
 };
 
+template <class T>
+inline constexpr Format format_of = sizeof(T) == 2 ? binary16 : (sizeof(T) == 4 ? binary32 : binary64);
+
+template <class T>
+HALFCHECK_HOST_DEVICE T from_bits(std::uint64_t bits) {
+  using Word = std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+  return same_bits<T>(static_cast<Word>(bits));
+}
+
 /// The part of a contract that a window needs.
 template <class T>
 struct WindowRule {
@@ -26,11 +37,9 @@ struct WindowRule {
   bool propagates_nan;
 
   static WindowRule of(const RoiPoolContract& contract) {
-    const Format format = sizeof(T) == 2 ? binary16 : (sizeof(T) == 4 ? binary32 : binary64);
-    using Word = std::conditional_t<sizeof(T) == 2, std::uint16_t,
-                                    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+    constexpr Format format = format_of<T>;
     const bool lowest = contract.no_winner == RoiNoWinner::lowest;
-    return {same_bits<T>(static_cast<Word>(lowest ? format.lowest() : format.sign_mask() | format.infinity())),
+    return {from_bits<T>(lowest ? format.lowest() : format.sign_mask() | format.infinity()),
             contract.nan == RoiNan::propagate};
   }
 };
@@ -89,11 +98,37 @@ HALFCHECK_HOST_DEVICE std::int32_t first_cell(const T* plane, int width, RoiSpan
   return -1;
 }
 
+/// The first cell of a column that equals `value`, as one does. With no early exit, its loads overlap.
+template <class T>
+HALFCHECK_HOST_DEVICE std::int32_t first_in_column(const T* plane, int width, RoiSpan rows, int column,
+                                                   Accumulation<T> value) {
+  std::int32_t first = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll 4
+#endif
+  for (int row = rows.end - 1; row >= rows.begin; --row) {
+    if (widen(plane[row * width + column]) == value) first = row * width + column;
+  }
+  return first;
+}
+
+/// From the lowest bit that is set, to just past the highest.
+HALFCHECK_HOST_DEVICE inline RoiSpan span_of_bits(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return {__ffs(static_cast<int>(bits)) - 1, 32 - __clz(static_cast<int>(bits))};
+#else
+  return {std::countr_zero(bits), 32 - std::countl_zero(bits)};
+#endif
+}
+
 template <int Lanes, class T>
 HALFCHECK_HOST_DEVICE Strip<Accumulation<T>, Lanes> column_maxima(const T* cells, int width, int rows,
                                                                   Accumulation<T> start) {
   Strip<Accumulation<T>, Lanes> tops;
   for (auto& top : tops.cells) top = start;
+#ifdef __CUDA_ARCH__
+#pragma unroll 4
+#endif
   for (int row = 0; row < rows; ++row) {
     const Strip<T, Lanes> strip = load_strip<Lanes>(cells + row * width);
     for (int lane = 0; lane < Lanes; ++lane) tops.cells[lane] = raised(tops.cells[lane], widen(strip.cells[lane]));
@@ -117,18 +152,24 @@ HALFCHECK_HOST_DEVICE Winner<T> pool_window(const T* plane, int width, RoiSpan r
   RoiSpan reaching{-1, -1};
   for (int left = columns.begin & -Lanes; left < columns.end; left += Lanes) {
     const auto tops = column_maxima<Lanes>(plane + rows.begin * width + left, width, rows.end - rows.begin, start);
+    const int before = columns.begin > left ? columns.begin - left : 0;
+    const unsigned inside = (1U << (columns.end - left < Lanes ? columns.end - left : Lanes)) - (1U << before);
+    const A earlier = best;
     for (int lane = 0; lane < Lanes; ++lane) {
-      const int column = left + lane;
-      const bool inside = column >= columns.begin && column < columns.end;
-      if (inside && tops.cells[lane] >= best) reaching.end = column + 1;
-      if (inside && tops.cells[lane] > best) {
-        best = tops.cells[lane];
-        reaching.begin = column;
-      }
+      if ((inside & (1U << lane)) != 0) best = raised(best, tops.cells[lane]);
     }
+    unsigned equal = 0;
+    for (int lane = 0; lane < Lanes; ++lane) {
+      if (tops.cells[lane] == best) equal += 1U << lane;
+    }
+    const RoiSpan lanes = span_of_bits(equal & inside);
+    if (best > earlier) reaching.begin = left + lanes.begin;
+    if (lanes.end != 0) reaching.end = left + lanes.end;
   }
-  const std::int32_t cell =
-      reaching.begin < 0 ? -1 : first_cell(plane, width, rows, reaching, [&](A value) { return value == best; });
+  if (reaching.begin < 0) return {rule.start, -1};
+  const std::int32_t cell = reaching.end == reaching.begin + 1
+                                ? first_in_column(plane, width, rows, reaching.begin, best)
+                                : first_cell(plane, width, rows, reaching, [&](A value) { return value == best; });
   return {cell < 0 ? rule.start : plane[cell], cell};
 }
 
@@ -148,8 +189,11 @@ HALFCHECK_HOST_DEVICE void pool_bin(const RoiPoolForward<T>& call, WindowRule<T>
   if (call.argmax != nullptr) call.argmax[element] = winner.cell;
 }
 
+/// Processors differ in the NaN that an addition gives, so every NaN becomes the canonical one.
 template <class T>
 HALFCHECK_HOST_DEVICE T rounded_sum(Accumulation<T> sum) {
+  constexpr Format format = format_of<T>;
+  if (!(sum <= sum)) return from_bits<T>(format.canonical_nan());
   if constexpr (std::is_same_v<T, HalfBits>) {
     return narrow(sum);
   } else {

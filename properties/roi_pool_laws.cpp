@@ -1,0 +1,181 @@
+#include "properties/roi_pool_laws.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "properties/patterns.hpp"
+#include "verify/numbers/value.hpp"
+#include "verify/roi_pool/cases.hpp"
+#include "verify/roi_pool/dyadic.hpp"
+#include "verify/roi_pool/launches.hpp"
+
+namespace halfcheck::verify::roi_pool {
+
+void showValue(const Problem& problem, std::ostream& stream) {
+  const RoiPoolShape& shape = problem.shape;
+  stream << "input " << shape.images << 'x' << shape.channels << 'x' << shape.height << 'x' << shape.width << " in "
+         << shape.pooled_height << 'x' << shape.pooled_width << " bins at scale " << problem.scales.front() << ":";
+  for (std::size_t i = 0; i < problem.inputs(); ++i) {
+    stream << ' ' << properties::Pattern{problem.input.type(), problem.input.bits(i)};
+  }
+  for (std::size_t i = 0; i < problem.boxes.size(); ++i) {
+    stream << (i % 5 == 0 ? "\nbox " : " ") << to_double(problem.boxes.type(), problem.boxes.bits(i));
+  }
+}
+
+}  // namespace halfcheck::verify::roi_pool
+
+namespace halfcheck::properties {
+namespace {
+
+using verify::Outputs;
+using verify::Tensor;
+using verify::to_double;
+using verify::Type;
+using verify::roi_pool::Problem;
+
+/// From `least` to `most` at any RapidCheck size, and shrinking toward `least`.
+int pick(int least, int most) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1)); }
+
+Problem draw_problem(Type type) {
+  const RoiPoolShape shape{pick(1, 2), pick(1, 2), pick(1, 6), pick(1, 16), pick(1, 4), pick(1, 3), pick(1, 7)};
+  const double scale = *rc::gen::element(1.0, 0.5, 0.0625, 0.3, 2.0);
+  // In quarters of a cell, from two cells before the plane to two after it. The first draws are those within it.
+  const auto corner = [&](int cells) { return ((pick(0, 4 * cells + 15) + 8) % (4 * cells + 16) - 8) / 4.0 / scale; };
+  std::vector<verify::roi_pool::BoxValues> boxes(shape.rois);
+  for (auto& box : boxes) {
+    box = {static_cast<double>(pick(0, shape.images - 1)), corner(shape.width), corner(shape.height),
+           corner(shape.width), corner(shape.height)};
+    if (pick(0, 7) == 7) continue;  // perhaps inverted
+    if (box[1] > box[3]) std::swap(box[1], box[3]);
+    if (box[2] > box[4]) std::swap(box[2], box[4]);
+  }
+  Problem problem = verify::roi_pool::blank_problem("", type, shape, boxes);
+  problem.scales = {scale};
+
+  std::vector<std::uint64_t> palette(pick(1, 12));
+  for (std::uint64_t& bits : palette) bits = (*any_pattern(type)).bits;
+  for (std::size_t i = 0; i < problem.inputs(); ++i) {
+    problem.input.set_bits(i, palette[pick(0, static_cast<int>(palette.size()) - 1)]);
+  }
+  return problem;
+}
+
+/// A forward pass and its results.
+struct Pass {
+  Problem problem;
+  Outputs outputs;
+
+  Pass(const RoiPoolSubject& subject, Problem given)
+      : problem(std::move(given)), outputs(run_forward(subject.kernel, problem, *subject.context)) {}
+
+  std::uint64_t bits(std::size_t element) const { return outputs[0].bits(element); }
+  int argmax(std::size_t element) const { return static_cast<std::int32_t>(outputs[1].bits(element)); }
+  std::pair<std::uint64_t, int> result(std::size_t element) const { return {bits(element), argmax(element)}; }
+
+  /// The index in the input of the cell that won `element`, or -1.
+  std::int64_t winner(std::size_t element) const {
+    if (argmax(element) == -1) return -1;
+    RC_ASSERT(static_cast<std::size_t>(argmax(element)) < problem.cells());
+    const verify::roi_pool::Bin bin = problem.bin_of(element);
+    const auto image = static_cast<int>(to_double(problem.boxes.type(), problem.box_bits(bin.roi, 0)));
+    return static_cast<std::int64_t>(problem.first_input(image, bin.channel)) + argmax(element);
+  }
+};
+
+Law law_of(std::string name, const RoiPoolSubject& subject, void (*body)(const RoiPoolSubject&, const Pass&)) {
+  return {std::move(name), [subject, body] { body(subject, Pass(subject, *roi_problem(subject.kernel.type))); }};
+}
+
+}  // namespace
+
+rc::Gen<Problem> roi_problem(Type type) {
+  return rc::gen::exec([type] { return draw_problem(type); });
+}
+
+Law output_is_its_winner(const RoiPoolSubject& subject) {
+  return law_of("an output is its winner", subject, [](const RoiPoolSubject& tested, const Pass& pass) {
+    const Format format = tested.kernel.type.format;
+    const bool lowest = tested.kernel.model.contract.no_winner == RoiNoWinner::lowest;
+    const std::uint64_t start = lowest ? format.lowest() : format.sign_mask() | format.infinity();
+    for (std::size_t element = 0; element < pass.problem.outputs(); ++element) {
+      const std::uint64_t bits = pass.bits(element);
+      const std::int64_t winner = pass.winner(element);
+      const std::uint64_t cell = winner >= 0 ? pass.problem.input.bits(winner) : (bits == 0 ? 0 : start);
+      if (!format.is_nan(cell) || !format.is_nan(bits)) RC_ASSERT(bits == cell);
+    }
+  });
+}
+
+Law bins_cover_their_roi(const RoiPoolSubject& subject) {
+  return law_of("bins cover their ROI", subject, [](const RoiPoolSubject& tested, const Pass& pass) {
+    Problem in_one_bin = pass.problem;
+    in_one_bin.shape.pooled_height = in_one_bin.shape.pooled_width = 1;
+    const Pass whole(tested, in_one_bin);
+    for (std::size_t plane = 0; plane < in_one_bin.outputs(); ++plane) {
+      // Ordered by value, and then with the earlier cell as the greater.
+      std::pair<double, int> best{-HUGE_VAL, 1};
+      for (std::size_t i = plane * pass.problem.bins(); i < (plane + 1) * pass.problem.bins(); ++i) {
+        if (pass.argmax(i) >= 0) best = std::max(best, {to_double(tested.kernel.type, pass.bits(i)), -pass.argmax(i)});
+      }
+      RC_ASSERT(whole.argmax(plane) == -best.second);
+    }
+  });
+}
+
+Law rois_are_independent(const RoiPoolSubject& subject) {
+  return law_of("ROIs are independent", subject, [](const RoiPoolSubject& tested, const Pass& pass) {
+    const int roi = pick(0, pass.problem.shape.rois - 1);
+    Problem single = pass.problem;
+    single.shape.rois = 1;
+    single.boxes = Tensor(single.boxes.type(), 5);
+    for (int field = 0; field < 5; ++field) single.boxes.set_bits(field, pass.problem.box_bits(roi, field));
+    const Pass alone(tested, single);
+    for (std::size_t i = 0; i < single.outputs(); ++i) {
+      RC_ASSERT(alone.result(i) == pass.result(pass.problem.first_output(roi, 0) + i));
+    }
+  });
+}
+
+Law raising_a_cell_changes_only_its_bins(const RoiPoolSubject& subject) {
+  return law_of("raising a cell changes only its bins", subject, [](const RoiPoolSubject& tested, const Pass& pass) {
+    const Format format = tested.kernel.type.format;
+    const int cell = pick(0, static_cast<int>(pass.problem.inputs()) - 1);
+    if (format.is_nan(pass.problem.input.bits(cell))) RC_DISCARD("a NaN has no order");
+    Problem raised = pass.problem;
+    raised.input.set_bits(cell, format.infinity());
+    const Pass after(tested, raised);
+    for (std::size_t element = 0; element < raised.outputs(); ++element) {
+      if (after.winner(element) == cell) {
+        RC_ASSERT(after.bits(element) == format.infinity());
+      } else {
+        RC_ASSERT(after.result(element) == pass.result(element));
+      }
+    }
+  });
+}
+
+Law backward_is_the_transpose(const RoiPoolSubject& subject) {
+  return law_of("backward is the transpose", subject, [](const RoiPoolSubject& tested, const Pass& pass) {
+    const Type type = tested.kernel.type;
+    const auto weight = [](std::int64_t cell) { return static_cast<double>(cell * cell + 1); };
+    // At most 84 gradients meet on a cell, so every sum is exact in half.
+    Tensor gradients(type, pass.problem.outputs());
+    double over_bins = 0;
+    for (std::size_t element = 0; element < gradients.size(); ++element) {
+      const int gradient = pick(1, 8) * (element % 3 == 2 ? -1 : 1);
+      gradients.set_bits(element, verify::roi_pool::nearest_bits(type.format, gradient));
+      if (pass.winner(element) >= 0) over_bins += gradient * weight(pass.winner(element));
+    }
+    const Tensor result = run_backward(tested.kernel, pass.problem, gradients, pass.outputs[1], *tested.context);
+    double over_cells = 0;
+    for (std::size_t cell = 0; cell < result.size(); ++cell) {
+      over_cells += to_double(type, result.bits(cell)) * weight(static_cast<std::int64_t>(cell));
+    }
+    RC_ASSERT(over_cells == over_bins);
+  });
+}
+
+}  // namespace halfcheck::properties
