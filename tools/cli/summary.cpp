@@ -72,7 +72,7 @@ std::string family_table(const Report& report, const Terminal& terminal) {
   for (const Group& row : rows) coverage_width = std::max(coverage_width, coverage_text(row).size());
 
   const auto line = [&](auto family, auto target, auto checks, auto cases, auto coverage, auto verdict) {
-    return fmt::format("{:<13} {:<4} {:>6} {:>19}  {:<{}}  {}\n", family, target, checks, cases, coverage,
+    return fmt::format("{:<14} {:<4} {:>6} {:>19}  {:<{}}  {}\n", family, target, checks, cases, coverage,
                        coverage_width, verdict);
   };
   std::string table = "\n" + line("family", "on", "checks", "cases", "coverage", "verdict");
@@ -93,6 +93,19 @@ std::string witness_text(const verify::Witness& witness) {
   return fmt::format("  {}{}{}: got {}, want {}{}\n", witness.place,
                      witness.place.empty() || inputs.empty() ? "" : "; ", fmt::join(inputs, ", "), both(witness.got),
                      both(witness.want), witness.context_dependent ? " [context-dependent]" : "");
+}
+
+/// How far from correctly rounded the results are, for each check of a short run that has such results.
+std::string accuracy(const Report& report) {
+  constexpr std::size_t most_checks = 12;
+  if (report.results.size() > most_checks) return "";
+  std::string text;
+  for (const Result& result : report.results) {
+    if (!result.misrounded || !result.worst || !result.max_ulp) continue;
+    text += fmt::format("accuracy {}: {} not correctly rounded, at most {:.6g} ULP; the worst is\n{}", result.id,
+                        grouped(result.misrounded->count()), *result.max_ulp, witness_text(*result.worst));
+  }
+  return text;
 }
 
 std::string replay_command(const Report& report, const Result& result) {
@@ -199,7 +212,7 @@ std::string summary(const Report& report, const Terminal& terminal, const std::s
   text += reasons(report, Status::error, terminal.paint(Colour::red, "ERROR"));
   text += reasons(report, Status::waived, terminal.paint(Colour::yellow, "waived"));
   text += reasons(report, Status::skipped, terminal.paint(Colour::yellow, "skipped"));
-  return text + envelopes(report) + remarks(report) + closing_line(report, terminal);
+  return text + accuracy(report) + envelopes(report) + remarks(report) + closing_line(report, terminal);
 }
 
 }  // namespace halfcheck::cli

@@ -17,7 +17,11 @@ const std::vector<ScalarCheck>& scalar_catalogue() {
     add_cuda_conversions(rows);
     add_cuda_integer_conversions(rows);
     add_cuda_comparisons(rows);
+    add_cuda_packed_comparisons(rows);
     add_cuda_arithmetic(rows);
+    add_cuda_fused_arithmetic(rows);
+    add_cuda_atomics(rows);
+    add_cuda_functions(rows);
     add_library_rows(rows);
     add_f16c_rows(rows);
     add_float16_rows(rows);

@@ -3,9 +3,10 @@
 #include <string>
 
 #include "verify/catalogue/rows.hpp"
-#include "verify/reference/arithmetic.hpp"
 #include "verify/reference/comparison.hpp"
 #include "verify/reference/conversion.hpp"
+#include "verify/reference/derived.hpp"
+#include "verify/reference/tabulated.hpp"
 
 namespace halfcheck::verify {
 
@@ -13,7 +14,7 @@ namespace halfcheck::verify {
 struct MissingType {};
 
 /// The rows of a host type that acts as a built-in floating type does: casts and operators.
-template <class Half>
+template <class F, class Half>
 class CppTypeRows {
  public:
   CppTypeRows(Rows& rows, std::string name, const char* source)
@@ -24,7 +25,8 @@ class CppTypeRows {
     if constexpr (std::is_same_v<Half, MissingType>) {
       return add_row<Op>(*rows_, name_, contract, unavailable_subject(Target::cpu, "the compiler has no " + name_));
     } else {
-      return add_row<Op>(*rows_, name_, contract, host_subject<typename Op::Function, Half>(function));
+      return add_row(*rows_, Op::name, name_, contract,
+                     OnHost<typename Op::Function>().template routine<Half>(function));
     }
   }
   template <class Op, class Callable>
@@ -42,25 +44,31 @@ class CppTypeRows {
 
   /// Everything but the cast from double, which the caller adds with what it knows about it.
   void add_casts_and_operators() {
-    add_cast<F16, F32>();
-    add_cast<F16, F64>();
-    add_cast<F32, F16>();
+    add_cast<F, F32>();
+    add_cast<F, F64>();
+    add_cast<F32, F>();
     add_integer_casts<I8, U8, I16, U16, I32, U32, I64, U64>();
-    add<reference::Convert<F16, Bool>>([] HALFCHECK_EXPRESSION(static_cast<bool>(a)));
-    add<reference::Compare<F16, Relation::eq>>([] HALFCHECK_EXPRESSION(a == b));
-    add<reference::Compare<F16, Relation::neu>>([] HALFCHECK_EXPRESSION(a != b));
-    add<reference::Compare<F16, Relation::lt>>([] HALFCHECK_EXPRESSION(a < b));
-    add<reference::Compare<F16, Relation::le>>([] HALFCHECK_EXPRESSION(a <= b));
-    add<reference::Compare<F16, Relation::gt>>([] HALFCHECK_EXPRESSION(a > b));
-    add<reference::Compare<F16, Relation::ge>>([] HALFCHECK_EXPRESSION(a >= b));
-    add<reference::Add<F16>>([] HALFCHECK_EXPRESSION(static_cast<decltype(a)>(a + b)));
+    add<reference::Convert<F, Bool>>([] HALFCHECK_EXPRESSION(static_cast<bool>(a)));
+    add<reference::Compare<F, Relation::eq>>([] HALFCHECK_EXPRESSION(a == b));
+    add<reference::Compare<F, Relation::neu>>([] HALFCHECK_EXPRESSION(a != b));
+    add<reference::Compare<F, Relation::lt>>([] HALFCHECK_EXPRESSION(a < b));
+    add<reference::Compare<F, Relation::le>>([] HALFCHECK_EXPRESSION(a <= b));
+    add<reference::Compare<F, Relation::gt>>([] HALFCHECK_EXPRESSION(a > b));
+    add<reference::Compare<F, Relation::ge>>([] HALFCHECK_EXPRESSION(a >= b));
+    add<reference::Add<F>>([] HALFCHECK_EXPRESSION(static_cast<decltype(a)>(a + b)));
+    add<reference::Sub<F>>([] HALFCHECK_EXPRESSION(static_cast<decltype(a)>(a - b)));
+    add<reference::Mul<F>>([] HALFCHECK_EXPRESSION(static_cast<decltype(a)>(a * b)));
+    add<reference::Div<F>>([] HALFCHECK_EXPRESSION(static_cast<decltype(a)>(a / b)));
+    add<reference::Tabulated<F, Unary::neg>>([] HALFCHECK_EXPRESSION(static_cast<decltype(a)>(-a)));
+    add<reference::Increment<F, 1>>([] HALFCHECK_EXPRESSION(++a));
+    add<reference::Increment<F, -1>>([] HALFCHECK_EXPRESSION(--a));
   }
 
  private:
   template <class... Integers>
   void add_integer_casts() {
-    (add_cast<F16, Integers>(), ...);
-    (add_cast<Integers, F16>(), ...);
+    (add_cast<F, Integers>(), ...);
+    (add_cast<Integers, F>(), ...);
   }
 
   Rows* rows_;

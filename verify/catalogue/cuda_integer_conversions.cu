@@ -1,55 +1,86 @@
-// CUDA's conversions between half and the integer types.
+// CUDA's conversions between its 16-bit floats and the integer types.
+#include <limits>
+
 #include "verify/catalogue/cuda_rows.cuh"
 #include "verify/reference/conversion.hpp"
 
 namespace halfcheck::verify {
 
-template <class Integer>
-using ToInteger = reference::Convert<F16, Integer>;
-template <class Integer>
-using FromInteger = reference::Convert<Integer, F16>;
-
-/// The header promises saturation, and that NaN gives 0, except in the two 64-bit types.
-template <class Integer, Rounding Mode>
+/// The headers promise saturation, and that NaN gives 0, except in the two 64-bit types.
+template <class F, class Integer, Rounding Mode = Rounding::toward_zero>
 inline constexpr Contract to_integer{
     .rules = {.rounding = Mode, .nan_integer = Integer::bits == 64 ? 0x8000000000000000U : 0},
-    .source = cuda_fp16.source};
+    .source = cuda_header<F>.source};
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define HALFCHECK_INTEGER_ROWS(Tag, Native, word)                                                                      \
-  HALFCHECK_DEVICE_ROW(ToInteger<Tag>, "__half2" #word "_rn", (to_integer<Tag, Rounding::nearest_even>),               \
-                       __half2##word##_rn(a));                                                                         \
-  HALFCHECK_ROW(ToInteger<Tag>, "__half2" #word "_rz", (to_integer<Tag, Rounding::toward_zero>),                       \
-                __half2##word##_rz(a));                                                                                \
-  HALFCHECK_DEVICE_ROW(ToInteger<Tag>, "__half2" #word "_ru", (to_integer<Tag, Rounding::up>), __half2##word##_ru(a)); \
-  HALFCHECK_DEVICE_ROW(ToInteger<Tag>, "__half2" #word "_rd", (to_integer<Tag, Rounding::down>),                       \
-                       __half2##word##_rd(a));                                                                         \
-  HALFCHECK_ROW(ToInteger<Tag>, "cast", (to_integer<Tag, Rounding::toward_zero>), static_cast<Native>(a));             \
-  HALFCHECK_ROW(FromInteger<Tag>, "__" #word "2half_rn", cuda_fp16, __##word##2half_rn(a));                            \
-  HALFCHECK_ROW(FromInteger<Tag>, "__" #word "2half_rz", rounded(cuda_fp16, Rounding::toward_zero),                    \
-                __##word##2half_rz(a));                                                                                \
-  HALFCHECK_ROW(FromInteger<Tag>, "__" #word "2half_ru", rounded(cuda_fp16, Rounding::up), __##word##2half_ru(a));     \
-  HALFCHECK_ROW(FromInteger<Tag>, "__" #word "2half_rd", rounded(cuda_fp16, Rounding::down), __##word##2half_rd(a));   \
-  HALFCHECK_ROW(FromInteger<Tag>, "cast", cuda_fp16, __half(static_cast<Native>(a)))
+/// `char` and `long` have conversions of their own, which must act as those of the type of the same range do.
+using Char = std::conditional_t<std::numeric_limits<char>::is_signed, I8, U8>;
+using Long = std::conditional_t<sizeof(long) == 8, I64, I32>;
+using UnsignedLong = std::conditional_t<sizeof(long) == 8, U64, U32>;
 
-// The header has one intrinsic for each 8-bit type. Every 8-bit integer is a half, so the way back has no modes.
-#define HALFCHECK_BYTE_ROWS(Tag, Native, word)                                                             \
-  HALFCHECK_ROW(ToInteger<Tag>, "__half2" #word "_rz", (to_integer<Tag, Rounding::toward_zero>),           \
-                __half2##word##_rz(a));                                                                    \
-  HALFCHECK_ROW(ToInteger<Tag>, "cast", (to_integer<Tag, Rounding::toward_zero>), static_cast<Native>(a)); \
-  HALFCHECK_ROW(FromInteger<Tag>, "cast", cuda_fp16, __half(static_cast<Native>(a)))
+// `stem` is the format's word in each name, and `word` is the integer type's. Only cuda_fp16.h has host code for the
+// directed conversions from an integer, so DIRECTED_ROW is one row macro or the other.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
+#define HALFCHECK_CAST_ROWS(F, Tag, Native, name)                        \
+  using To = reference::Convert<F, Tag>;                                 \
+  using From = reference::Convert<Tag, F>;                               \
+  HALFCHECK_ROW(To, name, (to_integer<F, Tag>), static_cast<Native>(a)); \
+  HALFCHECK_ROW(From, name, cuda_header<F>, CudaScalar<F>(static_cast<Native>(a)))
+
+// Every 8-bit integer is a number of both formats, so the way back has no modes.
+#define HALFCHECK_BYTE_ROWS(F, stem, Tag, Native, word)                                             \
+  {                                                                                                 \
+    HALFCHECK_CAST_ROWS(F, Tag, Native, "cast");                                                    \
+    HALFCHECK_ROW(To, "__" #stem "2" #word "_rz", (to_integer<F, Tag>), __##stem##2##word##_rz(a)); \
+  }
+
+#define HALFCHECK_INTEGER_ROWS(F, stem, DIRECTED_ROW, Tag, Native, word)                                              \
+  {                                                                                                                   \
+    HALFCHECK_CAST_ROWS(F, Tag, Native, "cast");                                                                      \
+    HALFCHECK_ROW(To, "__" #stem "2" #word "_rz", (to_integer<F, Tag>), __##stem##2##word##_rz(a));                   \
+    HALFCHECK_DEVICE_ROW(To, "__" #stem "2" #word "_rn", (to_integer<F, Tag, Rounding::nearest_even>),                \
+                         __##stem##2##word##_rn(a));                                                                  \
+    HALFCHECK_DEVICE_ROW(To, "__" #stem "2" #word "_ru", (to_integer<F, Tag, Rounding::up>),                          \
+                         __##stem##2##word##_ru(a));                                                                  \
+    HALFCHECK_DEVICE_ROW(To, "__" #stem "2" #word "_rd", (to_integer<F, Tag, Rounding::down>),                        \
+                         __##stem##2##word##_rd(a));                                                                  \
+    HALFCHECK_ROW(From, "assign", cuda_header<F>, assigned<F>(static_cast<Native>(a)));                               \
+    HALFCHECK_ROW(From, "__" #word "2" #stem "_rn", cuda_header<F>, __##word##2##stem##_rn(a));                       \
+    DIRECTED_ROW(From, "__" #word "2" #stem "_rz", rounded(cuda_header<F>, Rounding::toward_zero),                    \
+                 __##word##2##stem##_rz(a));                                                                          \
+    DIRECTED_ROW(From, "__" #word "2" #stem "_ru", rounded(cuda_header<F>, Rounding::up), __##word##2##stem##_ru(a)); \
+    DIRECTED_ROW(From, "__" #word "2" #stem "_rd", rounded(cuda_header<F>, Rounding::down),                           \
+                 __##word##2##stem##_rd(a));                                                                          \
+  }
+
+#define HALFCHECK_FORMAT_ROWS(F, stem, DIRECTED_ROW)                            \
+  {                                                                             \
+    using ToBool = reference::Convert<F, Bool>;                                 \
+    HALFCHECK_ROW(ToBool, "cast", cuda_header<F>, static_cast<bool>(a));        \
+  }                                                                             \
+  HALFCHECK_BYTE_ROWS(F, stem, I8, signed char, char)                           \
+  HALFCHECK_BYTE_ROWS(F, stem, U8, unsigned char, uchar)                        \
+  HALFCHECK_INTEGER_ROWS(F, stem, DIRECTED_ROW, I16, short, short)              \
+  HALFCHECK_INTEGER_ROWS(F, stem, DIRECTED_ROW, U16, unsigned short, ushort)    \
+  HALFCHECK_INTEGER_ROWS(F, stem, DIRECTED_ROW, I32, int, int)                  \
+  HALFCHECK_INTEGER_ROWS(F, stem, DIRECTED_ROW, U32, unsigned, uint)            \
+  HALFCHECK_INTEGER_ROWS(F, stem, DIRECTED_ROW, I64, long long, ll)             \
+  HALFCHECK_INTEGER_ROWS(F, stem, DIRECTED_ROW, U64, unsigned long long, ull) { \
+    HALFCHECK_CAST_ROWS(F, Char, char, "cast/char");                            \
+  }                                                                             \
+  {                                                                             \
+    HALFCHECK_CAST_ROWS(F, Long, long, "cast/long");                            \
+  }                                                                             \
+  {                                                                             \
+    HALFCHECK_CAST_ROWS(F, UnsignedLong, unsigned long, "cast/long");           \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
+void add_cuda_half_integer_conversions(Rows& rows) { HALFCHECK_FORMAT_ROWS(F16, half, HALFCHECK_ROW); }
+void add_cuda_bfloat16_integer_conversions(Rows& rows) { HALFCHECK_FORMAT_ROWS(BF16, bfloat16, HALFCHECK_DEVICE_ROW); }
+
 void add_cuda_integer_conversions(Rows& rows) {
-  HALFCHECK_ROW(ToInteger<Bool>, "cast", cuda_fp16, static_cast<bool>(a));
-  HALFCHECK_BYTE_ROWS(I8, signed char, char);
-  HALFCHECK_BYTE_ROWS(U8, unsigned char, uchar);
-  HALFCHECK_INTEGER_ROWS(I16, short, short);
-  HALFCHECK_INTEGER_ROWS(U16, unsigned short, ushort);
-  HALFCHECK_INTEGER_ROWS(I32, int, int);
-  HALFCHECK_INTEGER_ROWS(U32, unsigned, uint);
-  HALFCHECK_INTEGER_ROWS(I64, long long, ll);
-  HALFCHECK_INTEGER_ROWS(U64, unsigned long long, ull);
+  add_cuda_half_integer_conversions(rows);
+  add_cuda_bfloat16_integer_conversions(rows);
 }
 
 }  // namespace halfcheck::verify

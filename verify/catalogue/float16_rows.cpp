@@ -18,7 +18,7 @@ constexpr Contract like_std_min{.rules = {.keep_first = true}, .source = "ISO C+
 }  // namespace
 
 void add_float16_rows(Rows& rows) {
-  CppTypeRows<Half> float16(rows, "_Float16", source);
+  CppTypeRows<F16, Half> float16(rows, "_Float16", source);
   float16.add_casts_and_operators();
   float16.add_cast<F64, F16>();
   float16.add<reference::Select<F16, Extremum::min>>([] HALFCHECK_EXPRESSION(std::min(a, b)), like_std_min);

@@ -6,14 +6,11 @@
 #include "verify/reference/conversion.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#if HALFCHECK_WITH_CUDA
-#define HALFCHECK_LIBRARY_ON_DEVICE(Op, ...) HALFCHECK_DEVICE_SUBJECT(Op, HalfBits, library.rules, __VA_ARGS__)
-#else
-#define HALFCHECK_LIBRARY_ON_DEVICE(Op, ...) HALFCHECK_CUDA_ON_DEVICE(Op, library, __VA_ARGS__)
-#endif
-#define HALFCHECK_LIBRARY_ROW(Op, name, ...)                                      \
-  add_row<Op>(rows, name, library, HALFCHECK_LIBRARY_ON_DEVICE(Op, __VA_ARGS__)); \
-  add_row<Op>(rows, name, library, host_subject<Op::Function, HalfBits>([] HALFCHECK_EXPRESSION(__VA_ARGS__)))
+#define HALFCHECK_LIBRARY_ROW(Op, subject, ...)                                                      \
+  add_row(rows, Op::name, subject, library,                                                          \
+          HALFCHECK_ON_DEVICE(Op, library).routine<HalfBits>(HALFCHECK_DEVICE_LAMBDA(__VA_ARGS__))); \
+  add_row(rows, Op::name, subject, library,                                                          \
+          OnHost<Op::Function>().routine<HalfBits>([] HALFCHECK_EXPRESSION(__VA_ARGS__)))
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace halfcheck::verify {

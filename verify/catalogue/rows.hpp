@@ -1,11 +1,13 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "verify/adapter/host_subject.hpp"
-#include "verify/engine/scalar_check.hpp"
+#include "verify/engine/scalar_row.hpp"
+#include "verify/numbers/lane.hpp"
 #include "verify/numbers/text.hpp"
 
 // What the files that list scalar subjects share. Each has one function here, which catalogue.cpp calls.
@@ -13,9 +15,19 @@ namespace halfcheck::verify {
 
 using Rows = std::vector<ScalarCheck>;
 
+/// The `name` function of a reference.
+using OperationName = std::string (*)();
+
+/// The low lane has the plain name, and the high lane is a variant.
+std::string with_lane(std::string name, Lane lane);
+
+ScalarCheck& add_row(Rows& rows, OperationName operation, std::string_view name, const Contract& contract,
+                     const Routine& routine, Lane lane = Lane::low);
+
+/// For a subject that is no Routine.
 template <class Op>
-ScalarCheck& add_row(Rows& rows, std::string name, const Contract& contract, Subject subject) {
-  return rows.emplace_back(ScalarCheck{&operation_named(Op::name()), std::move(name), contract, std::move(subject)});
+ScalarCheck& add_row(Rows& rows, std::string_view name, const Contract& contract, Subject subject) {
+  return rows.emplace_back(ScalarCheck{&operation_named(Op::name()), std::string(name), contract, std::move(subject)});
 }
 
 HALFCHECK_HOST_DEVICE constexpr Contract rounded(Contract contract, Rounding rounding) {
@@ -31,7 +43,11 @@ inline std::string with_mode(std::string subject, Rounding rounding) {
 void add_cuda_conversions(Rows& rows);
 void add_cuda_integer_conversions(Rows& rows);
 void add_cuda_comparisons(Rows& rows);
+void add_cuda_packed_comparisons(Rows& rows);
 void add_cuda_arithmetic(Rows& rows);
+void add_cuda_fused_arithmetic(Rows& rows);
+void add_cuda_atomics(Rows& rows);
+void add_cuda_functions(Rows& rows);
 void add_library_rows(Rows& rows);
 void add_f16c_rows(Rows& rows);
 void add_float16_rows(Rows& rows);

@@ -1,11 +1,13 @@
 #include "verify/domain/boundaries.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <stdexcept>
 
 #include "verify/domain/seeded.hpp"
+#include "verify/domain/triples.hpp"
 #include "verify/numbers/value.hpp"
 
 namespace halfcheck::verify {
@@ -85,17 +87,34 @@ std::vector<Packed> pair_boundaries(Format format) {
     inputs.push_back(((a & 0xffff) << 16) | (b & 0xffff));
     inputs.push_back(((b & 0xffff) << 16) | (a & 0xffff));
   };
-  const std::vector<std::uint64_t> edges = edge_patterns(format);
+  // The square of bfloat16's 256 binades would be most of the domain. Those far from 1 and from both ends act alike.
+  std::vector<std::uint64_t> edges = edge_patterns(format);
+  std::erase_if(edges, [&](std::uint64_t pattern) {
+    const int field = static_cast<int>((pattern & format.magnitude_mask()) >> format.fraction_bits);
+    const int distance = std::min({field, std::abs(field - format.bias()), 2 * format.bias() + 1 - field});
+    return distance > format.fraction_bits + 2 && (field + 1) % 16 > 1;
+  });
   for (const std::uint64_t a : edges) {
     for (const std::uint64_t b : edges) add(a, b);
   }
+  // Every pattern meets itself, its neighbour and the addend that makes a tie, with either sign; and, in turn, one
+  // of the special values. Their number is odd, so each meets patterns with every run of low bits.
+  const std::array specials{std::uint64_t{0},
+                            format.sign_mask(),
+                            std::uint64_t{1},
+                            format.one(),
+                            format.max_finite(),
+                            format.infinity(),
+                            format.sign_mask() | format.infinity(),
+                            format.infinity() + 1,
+                            format.sign_mask() | format.one()};
   for (std::uint64_t a = 0; a <= 0xffff; ++a) {
     const std::uint64_t half_ulp = a - static_cast<std::uint64_t>(format.fraction_bits + 1) * format.min_normal();
-    for (const std::uint64_t b : {a, a + 1, half_ulp & ~format.fraction_mask(), std::uint64_t{0}, std::uint64_t{1},
-                                  format.one(), format.max_finite(), format.infinity(), format.infinity() + 1}) {
+    for (const std::uint64_t b : {a, a + 1, half_ulp & ~format.fraction_mask()}) {
       add(a, b);
       add(a, b ^ format.sign_mask());
     }
+    add(a, specials.at(a % specials.size()));
   }
   return inputs;
 }
@@ -135,6 +154,7 @@ std::vector<std::uint64_t> edge_patterns(Format format) {
 
 std::vector<Packed> boundary_inputs(const Signature& signature) {
   const Type first = signature.operands[0];
+  if (signature.arity == 3) return triple_boundaries(first.format);
   if (signature.arity == 2 && first.bits == 16) return pair_boundaries(first.format);
   if (signature.arity == 1 && signature.result.is_floating() && first.bits > signature.result.bits) {
     const Format target = signature.result.format;
@@ -143,13 +163,16 @@ std::vector<Packed> boundary_inputs(const Signature& signature) {
   throw std::invalid_argument("no boundary inputs are defined for this signature");
 }
 
-void append_sample(const Signature& signature, std::uint64_t seed, std::uint64_t count, std::vector<Packed>& inputs) {
+void draw_sample(const Signature& signature, std::uint64_t seed, std::span<Packed> inputs) {
   Draws draws(seed);
-  inputs.reserve(inputs.size() + count);
-  for (std::uint64_t i = 0; i < count; ++i) {
-    const bool aimed = signature.arity == 1 && i % 4 != 0;
-    inputs.push_back(aimed ? aimed_input(signature.operands[0], signature.result.format, draws)
-                           : draws.next() >> (64 - signature.input_bits()));
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (signature.arity == 1 && i % 4 != 0) {
+      inputs[i] = aimed_input(signature.operands[0], signature.result.format, draws);
+    } else if (signature.arity == 3 && i % 8 != 0) {
+      inputs[i] = aimed_triple(signature.operands[0].format, draws);
+    } else {
+      inputs[i] = draws.next() >> (64 - signature.input_bits());
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "verify/numbers/signature.hpp"
@@ -14,7 +15,8 @@ std::vector<std::uint64_t> edge_patterns(Format format);
 /// The inputs at which the result changes or a special case begins, and their neighbours.
 std::vector<Packed> boundary_inputs(const Signature& signature);
 
-/// Appends `count` seeded inputs. Of those wider than the result, most are aimed at the result's finite range.
-void append_sample(const Signature& signature, std::uint64_t seed, std::uint64_t count, std::vector<Packed>& inputs);
+/// Fills `inputs` with seeded ones. Of those wider than the result, most are aimed at the result's finite range,
+/// and most triples at the hard cases of a fused multiply-add.
+void draw_sample(const Signature& signature, std::uint64_t seed, std::span<Packed> inputs);
 
 }  // namespace halfcheck::verify

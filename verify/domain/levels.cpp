@@ -4,7 +4,11 @@
 #include <cmath>
 #include <utility>
 
+#include <boost/sort/block_indirect_sort/block_indirect_sort.hpp>
+
 #include "verify/domain/boundaries.hpp"
+#include "verify/domain/seeded.hpp"
+#include "verify/engine/parallel.hpp"
 #include "verify/numbers/value.hpp"
 
 namespace halfcheck::verify {
@@ -13,11 +17,19 @@ bool is_exhaustive(const Signature& signature, Level level) {
   return signature.input_bits() <= (level == Level::quick ? 16 : 32);
 }
 
-Domain domain_for(const Signature& signature, Level level, std::uint64_t seed) {
+Domain domain_for(const Signature& signature, Level level, std::uint64_t seed, int threads) {
   if (is_exhaustive(signature, level)) return Domain::all(signature);
   const int sample_bits = level == Level::quick ? 19 : 22;
   std::vector<Packed> inputs = boundary_inputs(signature);
-  append_sample(signature, seed, std::uint64_t{1} << sample_bits, inputs);
+  constexpr int block_bits = 14;
+  const std::size_t first = inputs.size();
+  inputs.resize(first + (std::size_t{1} << sample_bits));
+  parallel_for(threads, std::uint64_t{1} << (sample_bits - block_bits), [&](std::uint64_t block) {
+    draw_sample(signature, draw(seed, block),
+                std::span(inputs).subspan(first + (block << block_bits), 1U << block_bits));
+  });
+  // Domain::of() would sort them on one thread.
+  boost::sort::block_indirect_sort(inputs.begin(), inputs.end(), static_cast<std::uint32_t>(threads));
   DomainId id{.name = "boundaries+2^" + std::to_string(sample_bits), .seed = seed};
   return Domain::of(signature, std::move(inputs), std::move(id), Coverage::sampled);
 }
@@ -37,7 +49,7 @@ Domain in_range_domain(const Signature& signature) {
   return Domain::of(signature, std::move(inputs), {.name = "in-range"}, Coverage::boundary);
 }
 
-Domain DomainCache::get(const Signature& signature, Level level, std::uint64_t seed) {
+Domain DomainCache::get(const Signature& signature, Level level, std::uint64_t seed, int threads) {
   if (is_exhaustive(signature, level)) return Domain::all(signature);
   Signature key = signature;
   if (key.arity > 1) key.result = {};  // only a conversion's inputs depend on its result type
@@ -46,7 +58,7 @@ Domain DomainCache::get(const Signature& signature, Level level, std::uint64_t s
   });
   if (found != recent_.end()) return found->domain;
   if (recent_.size() == 2) recent_.pop_back();
-  return recent_.emplace_front(Entry{key, level, seed, domain_for(signature, level, seed)}).domain;
+  return recent_.emplace_front(Entry{key, level, seed, domain_for(signature, level, seed, threads)}).domain;
 }
 
 }  // namespace halfcheck::verify

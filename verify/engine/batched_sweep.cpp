@@ -138,6 +138,7 @@ class Worker {
       const Verdict verdict = judge(type_, what_.rules, seen.got, want);
       if (verdict.same) {
         tally_.rounding_error = std::max(tally_.rounding_error, want.error);
+        if (by_class && want.error != 0) tally_.consider_worst({static_cast<float>(want.error) * 0x1p-32F, seen.index});
       } else {
         tally_.add_deviation(seen, verdict);
       }

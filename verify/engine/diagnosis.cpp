@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "verify/numbers/lane.hpp"
 #include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify {
@@ -67,6 +68,34 @@ bool passes(const Sweep& what, const RunContext& context) {
   return tally.is_clean() && tally.cases == what.domain.size();
 }
 
+/// The operands that stand in the other lane.
+Packed neighbours_of(const Signature& signature, Packed input) {
+  Packed others = 0;
+  for (std::size_t k = 0; k < signature.arity; ++k) {
+    others |= (neighbour_of(signature.operand(input, k), k) & signature.operands.at(k).mask()) << signature.shift(k);
+  }
+  return others;
+}
+
+std::optional<std::string> lane_fault(const Sweep& what, const Tally& tally, const RunContext& context) {
+  if (!what.subject.run_beside_others) return std::nullopt;
+  const Operation& operation = what.operation;
+  const auto is_the_other_lanes = [&](Observation seen) {
+    const Packed others = neighbours_of(operation.signature, what.domain.at(seen.index));
+    return judge(operation.signature.result, what.rules, seen.got, operation.expect(others, what.rules)).accepted;
+  };
+  if (std::ranges::all_of(tally.witnesses, is_the_other_lanes) &&
+      std::ranges::all_of(tally.resampled, is_the_other_lanes)) {
+    return "gives the other lane's result: the lanes are swapped, or one is copied";
+  }
+  const Subject beside_others{.target = what.subject.target, .run = what.subject.run_beside_others};
+  const auto changes = [&](Observation seen) {
+    return run_alone(operation, beside_others, what.domain.at(seen.index), context) != seen.got;
+  };
+  if (std::ranges::any_of(tally.witnesses, changes)) return "one lane leaks into the other";
+  return std::nullopt;
+}
+
 /// A fault of special values that all the witnesses share.
 std::optional<std::string> special_value_fault(const Sweep& what, const Tally& tally) {
   const Type type = what.operation.signature.result;
@@ -112,6 +141,7 @@ std::string diagnose(const Sweep& what, const Tally& tally, const std::vector<Wi
   if (std::ranges::any_of(witnesses, &Witness::context_dependent)) {
     return "context-dependent: the same input gives another result when run alone";
   }
+  if (const std::optional<std::string> fault = lane_fault(what, tally, context)) return *fault;
   for (const Model& model : models_for(what)) {
     if (fits(model, what, tally.witnesses) && fits(model, what, tally.resampled) &&
         passes({*model.operation, model.rules, what.domain, what.subject}, context)) {

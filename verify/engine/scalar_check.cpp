@@ -83,18 +83,18 @@ void add_witnesses(const Sweep& what, const Tally& tally, const RunContext& cont
     result.witnesses.push_back(describe_case(what, seen));
     result.witnesses.back().context_dependent = tally.unwritten == 0 && alone(seen.index) != seen.got;
   }
-  if (result.misrounded && tally.worst) {
-    result.misrounded->worst = describe_case(what, {tally.worst->index, alone(tally.worst->index)});
-  }
+  if (tally.worst) result.worst = describe_case(what, {tally.worst->index, alone(tally.worst->index)});
 }
 
 void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   const Signature& signature = check.operation->signature;
-  const Domain domain = check.contract.in_range_only
-                            ? in_range_domain(signature)
-                            : context.domains.get(signature, result.level, context.options.seed);
+  const Domain domain =
+      check.contract.in_range_only
+          ? in_range_domain(signature)
+          : context.domains.get(signature, result.level, context.options.seed, context.options.threads);
   const Sweep what{*check.operation, check.contract.rules, domain, check.subject};
   result.domain = domain.id();
+  if (check.operation->prepare) check.operation->prepare(context.options.threads);
 
   const Tally tally = sweep(what, {0, domain.size()}, context);
   copy_counts(what, tally, result);
@@ -115,7 +115,8 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
 
   if (!tally.is_clean()) {
     result.diagnosis = diagnose(what, tally, result.witnesses, context);
-    if (check.known_deviation && follows(what, check.known_deviation->rules, context)) {
+    if (check.known_deviation && check.known_deviation->allows(tally.mismatches, result.coverage) &&
+        follows(what, check.known_deviation->rules, context)) {
       result.status = Status::waived;
       result.reason = check.known_deviation->reason;
     }

@@ -25,6 +25,9 @@ struct Subject {
   Rules fused_rules{};
   bool fused_screens = false;  ///< The kernel would use the float screen, which needs a proof first.
 
+  /// Optional, for one lane of a function on pairs: as `run`, with every bit of the other lane flipped.
+  std::function<void(const Batch&)> run_beside_others{};
+
   /// Why the subject cannot run in this build or on this machine. Empty if it can.
   std::string unavailable{};
 };

@@ -37,7 +37,7 @@ struct Tally {
   bool overran = false;         ///< The subject wrote to a guard zone.
 
   std::uint32_t rounding_error = 0;  ///< The largest among results that are the expected one, in 2^-32 ULP.
-  std::optional<WorstCase> worst;    ///< Among the others.
+  std::optional<WorstCase> worst;    ///< Among the others, and among those too if by_class is kept.
   std::array<std::uint64_t, histogram_bins> histogram{};
   std::array<ClassCount, 5> by_class{};  ///< By PatternClass, for an operation on a single 16-bit float.
   std::array<std::uint64_t, max_regions> region_digests{};

@@ -20,7 +20,7 @@ struct Rules {
   double max_ulp = 0;
   /// Subnormal operands and subnormal rounded results become zero, keeping their sign.
   bool flush_subnormals = false;
-  /// A double is rounded to float first.
+  /// A double, an integer or the result of a fused multiply-add is rounded to float first.
   bool via_float = false;
   /// A NaN result must be the canonical one. Otherwise any NaN matches any NaN.
   bool canonical_nan = false;

@@ -27,6 +27,9 @@ void add_comparisons_of(std::vector<Operation>& list) {
 
 }  // namespace
 
-void add_comparisons(std::vector<Operation>& list) { add_comparisons_of<F16>(list); }
+void add_comparisons(std::vector<Operation>& list) {
+  add_comparisons_of<F16>(list);
+  add_comparisons_of<BF16>(list);
+}
 
 }  // namespace halfcheck::verify

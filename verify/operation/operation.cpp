@@ -7,12 +7,21 @@
 
 namespace halfcheck::verify {
 
+void add_fused_arithmetic(std::vector<Operation>& list);
+void add_tabulated(std::vector<Operation>& list);
+
 const std::vector<Operation>& operations() {
   static const std::vector<Operation> all = [] {
     std::vector<Operation> list;
     add_conversions(list);
     add_comparisons(list);
     add_arithmetic(list);
+    add_fused_arithmetic(list);
+    add_tabulated(list);
+    // Half first. Operations that share a domain are then neighbours, and it is built once.
+    std::ranges::stable_partition(list, [](const Operation& operation) {
+      return operation.signature.operands[0] != BF16::type && operation.signature.result != BF16::type;
+    });
     return list;
   }();
   return all;

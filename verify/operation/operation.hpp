@@ -25,6 +25,8 @@ struct Operation {
   std::function<Expectation(Packed, const Rules&)> expect;
   /// The fast reference for a batch on the host. Returns the largest rounding error, in units of 2^-32 ULP.
   std::function<std::uint32_t(const Batch&, const Rules&, Isa)> expect_batch;
+  /// Optional: does on several threads the work that the first sweep would otherwise do on one.
+  std::function<void(int threads)> prepare{};
 
   Expectation oracle(Packed packed, const Rules& rules) const { return definition(signature, packed, rules); }
 };

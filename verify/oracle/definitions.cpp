@@ -1,6 +1,8 @@
 #include "verify/oracle/definitions.hpp"
 
 #include <array>
+#include <bit>
+#include <utility>
 
 #include "verify/oracle/exact.hpp"
 
@@ -21,25 +23,36 @@ std::uint64_t encode(const Exact& value, Type type, const Rules& rules) {
   return value.is_nan() ? rules.nan_integer & type.mask() : round_to_integer(value, type, rules.rounding);
 }
 
+Expectation expectation_of(Exact result, const Signature& signature, const Rules& rules) {
+  const double unrounded = nearest_double(result);
+  const Type first = signature.operands[0];
+  if (rules.via_float && (first == F64::type || !first.is_floating() || signature.arity == 3)) {
+    result = decode(F32::type, round_to_format(result, binary32, rules.rounding));
+  }
+  return {.bits = encode(result, signature.result, rules), .unrounded = unrounded};
+}
+
 /// Wraps exact mathematics in the steps that all operations share: decoding, flushing and rounding.
-template <class Mathematics>
-Definition define(Mathematics mathematics) {
-  return [mathematics](const Signature& signature, Packed packed, const Rules& rules) -> Expectation {
+Definition define(std::function<Exact(const Operands&, const Rules&)> mathematics) {
+  return [mathematics = std::move(mathematics)](const Signature& signature, Packed packed,
+                                                const Rules& rules) -> Expectation {
     Operands operands;
     for (std::size_t k = 0; k < signature.arity; ++k) {
       const Type type = signature.operands.at(k);
       operands.at(k) = decode(type, flushed(type, signature.operand(packed, k), rules));
     }
-    Exact result = mathematics(operands, rules);
-    const double unrounded = nearest_double(result);
-    if (rules.via_float && signature.operands[0] == F64::type) {
-      result = decode(F32::type, round_to_format(result, binary32, rules.rounding));
-    }
-    return {.bits = encode(result, signature.result, rules), .unrounded = unrounded};
+    return expectation_of(mathematics(operands, rules), signature, rules);
   };
 }
 
 Exact truth(bool value) { return Exact::whole(value ? 1 : 0); }
+
+/// Both limits are numbers of every format, so clamping before the rounding is the same as clamping after it.
+Exact clamped(const Exact& value, Clamp clamp) {
+  if (clamp == Clamp::none || (clamp == Clamp::rectify && value.is_nan())) return value;
+  if (value.is_nan() || value.negative) return Exact::whole(0);
+  return clamp == Clamp::saturate && relate(value, Exact::whole(1)) == Relation::gt ? Exact::whole(1) : value;
+}
 
 }  // namespace
 
@@ -87,8 +100,57 @@ Definition inf_sign() {
   });
 }
 
-Definition sum() {
-  return define([](const Operands& x, const Rules& rules) { return add(x[0], x[1], rules.rounding); });
+Definition sum(Clamp clamp) {
+  return define([=](const Operands& x, const Rules& rules) { return clamped(add(x[0], x[1], rules.rounding), clamp); });
+}
+
+Definition difference(Clamp clamp) {
+  return define(
+      [=](const Operands& x, const Rules& rules) { return clamped(add(x[0], negate(x[1]), rules.rounding), clamp); });
+}
+
+Definition product(Clamp clamp) {
+  return define([=](const Operands& x, const Rules&) { return clamped(multiply(x[0], x[1]), clamp); });
+}
+
+Definition quotient() {
+  return define([](const Operands& x, const Rules&) { return divide(x[0], x[1]); });
+}
+
+Definition fused_multiply_add(Clamp clamp) {
+  return define([=](const Operands& x, const Rules& rules) {
+    return clamped(add(multiply(x[0], x[1]), x[2], rules.rounding), clamp);
+  });
+}
+
+Definition increment(int step) {
+  return define([=](const Operands& x, const Rules& rules) { return add(x[0], Exact::whole(step), rules.rounding); });
+}
+
+Definition complex_multiply_add(ComplexPart part) {
+  return [part](const Signature& signature, Packed packed, const Rules& rules) -> Expectation {
+    const Type type = signature.result;
+    Operands re;
+    Operands im;
+    for (std::size_t k = 0; k < max_operands; ++k) {
+      const std::uint64_t bits = flushed(type, signature.operand(packed, k), rules);
+      re.at(k) = decode(type, bits);
+      im.at(k) = decode(type, imaginary_in_slice(k, static_cast<std::uint32_t>(bits)));
+    }
+    const bool real = part == ComplexPart::real;
+    const Exact first = add(multiply(re[0], real ? re[1] : im[1]), real ? re[2] : im[2], Rounding::nearest_even);
+    const Exact second = add(real ? multiply(negate(im[0]), im[1]) : multiply(im[0], re[1]),
+                             decode(type, round_to_format(first, type.format, Rounding::nearest_even)), rules.rounding);
+    return expectation_of(second, signature, rules);
+  };
+}
+
+Definition tabulated(std::shared_ptr<const Table> table) {
+  return [table = std::move(table)](const Signature& signature, Packed packed, const Rules& rules) -> Expectation {
+    const double value = table->at(static_cast<std::uint16_t>(flushed(signature.operands[0], packed, rules)));
+    return {.bits = encode(decode(F64::type, std::bit_cast<std::uint64_t>(value)), signature.result, rules),
+            .unrounded = value};
+  };
 }
 
 }  // namespace halfcheck::verify::oracle

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <memory>
 
+#include "verify/numbers/complex_slice.hpp"
 #include "verify/numbers/contract.hpp"
 #include "verify/numbers/relation.hpp"
 #include "verify/numbers/signature.hpp"
+#include "verify/oracle/table.hpp"
 #include "verify/reference/expectation.hpp"
 
 // The oracle of each scalar operation, behind an interface that is free of Boost.
@@ -19,6 +23,19 @@ Definition is_nan();
 Definition is_inf();
 Definition is_finite();
 Definition inf_sign();
-Definition sum();
+
+/// What is done to a result: nothing; a clamp to [+0, 1] in which NaN gives +0; or a clamp from below at +0.
+enum class Clamp : std::uint8_t { none, saturate, rectify };
+
+Definition sum(Clamp clamp = Clamp::none);
+Definition difference(Clamp clamp = Clamp::none);
+Definition product(Clamp clamp = Clamp::none);
+Definition quotient();
+Definition fused_multiply_add(Clamp clamp = Clamp::none);
+Definition increment(int step);
+Definition complex_multiply_add(ComplexPart part);
+
+/// The table's value, rounded to the result type.
+Definition tabulated(std::shared_ptr<const Table> table);
 
 }  // namespace halfcheck::verify::oracle

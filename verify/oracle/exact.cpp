@@ -107,4 +107,54 @@ Exact add(const Exact& a, const Exact& b, Rounding rounding) {
   return {.negative = sum < 0, .magnitude = abs(sum), .exponent = unit};
 }
 
+Exact negate(Exact value) {
+  value.negative = !value.negative && !value.is_nan();
+  return value;
+}
+
+Exact multiply(const Exact& a, const Exact& b) {
+  const bool negative = a.negative != b.negative;
+  if (a.is_nan() || b.is_nan()) return Exact::nan();
+  if (a.is_infinite() || b.is_infinite()) return a.is_zero() || b.is_zero() ? Exact::nan() : Exact::infinity(negative);
+  return {.negative = negative, .magnitude = a.magnitude * b.magnitude, .exponent = a.exponent + b.exponent};
+}
+
+Exact divide(const Exact& a, const Exact& b) {
+  const bool negative = a.negative != b.negative;
+  if (a.is_nan() || b.is_nan() || (a.is_zero() && b.is_zero()) || (a.is_infinite() && b.is_infinite())) {
+    return Exact::nan();
+  }
+  if (a.is_infinite() || b.is_zero()) return Exact::infinity(negative);
+  if (a.is_zero() || b.is_infinite()) return {.negative = negative};
+  const int extra = 128 + static_cast<int>(msb(b.magnitude));
+  Integer quotient;
+  Integer remainder;
+  divide_qr(a.magnitude << extra, b.magnitude, quotient, remainder);
+  return {.negative = negative,
+          .magnitude = 2 * quotient + (remainder == 0 ? 0 : 1),
+          .exponent = a.exponent - b.exponent - extra - 1};
+}
+
+Exact square_root(const Exact& value) {
+  if (value.is_zero()) return value;
+  if (value.is_nan() || value.negative) return Exact::nan();
+  if (value.is_infinite()) return value;
+  const int extra = value.exponent % 2 == 0 ? 122 : 123;
+  const Integer radicand = value.magnitude << extra;
+  const Integer root = whole_square_root(radicand);
+  return {.magnitude = 2 * root + (root * root == radicand ? 0 : 1), .exponent = (value.exponent - extra) / 2 - 1};
+}
+
+Integer whole_square_root(const Integer& value) {
+  // From above, Newton's steps fall until they reach the floor. Boost 1.74 finds one bit at a time.
+  Integer root = Integer(1) << (msb(value) / 2 + 1);
+  for (Integer next = (root + value / root) >> 1; next < root; next = (root + value / root) >> 1) root = next;
+  return root;
+}
+
+Exact round_to_whole(const Exact& value, Rounding rounding) {
+  if (!value.is_finite()) return value;
+  return {.negative = value.negative, .magnitude = round_to_multiple(value, 0, rounding)};
+}
+
 }  // namespace halfcheck::verify::oracle

@@ -13,7 +13,9 @@
 // subnormals and, in Boost 1.74, misround some sums.
 namespace halfcheck::verify::oracle {
 
-using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
+/// Unbounded, with room for 512 bits before it allocates.
+using Integer =
+    boost::multiprecision::number<boost::multiprecision::cpp_int_backend<512>, boost::multiprecision::et_off>;
 
 /// NaN, an infinity, or exactly `magnitude` * 2^`exponent`, with a sign.
 struct Exact {
@@ -49,5 +51,19 @@ Relation relate(const Exact& a, const Exact& b);
 
 /// The exact sum. The rounding mode decides only the sign of a sum that cancels to zero.
 Exact add(const Exact& a, const Exact& b, Rounding rounding);
+
+Exact negate(Exact value);
+Exact multiply(const Exact& a, const Exact& b);
+
+// These two are exact if they can be. Otherwise they give 128 or 61 bits and then a set bit, which no format here can
+// tell from the true value in any rounding mode.
+Exact divide(const Exact& a, const Exact& b);
+Exact square_root(const Exact& value);
+
+/// The floor of the root of a positive number.
+Integer whole_square_root(const Integer& value);
+
+/// The value rounded to a whole number, keeping its sign.
+Exact round_to_whole(const Exact& value, Rounding rounding);
 
 }  // namespace halfcheck::verify::oracle

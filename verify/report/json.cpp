@@ -55,9 +55,9 @@ Json result_json(const Result& result) {
                                 {"limit", text_or_null(ladder.limit)},
                                 {"fails", ladder.fails}});
   }
+  if (result.worst) json["worst"] = witness_json(*result.worst);
   if (result.misrounded) {
-    json["misrounded"]["histogram"] = result.misrounded->histogram;
-    if (result.misrounded->worst) json["misrounded"]["worst"] = witness_json(*result.misrounded->worst);
+    json["misrounded"] = {{"count", result.misrounded->count()}, {"histogram", result.misrounded->histogram}};
   }
   for (const NamedCount& count : result.classes) {
     json["classes"][count.name] = {{"cases", count.cases}, {"mismatches", count.mismatches}};

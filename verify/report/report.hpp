@@ -45,7 +45,7 @@ struct NamedCount {
 /// The results that are not the correctly rounded one.
 struct Misrounded {
   std::vector<std::uint64_t> histogram{};  ///< By error; see histogram_bins.
-  std::optional<Witness> worst{};
+  std::uint64_t count() const;
 };
 
 /// How far a kernel climbs one ladder of ever harder inputs. A result's ladders are its safe envelope.
@@ -78,6 +78,8 @@ struct Result {
   std::optional<double> max_error{};       ///< The same as an absolute error, over unjudged elements too.
   std::vector<Ladder> envelope{};
   std::optional<Misrounded> misrounded{};
+  /// The case with the largest error. Among more than 2^16 inputs, only the misrounded ones are considered.
+  std::optional<Witness> worst{};
   std::vector<NamedCount> classes{};
 
   std::uint64_t digest = 0;
