@@ -20,3 +20,17 @@ foreach(folder IN LISTS folders)
   gtest_discover_tests(${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        NO_PRETTY_VALUES)
 endforeach()
+
+# Each *_test.py is one test, which runs the built command.
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+list(POP_FRONT CUDAToolkit_INCLUDE_DIRS cuda_include)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script PARENT_PATH folder)
+  cmake_path(GET script STEM module)
+  add_test(NAME ${folder}.${module} COMMAND Python3::Interpreter -B -m unittest --verbose ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${folder}.${module} PROPERTIES
+                       ENVIRONMENT "HALFCHECK=$<TARGET_FILE:halfcheck>;HALFCHECK_CUDA_INCLUDE=${cuda_include}"
+                       SKIP_REGULAR_EXPRESSION "\nOK \\(skipped=")
+endforeach()

@@ -47,6 +47,7 @@ template <class From, class To, void (*Convert)(const From*, To*)>
   auto* to = static_cast<To*>(batch.results);
   const std::size_t tail = batch.count % lanes;
   const std::size_t whole = batch.count - tail;
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < whole; i += lanes) Convert(from + i, to + i);
   if (tail == 0) return;
   std::array<From, lanes> last_from{};

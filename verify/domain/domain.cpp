@@ -1,6 +1,7 @@
 #include "verify/domain/domain.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <utility>
 
@@ -11,7 +12,15 @@ namespace {
 
 template <class Word>
 void fill_counting(Word* array, std::size_t count, Word first, Word step) {
-  for (std::size_t i = 0; i < count; ++i, first += step) array[i] = first;
+  // Sixty-four at a time, so that each store need not wait for the sum before it.
+  constexpr std::size_t stride = 64;
+  std::array<Word, stride> offsets{};
+  for (std::size_t j = 0; j < stride; ++j) offsets[j] = static_cast<Word>(j * step);
+  std::size_t i = 0;
+  for (; i + stride <= count; i += stride, first += static_cast<Word>(stride * step)) {
+    for (std::size_t j = 0; j < stride; ++j) array[i + j] = static_cast<Word>(first + offsets[j]);
+  }
+  for (; i < count; ++i, first += step) array[i] = first;
 }
 
 template <class Word>

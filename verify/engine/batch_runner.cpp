@@ -20,29 +20,26 @@ BatchRunner::BatchRunner(const Signature& signature, const Subject& subject, std
       isa_(context.options.isa),
       results_(entered(subject.target, context), capacity * signature.result.bytes()) {
   for (std::size_t k = 0; k < signature.arity; ++k) {
-    operands_.emplace_back(subject.target, capacity * signature.operands.at(k).bytes());
+    constexpr std::array members{&Batch::a, &Batch::b, &Batch::c};
+    GuardedBuffer& buffer = operands_.emplace_back(subject.target, capacity * signature.operands.at(k).bytes());
+    on_host_.*members.at(k) = buffer.host();
+    on_target_.*members.at(k) = buffer.on_target();
   }
+  on_target_.results = results_.on_target();
 }
 
-Batch BatchRunner::batch_at(std::byte* (GuardedBuffer::*address)()) {
-  std::array<const void*, max_operands> arrays{};
-  for (std::size_t k = 0; k < signature_.arity; ++k) arrays[k] = (operands_[k].*address)();
-  return {.a = arrays[0], .b = arrays[1], .c = arrays[2], .count = count_};
-}
-
-Batch BatchRunner::load(const Domain& domain, std::uint64_t first, std::size_t count) {
-  count_ = count;
+const Batch& BatchRunner::load(const Domain& domain, std::uint64_t first, std::size_t count) {
+  on_host_.count = on_target_.count = count;
+  on_host_.consecutive = domain.is_dense();
   for (std::size_t k = 0; k < signature_.arity; ++k) domain.fill(k, first, count, operands_[k].host(), isa_);
-  return batch_at(&GuardedBuffer::host);
+  return on_host_;
 }
 
 bool BatchRunner::run(std::byte fill) {
-  for (std::size_t k = 0; k < signature_.arity; ++k) operands_[k].send(count_ * signature_.operands[k].bytes());
-  results_.fill(count_ * signature_.result.bytes(), fill);
+  for (std::size_t k = 0; k < signature_.arity; ++k) operands_[k].send(on_host_.count * signature_.operands[k].bytes());
+  results_.fill(on_host_.count * signature_.result.bytes(), fill);
   results_.send();
-  Batch batch = batch_at(&GuardedBuffer::on_target);
-  batch.results = results_.on_target();
-  subject_->run(batch);
+  subject_->run(on_target_);
   if (subject_->target == Target::cuda) finish_device_work();
   results_.fetch();
   return results_.guards_are_intact();

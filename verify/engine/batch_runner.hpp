@@ -18,7 +18,7 @@ class BatchRunner {
   BatchRunner(const Signature& signature, const Subject& subject, std::size_t capacity, const RunContext& context);
 
   /// Makes the operands of `count` cases from index `first` on. Returns them on the host, with no result array.
-  Batch load(const Domain& domain, std::uint64_t first, std::size_t count);
+  const Batch& load(const Domain& domain, std::uint64_t first, std::size_t count);
 
   /// Runs the subject on what was loaded, with its outputs filled beforehand. Returns false if it wrote to a guard.
   /// The subject may have changed the operands, so load them again before another run.
@@ -27,14 +27,13 @@ class BatchRunner {
   std::byte* results() { return results_.host(); }
 
  private:
-  Batch batch_at(std::byte* (GuardedBuffer::*address)());
-
   Signature signature_;
   const Subject* subject_;
   Isa isa_;
-  std::size_t count_ = 0;
   std::vector<GuardedBuffer> operands_;
   GuardedBuffer results_;
+  Batch on_host_;
+  Batch on_target_;
 };
 
 }  // namespace halfcheck::verify

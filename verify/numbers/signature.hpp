@@ -94,6 +94,7 @@ struct Batch {
   const void* c = nullptr;
   void* results = nullptr;
   std::size_t count = 0;
+  bool consecutive = false;  ///< The packed operands count up by one. Only references are told.
 };
 
 }  // namespace halfcheck::verify

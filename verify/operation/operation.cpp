@@ -7,9 +7,6 @@
 
 namespace halfcheck::verify {
 
-void add_fused_arithmetic(std::vector<Operation>& list);
-void add_tabulated(std::vector<Operation>& list);
-
 const std::vector<Operation>& operations() {
   static const std::vector<Operation> all = [] {
     std::vector<Operation> list;

@@ -17,11 +17,12 @@ HALFCHECK_HOST_DEVICE constexpr Expected<To> narrow(const Thresholds& thresholds
   using R = Register<From>;
   constexpr R first_normal = S::bias - T::bias + 1;  // the source's exponent field at the target's least normal
 
-  const R magnitude = bits & S::magnitude;
+  const R binade = bits & S::infinity;
+  const R fraction = bits & (S::min_normal - 1);
   const bool negative = (bits & S::sign) != 0;
   // One subtraction rebiases a normal result, and leaves just the significand of a subnormal one.
-  const R field = lesser(greater<R>(magnitude >> S::fraction_bits, 1), first_normal);
-  const R wide = magnitude - ((field - 1) << S::fraction_bits);
+  const R field = lesser(greater<R>(binade >> S::fraction_bits, 1), first_normal);
+  const R wide = (binade - ((field - 1) << S::fraction_bits)) | fraction;
   const R dropped = lesser<R>(S::fraction_bits - T::fraction_bits + first_normal - field, From::bits - 1);
   R floor = wide >> dropped;
   if constexpr (From::bits == 64) floor = lesser<R>(floor, T::infinity);
@@ -29,8 +30,8 @@ HALFCHECK_HOST_DEVICE constexpr Expected<To> narrow(const Thresholds& thresholds
   const Expected<To> finite = round_pattern<To>(thresholds, negative, static_cast<std::uint32_t>(floor),
                                                 sticky_fraction<R>(wide << (From::bits - dropped)));
   // Infinity and NaN have overflowed like any large number, and perhaps stopped at the largest finite one.
-  const std::uint32_t special = pick(magnitude > S::infinity, T::nan, T::infinity | pick(negative, T::sign, 0));
-  return {pick(magnitude < S::infinity, finite.bits, special), finite.error};
+  const std::uint32_t special = pick(fraction != 0, T::nan, T::infinity | pick(negative, T::sign, 0));
+  return {pick(binade != S::infinity, finite.bits, special), finite.error};
 }
 
 /// To a floating type that holds every value of the source.
@@ -99,6 +100,10 @@ template <class From, class To>
 struct Convert {
   using Function = To(From);
   static std::string name() { return name_of(From::type) + "_to_" + name_of(To::type); }
+
+  /// Every 16-bit number and every midpoint between two is a float whose low 12 bits are zero. So from one such float
+  /// to the next, both left out, the result is constant and its error is monotonic.
+  static constexpr int step_bits = std::is_same_v<From, F32> ? 12 : 0;
 
   HALFCHECK_HOST_DEVICE static constexpr Expected<To> expect(const PreparedRules& rules, Register<From> a) {
     constexpr Type from = From::type;

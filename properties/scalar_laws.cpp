@@ -1,0 +1,90 @@
+#include "properties/scalar_laws.hpp"
+
+#include <cmath>
+
+#include "properties/patterns.hpp"
+#include "verify/engine/sweep.hpp"
+
+namespace halfcheck::properties {
+namespace {
+
+Pattern apply(const ScalarFunction& function, Pattern a) { return {function.signature.result, function.call(a.bits)}; }
+Pattern apply(const ScalarFunction& function, Pattern a, Pattern b) {
+  return {function.signature.result, function.call((a.bits << b.type.bits) | b.bits)};
+}
+
+bool same(Pattern a, Pattern b) { return a.bits == b.bits || (a.is_nan() && b.is_nan()); }
+
+rc::Gen<Pattern> narrowing_operand(const ScalarFunction& narrow) {
+  const verify::Type wide = narrow.signature.operands[0];
+  return rc::gen::oneOf(near_tie(wide, narrow.signature.result.format), any_pattern(wide));
+}
+
+/// Independent patterns are hardly ever equal, opposite or adjacent.
+rc::Gen<Pattern> partner_of(Pattern a) {
+  const Pattern next{a.type, (a.bits + 1) & a.type.mask()};
+  return rc::gen::oneOf(any_pattern(a.type), rc::gen::element(a, a.negated(), next));
+}
+
+}  // namespace
+
+ScalarFunction function_of(const verify::ScalarCheck& check, const verify::RunContext& context) {
+  return {check.operation->signature, [&check, &context](verify::Packed input) {
+            return run_alone(*check.operation, check.subject, input, context);
+          }};
+}
+
+Law round_trip(const ScalarFunction& widen, const ScalarFunction& narrow) {
+  return {"round trip", [widen, narrow] {
+            const Pattern start = *any_pattern(widen.signature.operands[0]);
+            RC_ASSERT(same(apply(narrow, apply(widen, start)), start));
+          }};
+}
+
+Law monotonic(const ScalarFunction& narrow) {
+  return {"monotonic", [narrow] {
+            const Pattern a = *narrowing_operand(narrow);
+            const Pattern b = *rc::gen::oneOf(narrowing_operand(narrow), partner_of(a));
+            RC_PRE(!a.is_nan() && !b.is_nan());
+            const auto [low, high] = a.value() <= b.value() ? std::pair(a, b) : std::pair(b, a);
+            RC_ASSERT(apply(narrow, low).value() <= apply(narrow, high).value());
+          }};
+}
+
+Law symmetric(const ScalarFunction& narrow) {
+  return {"symmetric", [narrow] {
+            const Pattern a = *narrowing_operand(narrow);
+            RC_ASSERT(same(apply(narrow, a.negated()), apply(narrow, a).negated()));
+          }};
+}
+
+Law nearest(const ScalarFunction& narrow) {
+  return {"nearest", [narrow] {
+            const Pattern a = *near_tie(narrow.signature.operands[0], narrow.signature.result.format);
+            const Pattern result = apply(narrow, a);
+            RC_PRE(std::isfinite(result.value()));
+            for (const std::uint64_t bits : {result.bits - 1, result.bits + 1}) {
+              const Pattern neighbour{result.type, bits & result.type.mask()};
+              RC_ASSERT_FALSE(std::abs(neighbour.value() - a.value()) < std::abs(result.value() - a.value()));
+            }
+          }};
+}
+
+Law exactly_one_relation(const ScalarFunction& less, const ScalarFunction& equal, const ScalarFunction& greater) {
+  return {"exactly one relation", [less, equal, greater] {
+            const Pattern a = *any_pattern(less.signature.operands[0]);
+            const Pattern b = *partner_of(a);
+            const std::uint64_t ordered = apply(less, a, b).bits + apply(equal, a, b).bits + apply(greater, a, b).bits;
+            RC_ASSERT(ordered == (a.is_nan() || b.is_nan() ? 0U : 1U));
+          }};
+}
+
+Law mirrored(const ScalarFunction& first, const ScalarFunction& second) {
+  return {"mirrored", [first, second] {
+            const Pattern a = *any_pattern(first.signature.operands[0]);
+            const Pattern b = *partner_of(a);
+            RC_ASSERT(same(apply(first, a, b), apply(second, b, a)));
+          }};
+}
+
+}  // namespace halfcheck::properties
