@@ -37,6 +37,7 @@ void add_common(CLI::App& command, CommonOptions& options) {
   add_text(command, "--seed", "N", options.seed, "Chooses the sampled inputs. Default: 1");
   command.add_option("--reference", options.reference, "host: judge every device result on the host")
       ->type_name("auto|host");
+  add_text(command, "--shard", "I/N|auto", options.shard, "Do part I of N, from 0; auto asks mpirun or srun");
   add_text(command, "--json", "FILE", options.json, "Write the report to FILE");
 }
 
@@ -47,14 +48,8 @@ void add_judge_options(CLI::App& command, JudgeOptions& given) {
         .add_option_function<std::string>(
             name, [&given, name](const std::string& text) { given.set(name, text); }, std::string(option.help))
         ->type_name(std::string(option.placeholder))
-        ->group(option.operation.empty() ? "Tensors, as .npy files" : std::string(option.operation));
+        ->group(std::string(option.subject));
   }
-}
-
-std::string shell_command(const std::vector<std::string>& arguments) {
-  std::string command = "halfcheck";
-  for (const std::string& argument : arguments) command += " " + shell_word(argument);
-  return command;
 }
 
 std::vector<std::string> option_names(const CLI::App& command) {
@@ -112,10 +107,14 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   JudgeOptions given;
   CLI::App& judge = *app.add_subcommand("judge", "Judge results that were computed elsewhere; needs no GPU");
   judge.footer(
+      "halfcheck judge OPERATION --vectors FILE\n"
       "halfcheck judge roi_pool --input X --rois R --spatial-scale S --output Y [--argmax A]\n"
       "halfcheck judge instance_norm --input X --scale G --bias B --epsilon E --output Y");
   add_judge_options(judge, given);
   add_common(judge, options);
+  CLI::App& merge = *app.add_subcommand("merge", "Join the reports of a run's shards, and name any that are missing");
+  merge.footer("halfcheck merge REPORT...");
+  add_text(merge, "--json", "FILE", options.json, "Write the joined report to FILE");
 
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
@@ -127,7 +126,8 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   }
 
   refuse_loose_words(app);
-  if (!audit.parsed()) options.replay = shell_command(arguments);
+  options.arguments = arguments;
+  if (merge.parsed()) return merge_command(loose_words(merge), options, terminal);
   if (judge.parsed()) return judge_command(loose_words(judge), given, options, terminal);
   if (explain.parsed()) return explain_command(loose_words(explain), options, terminal);
   if (app.get_subcommands().empty()) throw UsageError("name a command; see halfcheck --help");

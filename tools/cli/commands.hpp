@@ -6,20 +6,24 @@
 #include "tools/cli/judge_options.hpp"
 #include "tools/cli/options.hpp"
 #include "tools/cli/terminal.hpp"
+#include "verify/operation/operation.hpp"
 
 // One function for each command, after parsing. They throw UsageError.
 namespace halfcheck::cli {
 
-ExitStatus audit_command(const std::vector<std::string>& filters, const CommonOptions& options,
-                         const Terminal& terminal);
+ExitStatus audit_command(const std::vector<std::string>& filters, CommonOptions options, const Terminal& terminal);
 ExitStatus list_command(const std::vector<std::string>& filters, const Terminal& terminal);
 ExitStatus explain_command(const std::vector<std::string>& words, const CommonOptions& options,
                            const Terminal& terminal);
 ExitStatus judge_command(const std::vector<std::string>& words, const JudgeOptions& given, const CommonOptions& options,
                          const Terminal& terminal);
+ExitStatus merge_command(const std::vector<std::string>& paths, const CommonOptions& options, const Terminal& terminal);
 
 // What `judge` checks for each tensor operation. They read the files, so a bad one is refused before any work.
 verify::Check judge_instance_norm(const JudgeOptions& given);
 verify::Check judge_roi_pool(const JudgeOptions& given);
+
+/// What `judge` checks for a scalar operation. It reads the file as it runs.
+verify::Check judge_vectors(const verify::Operation& operation, const JudgeOptions& given);
 
 }  // namespace halfcheck::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <stdexcept>
 
@@ -14,16 +15,18 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// What could not be done outranks a failure, and a run in which nothing was checked is never a success.
+/// What could not be done outranks a failure, and a run in which nothing was checked is never a success. A shard whose
+/// checks all fell to others has done its part, though: a launcher would stop them if it failed.
 inline ExitStatus exit_status(const verify::Report& report) {
   using verify::Status;
-  if (report.partial || report.count(Status::error) != 0 || report.count(Status::skipped) == report.results.size()) {
-    return ExitStatus::not_done;
-  }
+  const bool all_skipped = report.count(Status::skipped) == report.results.size() &&
+                           std::ranges::none_of(report.results, &verify::Result::is_left_to_other_shards);
+  if (report.partial || report.count(Status::error) != 0 || all_skipped) return ExitStatus::not_done;
   if (report.count(Status::fail) != 0) return ExitStatus::failed;
   // The user asked for a verdict on every element that they gave.
   for (const verify::Result& result : report.results) {
-    if (result.coverage == verify::Coverage::given && result.unjudged != 0) return ExitStatus::not_done;
+    const verify::Coverage coverage = result.share ? result.share->coverage : result.coverage;
+    if (coverage == verify::Coverage::given && result.unjudged != 0) return ExitStatus::not_done;
   }
   return ExitStatus::ok;
 }

@@ -3,6 +3,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/names.hpp"
 #include "tools/cli/run_checks.hpp"
+#include "verify/vectors/judge.hpp"
 
 namespace halfcheck::cli {
 namespace {
@@ -17,18 +18,29 @@ constexpr std::array tensor_judges{
     TensorJudge{"roi_pool", judge_roi_pool},
 };
 
-std::string_view name_of(const TensorJudge& judge) { return judge.operation; }
+verify::Check check_for(const std::string& name, const JudgeOptions& given) {
+  if (const verify::Operation* operation = verify::find_vector_operation(name)) {
+    given.require_only_those_of("vectors", name);
+    return judge_vectors(*operation, given);
+  }
+  std::vector<std::string> valid;
+  for (const TensorJudge& judge : tensor_judges) {
+    valid.emplace_back(judge.operation);
+    if (judge.operation != name) continue;
+    given.require_only_those_of("tensors", name);
+    return judge.make_check(given);
+  }
+  for (const verify::Operation& operation : verify::operations()) valid.push_back(operation.name);
+  throw unknown("operation", name, valid);
+}
 
 }  // namespace
 
 ExitStatus judge_command(const std::vector<std::string>& words, const JudgeOptions& given, const CommonOptions& options,
                          const Terminal& terminal) {
   if (words.empty()) throw UsageError("name the operation to judge; see halfcheck judge --help");
-  const TensorJudge judge = choose("operation", words.front(), tensor_judges);
   if (words.size() > 1) throw UsageError("unexpected argument '" + words[1] + "'; each file follows its option");
-  given.require_only_those_of(judge.operation);
-
-  verify::Check check = judge.make_check(given);
+  verify::Check check = check_for(words.front(), given);
   if (chosen_target(options) == verify::Target::cuda) check.unavailable = "judge runs on the host alone";
   return run_checks({check}, options, terminal);
 }

@@ -14,10 +14,15 @@ namespace halfcheck::cli {
 namespace {
 
 constexpr auto options = std::to_array<JudgeOption>({
-    {"--input", "FILE", "", "What the forward pass was given"},
-    {"--output", "FILE", "", "What it returned"},
-    {"--grad-output", "FILE", "", "What the backward pass was given"},
-    {"--grad-input", "FILE", "", "What it returned for the input"},
+    {"--vectors", "FILE", "vectors", "Hex lines: operands, result, optional flags. - is standard input"},
+    {"--rounding", "MODE", "vectors", "nearest-even (default), nearest-away, toward-zero, up or down"},
+    {"--max-ulp", "X", "vectors", "The error allowed, from the unrounded value. Default: correct rounding"},
+    {"--subnormals", "keep|flush", "vectors", "flush makes subnormal operands and results zero. Default: keep"},
+
+    {"--input", "FILE", "tensors", "What the forward pass was given"},
+    {"--output", "FILE", "tensors", "What it returned"},
+    {"--grad-output", "FILE", "tensors", "What the backward pass was given"},
+    {"--grad-input", "FILE", "tensors", "What it returned for the input"},
 
     {"--rois", "FILE", "roi_pool", "The boxes, one (image, x1, y1, x2, y2) to a row"},
     {"--spatial-scale", "S", "roi_pool", "What box coordinates are multiplied by"},
@@ -103,10 +108,10 @@ TensorFile JudgeOptions::tensor(std::string_view name) const {
   }
 }
 
-void JudgeOptions::require_only_those_of(std::string_view operation) const {
+void JudgeOptions::require_only_those_of(std::string_view kind, std::string_view operation) const {
   for (const JudgeOption& option : options) {
-    if (has(option.name) && !option.operation.empty() && option.operation != operation) {
-      throw UsageError(fmt::format("{} is an option of {}, not of {}", option.name, option.operation, operation));
+    if (has(option.name) && option.subject != kind && option.subject != operation) {
+      throw UsageError(fmt::format("{} is an option of {}, not of {}", option.name, option.subject, operation));
     }
   }
 }

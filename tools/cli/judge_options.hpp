@@ -17,7 +17,7 @@ namespace halfcheck::cli {
 struct JudgeOption {
   std::string_view name;
   std::string_view placeholder;
-  std::string_view operation;  ///< The one that takes it. Empty if every tensor operation does.
+  std::string_view subject;  ///< What takes it: "vectors", "tensors", or one tensor operation.
   std::string_view help;
 };
 
@@ -48,8 +48,8 @@ class JudgeOptions {
   std::size_t choice(std::string_view name, const std::vector<std::string>& words) const;
   TensorFile tensor(std::string_view name) const;
 
-  /// Refuses the options that belong to another operation.
-  void require_only_those_of(std::string_view operation) const;
+  /// Refuses the options that `operation` does not take. `kind` is "vectors" or "tensors".
+  void require_only_those_of(std::string_view kind, std::string_view operation) const;
 
  private:
   std::map<std::string, std::string, std::less<>> given_;

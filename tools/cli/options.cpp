@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "tools/cli/names.hpp"
+#include "tools/cli/shard_option.hpp"
 #include "verify/catalogue/catalogue.hpp"
 
 namespace halfcheck::cli {
@@ -23,13 +24,6 @@ std::optional<std::uint64_t> whole_number(std::string_view text) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, hex ? 16 : 10);
   return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
-
-std::uint64_t number_between(std::string_view option, const std::string& text, std::uint64_t least,
-                             std::uint64_t most) {
-  const std::optional<std::uint64_t> value = whole_number(text);
-  if (value && *value >= least && *value <= most) return *value;
-  throw UsageError(fmt::format("{} takes a whole number from {} to {}, not '{}'", option, least, most, text));
 }
 
 int ordinal_of(const std::string& device) {
@@ -51,11 +45,20 @@ int ordinal_of(const std::string& device) {
 
 }  // namespace
 
+std::uint64_t number_between(std::string_view option, const std::string& text, std::uint64_t least,
+                             std::uint64_t most) {
+  const std::optional<std::uint64_t> value = whole_number(text);
+  if (value && *value >= least && *value <= most) return *value;
+  throw UsageError(fmt::format("{} takes a whole number from {} to {}, not '{}'", option, least, most, text));
+}
+
 verify::RunOptions run_options(const CommonOptions& options) {
   verify::RunOptions run;
   if (options.level) run.level = choose("level", *options.level, std::array{Level::quick, Level::full, Level::deep});
   if (options.threads) run.threads = static_cast<int>(number_between("--threads", *options.threads, 1, 1024));
   if (options.seed) run.seed = number_between("--seed", *options.seed, 0, std::numeric_limits<std::uint64_t>::max());
+  run.shard = choose_shard(options.shard).shard;
+  run.all_triples = options.all_triples;
   run.host_reference = options.reference == "host";
   if (!run.host_reference && options.reference != "auto")
     throw unknown("reference", options.reference, {"auto", "host"});
@@ -70,7 +73,12 @@ std::optional<Target> chosen_target(const CommonOptions& options) {
 
 Device chosen_device(const CommonOptions& options) {
   if (chosen_target(options) == Target::cpu) return {.problem = "--device cpu was given"};
-  Device device = verify::find_device(ordinal_of(options.device));
+  const std::optional<std::uint32_t> rank = choose_shard(options.shard).local_rank;
+  const bool by_rank = rank && !options.device.starts_with("cuda:");
+  Device device = verify::find_device(by_rank ? static_cast<int>(*rank) : ordinal_of(options.device));
+  if (by_rank && device.state == Device::State::no_such_ordinal) {
+    device = verify::find_device(static_cast<int>(*rank) % device.count);
+  }
   if (device.state == Device::State::no_such_ordinal) {
     std::vector<std::string> valid;
     valid.reserve(device.count);
@@ -78,6 +86,12 @@ Device chosen_device(const CommonOptions& options) {
     throw unknown("device", options.device, valid);
   }
   return device;
+}
+
+std::optional<std::string> report_path(const CommonOptions& options) {
+  const auto [shard, local_rank] = choose_shard(options.shard);
+  if (!local_rank || options.json == "/dev/stdout") return options.json;
+  return path_for_shard(options.json.value_or(default_shard_path), shard.index, shard.count);
 }
 
 std::vector<Check> select_checks(const std::vector<std::string>& filters) {

@@ -17,17 +17,25 @@ struct CommonOptions {
   std::optional<std::string> seed;
   std::string reference = "auto";
   std::optional<std::string> json;
-  /// The shell command that repeats this run. Empty for `audit`, where each failure gets one of its own.
-  std::string replay;
+  std::optional<std::string> shard;
+
+  std::vector<std::string> arguments;    ///< The whole command line, less the program's name.
+  std::vector<std::string> all_triples;  ///< The FMAs that filters name; see RunOptions.
 };
+
+/// `option` is what a message calls it.
+std::uint64_t number_between(std::string_view option, const std::string& text, std::uint64_t least, std::uint64_t most);
 
 verify::RunOptions run_options(const CommonOptions& options);
 
-/// The GPU that `--device` names. For `cpu` it is absent, and CUDA is not started.
+/// The GPU that `--device` names, or else this rank's. For `cpu` it is absent, and CUDA is not started.
 verify::Device chosen_device(const CommonOptions& options);
 
 /// The one target that `--device` names, or nothing for `auto`.
 std::optional<verify::Target> chosen_target(const CommonOptions& options);
+
+/// Where the report goes. Under a launcher each rank has a file of its own, even without --json.
+std::optional<std::string> report_path(const CommonOptions& options);
 
 /// The checks that any filter matches, or all if there is no filter. Each filter must match something.
 std::vector<verify::Check> select_checks(const std::vector<std::string>& filters);

@@ -8,8 +8,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "tools/cli/exit_status.hpp"
-
 namespace halfcheck::cli {
 namespace {
 
@@ -109,12 +107,13 @@ std::string accuracy(const Report& report) {
 }
 
 std::string replay_command(const Report& report, const Result& result) {
+  if (!report.command.empty() && report.command.front() != "audit") return shell_command(report.command);
   return fmt::format("halfcheck audit --filter {} --level {} --seed {} --device {}{}", shell_word(result.id),
                      name_of(result.level), report.seed, on_device(result) ? report.device : "cpu",
                      report.host_reference ? " --reference host" : "");
 }
 
-std::string failures(const Report& report, const Terminal& terminal, const std::string& replay) {
+std::string failures(const Report& report, const Terminal& terminal) {
   const std::size_t shown = report.count(Status::fail) > 2 ? 1 : 3;
   std::string text;
   for (const Result& result : report.results) {
@@ -124,7 +123,7 @@ std::string failures(const Report& report, const Terminal& terminal, const std::
                         result.diagnosis);
     for (std::size_t i = 0; i < std::min(shown, result.witnesses.size()); ++i)
       text += witness_text(result.witnesses[i]);
-    text += "  replay: " + (replay.empty() ? replay_command(report, result) : printable(replay)) + "\n";
+    text += "  replay: " + printable(replay_command(report, result)) + "\n";
   }
   return text;
 }
@@ -163,7 +162,8 @@ std::string remarks(const Report& report) {
 
 /// The real error and the safe envelope of kernels. Where there are many, only the limits of those that deviate.
 std::string envelopes(const Report& report) {
-  const bool in_full = std::ranges::count_if(report.results, [](const Result& result) { return result.max_error.has_value(); }) <= 2;
+  const bool in_full =
+      std::ranges::count_if(report.results, [](const Result& result) { return result.max_error.has_value(); }) <= 2;
   std::string text;
   for (const Result& result : report.results) {
     if (!result.max_error || (!in_full && result.status != Status::fail)) continue;
@@ -179,12 +179,16 @@ std::string envelopes(const Report& report) {
   return text;
 }
 
-std::string closing_line(const Report& report, const Terminal& terminal) {
-  const ExitStatus status = exit_status(report);
+std::string closing_line(const Report& report, ExitStatus status, const Terminal& terminal) {
   std::string verdict =
       status == ExitStatus::ok ? terminal.paint(Colour::green, "PASS") : terminal.paint(Colour::red, "FAIL");
   if (status == ExitStatus::not_done)
     verdict = terminal.paint(Colour::red, report.partial ? "INTERRUPTED" : "INCOMPLETE");
+  if (status == ExitStatus::ok && report.count(Status::skipped) == report.results.size()) verdict = "IDLE";
+  if (const std::optional<verify::Shards>& shards = report.shards) {
+    verdict += shards->held.size() == 1 ? fmt::format(" in shard {}/{}", shards->held.front(), shards->count)
+                                        : fmt::format(" in {} of {} shards", shards->held.size(), shards->count);
+  }
   std::vector<std::string> parts;
   for (const auto& [kind, word] : {std::pair{Status::pass, "passed"},
                                    {Status::fail, "failed"},
@@ -195,7 +199,7 @@ std::string closing_line(const Report& report, const Terminal& terminal) {
   }
   const bool device_checked =
       std::ranges::any_of(report.results, [](const Result& result) { return on_device(result) && result.cases != 0; });
-  const bool judged_files = std::ranges::count(report.results, verify::Coverage::given, &Result::coverage) != 0;
+  const bool judged_files = !report.command.empty() && report.command.front() == "judge";
   return fmt::format(
       "{}: {} in {:.1f} s.{}\n", verdict, fmt::join(parts, ", "), report.seconds,
       device_checked || judged_files ? "" : " " + terminal.paint(Colour::yellow, "No device was checked."));
@@ -203,16 +207,16 @@ std::string closing_line(const Report& report, const Terminal& terminal) {
 
 }  // namespace
 
-std::string summary(const Report& report, const Terminal& terminal, const std::string& replay) {
+std::string summary(const Report& report, ExitStatus status, const Terminal& terminal) {
   const verify::Environment& environment = report.environment;
   std::string text = fmt::format("halfcheck {} on {}{} ({}), seed {}\n", environment.halfcheck,
                                  environment.gpu == "none" ? "" : environment.gpu + " and ", environment.cpu,
                                  environment.isa, report.seed);
-  text += family_table(report, terminal) + failures(report, terminal, replay) + "\n";
+  text += family_table(report, terminal) + failures(report, terminal) + "\n";
   text += reasons(report, Status::error, terminal.paint(Colour::red, "ERROR"));
   text += reasons(report, Status::waived, terminal.paint(Colour::yellow, "waived"));
   text += reasons(report, Status::skipped, terminal.paint(Colour::yellow, "skipped"));
-  return text + accuracy(report) + envelopes(report) + remarks(report) + closing_line(report, terminal);
+  return text + accuracy(report) + envelopes(report) + remarks(report) + closing_line(report, status, terminal);
 }
 
 }  // namespace halfcheck::cli

@@ -8,14 +8,11 @@
 #include <fmt/format.h>
 
 namespace halfcheck::cli {
-namespace {
 
 std::string_view environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): read before any thread starts
   return value == nullptr ? "" : value;
 }
-
-}  // namespace
 
 Terminal Terminal::of_process() {
   const bool interactive = isatty(STDOUT_FILENO) != 0 && environment_variable("TERM") != "dumb";
@@ -44,6 +41,12 @@ std::string shell_word(std::string_view text) {
   std::string word = "'";
   for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return word + "'";
+}
+
+std::string shell_command(const std::vector<std::string>& arguments) {
+  std::string command = "halfcheck";
+  for (const std::string& argument : arguments) command += " " + shell_word(argument);
+  return command;
 }
 
 std::string grouped(std::uint64_t count) {

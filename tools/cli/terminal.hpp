@@ -4,6 +4,7 @@
 #include <ostream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace halfcheck::cli {
 
@@ -22,11 +23,17 @@ struct Terminal {
   std::string paint(Colour colour, std::string_view text) const;
 };
 
+/// Empty if it is not set.
+std::string_view environment_variable(const char* name);
+
 /// The user's text with control characters spelt out, so that a message stays on one line and moves no cursor.
 std::string printable(std::string_view text);
 
 /// `text` as one word of a POSIX shell.
 std::string shell_word(std::string_view text);
+
+/// halfcheck with `arguments`, for a POSIX shell.
+std::string shell_command(const std::vector<std::string>& arguments);
 
 /// "4,294,967,296"
 std::string grouped(std::uint64_t count);

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "verify/audit/canary.hpp"
 #include "verify/report/environment.hpp"
@@ -18,6 +19,24 @@ double cost_of(const Check& check, const RunContext& context) {
   return can_run(check, context) && check.cost ? check.cost(context.options) : 0;
 }
 
+/// Which checks this shard runs. Those that cannot be split are dealt out in turn, each target's by themselves.
+/// Stored shards must merge with later ones, so the deal can never change.
+std::vector<bool> deal(std::span<const Check> checks, Shard shard) {
+  std::map<Target, std::uint32_t> dealt;
+  std::vector<bool> ours;
+  for (const Check& check : checks) ours.push_back(check.splits || dealt[check.target]++ % shard.count == shard.index);
+  return ours;
+}
+
+Result run_share(const Check& check, bool is_ours, RunContext& context) {
+  if (check.splits || !can_run(check, context)) return run_check(check, context);
+  Result result =
+      is_ours ? run_check(check, context) : result_without_running(check, context.options, Status::skipped, "");
+  if (result.status != Status::error)
+    set_coverage({is_ours ? 1U : 0U, 1, result.coverage}, context.options.shard, result);
+  return result;
+}
+
 }  // namespace
 
 Report audit(std::span<const Check> checks, RunContext& context,
@@ -27,8 +46,12 @@ Report audit(std::span<const Check> checks, RunContext& context,
                 .seed = context.options.seed,
                 .device = context.device.is_ready() ? "cuda:" + std::to_string(context.device.ordinal) : "cpu",
                 .host_reference = context.options.host_reference};
+  const Shard shard = context.options.shard;
+  if (!shard.is_whole()) report.shards = {shard.count, {shard.index}};
+  const std::vector<bool> ours = deal(checks, shard);
+  const auto cost_at = [&](std::size_t i) { return ours[i] ? cost_of(checks[i], context) : 0; };
   double total_cost = 1e-9;
-  for (const Check& check : checks) total_cost += cost_of(check, context);
+  for (std::size_t i = 0; i < checks.size(); ++i) total_cost += cost_at(i);
 
   std::map<Target, std::optional<std::string>> problems;
   const auto problem_of = [&](Target target) -> const std::optional<std::string>& {
@@ -37,8 +60,9 @@ Report audit(std::span<const Check> checks, RunContext& context,
   };
 
   double cost_done = 0;
-  for (const Check& check : checks) {
-    const double cost = cost_of(check, context);
+  for (std::size_t i = 0; i < checks.size(); ++i) {
+    const Check& check = checks[i];
+    const double cost = cost_at(i);
     context.progress = [&](double fraction) {
       if (on_progress)
         on_progress({check.id, report.results.size(), checks.size(), (cost_done + fraction * cost) / total_cost});
@@ -51,7 +75,7 @@ Report audit(std::span<const Check> checks, RunContext& context,
     } else if (problem) {
       report.results.push_back(result_without_running(check, context.options, Status::error, *problem));
     } else {
-      report.results.push_back(run_check(check, context));
+      report.results.push_back(run_share(check, ours[i], context));
     }
     cost_done += cost;
   }

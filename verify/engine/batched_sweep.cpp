@@ -37,7 +37,7 @@ class Worker {
         isa_(context.options.isa),
         capacity_(std::min<std::uint64_t>(batch_size(what.subject.target), what.domain.size())),
         region_bits_(region_bits(what.domain.size())),
-        resample_(Resample::of(what.domain.size(), context.options.seed)),
+        resample_(context.options.shard.resample(what.domain.size(), context.options.seed)),
         runner_(what.operation.signature, what.subject, capacity_, context),
         want_(Target::cpu, capacity_ * type_.bytes()) {}
 

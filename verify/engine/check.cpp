@@ -19,6 +19,21 @@ Result result_without_running(const Check& check, const RunOptions& options, Sta
   return result;
 }
 
+void mark_interrupted(Result& result) {
+  if (result.status != Status::fail) result.status = Status::error;
+  result.coverage = Coverage::partial;
+  result.reason = "interrupted";
+}
+
+void set_coverage(Share share, Shard shard, Result& result) {
+  result.coverage = shard.is_whole() ? share.coverage : Coverage::partial;
+  if (shard.is_whole()) return;
+  result.share = share;
+  if (share.done != 0) return;
+  result.status = Status::skipped;
+  result.reason = "left to other shards";
+}
+
 Result run_check(const Check& check, RunContext& context) {
   const RunOptions& options = context.options;
   if (check.target == Target::cuda && !context.device.is_ready()) {
@@ -35,7 +50,10 @@ Result run_check(const Check& check, RunContext& context) {
     if (result.cases == 0 && (result.status == Status::pass || result.status == Status::waived)) {
       throw std::logic_error("no case was checked");
     }
+  } catch (const InputError&) {
+    throw;
   } catch (const std::exception& error) {
+    result.share.reset();
     result.status = Status::error;
     result.coverage = Coverage::partial;
     result.reason = error.what();

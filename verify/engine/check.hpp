@@ -1,12 +1,18 @@
 #pragma once
 
 #include <functional>
+#include <stdexcept>
 #include <string>
 
 #include "verify/engine/run_context.hpp"
 #include "verify/report/report.hpp"
 
 namespace halfcheck::verify {
+
+/// A file that a check reads as it runs is bad. That is the user's to mend, so it ends the run without a report.
+struct InputError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// One entry of the catalogue, scalar or tensor.
 struct Check {
@@ -21,12 +27,20 @@ struct Check {
   std::function<void(RunContext&, Result&)> run{};
   /// A rough running time in seconds, for the estimate of the time left.
   std::function<double(const RunOptions&)> cost{};
+  /// Whether `run` takes only its shard's cases. If not, the check goes whole to one shard.
+  bool splits = false;
 };
 
-/// Runs a check, and turns whatever goes wrong into its status. It does not throw.
+/// Runs a check, and turns whatever goes wrong into its status. It throws only InputError.
 Result run_check(const Check& check, RunContext& context);
 
 /// The result of a check that does not run: `skipped` or `error`.
 Result result_without_running(const Check& check, const RunOptions& options, Status status, std::string reason);
+
+/// Ends a result that has its verdict so far. A failure stands, and anything else is an error.
+void mark_interrupted(Result& result);
+
+/// Ends a result whose shard did `share` of the check.
+void set_coverage(Share share, Shard shard, Result& result);
 
 }  // namespace halfcheck::verify

@@ -11,13 +11,6 @@
 namespace halfcheck::verify {
 namespace {
 
-/// Something else that the subject may be computing.
-struct Model {
-  const Operation* operation;
-  Rules rules;
-  std::string name;
-};
-
 std::string rounding_fault(Rounding rounding) {
   switch (rounding) {
     case Rounding::nearest_even: return "rounds to nearest even";
@@ -29,43 +22,22 @@ std::string rounding_fault(Rounding rounding) {
   return "rounds down";
 }
 
-std::vector<Model> models_for(const Sweep& what) {
-  std::vector<Model> models;
-  const auto add = [&](auto change, std::string name) {
-    Rules rules = what.rules;
-    change(rules);
-    if (rules != what.rules) models.push_back({&what.operation, rules, std::move(name)});
-  };
-  for (const Rounding rounding : all_roundings) {
-    add([&](Rules& rules) { rules.rounding = rounding; }, rounding_fault(rounding));
-  }
-  add([](Rules& rules) { rules.flush_subnormals = !rules.flush_subnormals; },
-      what.rules.flush_subnormals ? "keeps subnormals" : "flushes subnormals to zero");
-  add([](Rules& rules) { rules.via_float = true; }, "rounds twice, by way of float");
-  add([](Rules& rules) { rules.keep_first = true; }, "keeps the first operand on ties and NaN");
-  add([](Rules& rules) { rules.canonical_nan = false; }, "gives a NaN other than the canonical one");
-
-  const std::string& name = what.operation.name;
-  for (const Operation& other : operations()) {
-    if (other.signature != what.operation.signature || other.name == name) continue;
-    std::string fault = "computes " + other.name + " instead";
-    if (other.name == name + "u") fault = "acts unordered: true when an operand is NaN";
-    if (other.name + "u" == name) fault = "acts ordered: false when an operand is NaN";
-    models.push_back({&other, what.rules, std::move(fault)});
-  }
-  return models;
+bool fits(const FaultModel& model, const Sweep& what, const std::vector<Observation>& observations) {
+  return std::ranges::all_of(observations,
+                             [&](Observation seen) { return model.accepts(what.domain.at(seen.index), seen.got); });
 }
 
-bool fits(const Model& model, const Sweep& what, const std::vector<Observation>& observations) {
-  return std::ranges::all_of(observations, [&](Observation seen) {
-    const Expectation want = model.operation->expect(what.domain.at(seen.index), model.rules);
-    return judge(what.operation.signature.result, model.rules, seen.got, want).accepted;
-  });
+bool passes(const Sweep& what, Range range, const RunContext& context) {
+  const Tally tally = sweep(what, range, context);
+  return tally.is_clean() && tally.cases == range.size();
 }
 
-bool passes(const Sweep& what, const RunContext& context) {
-  const Tally tally = sweep(what, {0, what.domain.size()}, context);
-  return tally.is_clean() && tally.cases == what.domain.size();
+/// Where a model must hold: on the shard's cases, but on no more than 2^32, since it is not the kernel's fast path.
+Range range_to_confirm(Range swept, std::uint64_t witness) {
+  constexpr std::uint64_t block = std::uint64_t{1} << 32;
+  if (swept.size() <= block) return swept;
+  const std::uint64_t first = std::clamp(witness / block * block, swept.first, swept.end - block);
+  return {first, first + block};
 }
 
 /// The operands that stand in the other lane.
@@ -130,8 +102,39 @@ std::optional<std::string> special_value_fault(const Sweep& what, const Tally& t
 
 }  // namespace
 
+bool FaultModel::accepts(Packed input, std::uint64_t result) const {
+  return judge(operation->signature.result, rules, result, operation->expect(input, rules)).accepted;
+}
+
+std::vector<FaultModel> fault_models(const Operation& operation, const Rules& rules) {
+  std::vector<FaultModel> models;
+  const auto add = [&](auto change, std::string name) {
+    Rules other = rules;
+    change(other);
+    if (other != rules) models.push_back({&operation, other, std::move(name)});
+  };
+  for (const Rounding rounding : all_roundings) {
+    add([&](Rules& other) { other.rounding = rounding; }, rounding_fault(rounding));
+  }
+  add([](Rules& other) { other.flush_subnormals = !other.flush_subnormals; },
+      rules.flush_subnormals ? "keeps subnormals" : "flushes subnormals to zero");
+  add([](Rules& other) { other.via_float = true; }, "rounds twice, by way of float");
+  add([](Rules& other) { other.keep_first = true; }, "keeps the first operand on ties and NaN");
+  add([](Rules& other) { other.canonical_nan = false; }, "gives a NaN other than the canonical one");
+
+  const std::string& name = operation.name;
+  for (const Operation& other : operations()) {
+    if (other.signature != operation.signature || other.name == name) continue;
+    std::string fault = "computes " + other.name + " instead";
+    if (other.name == name + "u") fault = "acts unordered: true when an operand is NaN";
+    if (other.name + "u" == name) fault = "acts ordered: false when an operand is NaN";
+    models.push_back({&other, rules, std::move(fault)});
+  }
+  return models;
+}
+
 bool follows(const Sweep& what, const Rules& rules, const RunContext& context) {
-  return passes({what.operation, rules, what.domain, what.subject}, context);
+  return passes({what.operation, rules, what.domain, what.subject}, {0, what.domain.size()}, context);
 }
 
 std::string diagnose(const Sweep& what, const Tally& tally, const std::vector<Witness>& witnesses,
@@ -142,10 +145,12 @@ std::string diagnose(const Sweep& what, const Tally& tally, const std::vector<Wi
     return "context-dependent: the same input gives another result when run alone";
   }
   if (const std::optional<std::string> fault = lane_fault(what, tally, context)) return *fault;
-  for (const Model& model : models_for(what)) {
+  const Range range =
+      range_to_confirm(context.options.shard.part_of(what.domain.size()), tally.witnesses.front().index);
+  for (const FaultModel& model : fault_models(what.operation, what.rules)) {
     if (fits(model, what, tally.witnesses) && fits(model, what, tally.resampled) &&
-        passes({*model.operation, model.rules, what.domain, what.subject}, context)) {
-      return model.name;
+        passes({*model.operation, model.rules, what.domain, what.subject}, range, context)) {
+      return model.name + (range.size() == tally.cases ? "" : ", going by 2^32 cases around the first witness");
     }
   }
   const std::optional<std::string> fault = special_value_fault(what, tally);

@@ -100,7 +100,7 @@ Tally sweep_fused(const Sweep& what, Range range, const RunContext& context) {
   if (!context.fused) context.fused = std::make_shared<FusedWorkspace>();
   FusedWorkspace& workspace = *context.fused;
   FusedLaunch launch{.region_bits = region_bits(what.domain.size()),
-                     .resample = Resample::of(what.domain.size(), context.options.seed),
+                     .resample = context.options.shard.resample(what.domain.size(), context.options.seed),
                      .patterns = reinterpret_cast<const std::uint16_t*>(workspace.patterns.data()),
                      .column_keys = reinterpret_cast<const std::uint32_t*>(workspace.column_keys.data()),
                      .tally = reinterpret_cast<DeviceTally*>(workspace.tally.data())};

@@ -5,9 +5,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "verify/device/device.hpp"
 #include "verify/domain/levels.hpp"
+#include "verify/engine/shard.hpp"
 #include "verify/numbers/isa.hpp"
 
 namespace halfcheck::verify {
@@ -21,6 +24,9 @@ struct RunOptions {
   std::uint64_t seed = 1;
   bool host_reference = false;  ///< Ship every device result to the host, and judge it there.
   Isa isa = best_isa();
+  Shard shard{};
+  /// The device checks that, like that of `__hfma`, visit all 2^48 triples at `deep`. Each takes minutes.
+  std::vector<std::string> all_triples{};
 
   Level level_for(Target target) const { return level.value_or(target == Target::cpu ? Level::quick : Level::full); }
 };

@@ -10,21 +10,14 @@
 
 #include "verify/engine/diagnosis.hpp"
 #include "verify/engine/sweep.hpp"
+#include "verify/engine/tally_report.hpp"
 #include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
 Witness describe_case(const Sweep& what, Observation seen) {
-  const Signature& signature = what.operation.signature;
-  const Packed input = what.domain.at(seen.index);
-  Witness witness{.index = seen.index,
-                  .got = show(signature.result, seen.got),
-                  .want = show(signature.result, what.operation.oracle(input, what.rules).bits)};
-  for (std::size_t k = 0; k < signature.arity; ++k) {
-    witness.inputs.push_back(show(signature.operands.at(k), signature.operand(input, k)));
-  }
-  return witness;
+  return describe_case(what.operation, what.rules, what.domain.at(seen.index), seen);
 }
 
 /// The oracle judges every witness and every resampled case again, and must agree with the sweep on each.
@@ -54,25 +47,11 @@ void confirm_with_oracle(const Sweep& what, const Tally& tally) {
   }
 }
 
-void copy_counts(const Sweep& what, const Tally& tally, Result& result) {
-  result.cases = tally.cases;
-  result.mismatches = tally.mismatches;
-  result.digest = tally.digest();
-  result.region_size = std::uint64_t{1} << region_bits(what.domain.size());
-  const std::uint64_t regions = (what.domain.size() + result.region_size - 1) / result.region_size;
+void copy_regions(const Domain& domain, const Tally& tally, Result& result) {
+  result.region_size = std::uint64_t{1} << region_bits(domain.size());
+  const std::uint64_t regions = (domain.size() + result.region_size - 1) / result.region_size;
   result.region_digests.assign(tally.region_digests.begin(),
                                tally.region_digests.begin() + static_cast<std::ptrdiff_t>(regions));
-  if (std::ranges::any_of(tally.by_class, [](ClassCount count) { return count.cases != 0; })) {
-    for (std::size_t i = 0; i < tally.by_class.size(); ++i) {
-      const ClassCount count = tally.by_class.at(i);
-      result.classes.push_back({std::string(name_of(static_cast<PatternClass>(i))), count.cases, count.mismatches});
-    }
-  }
-  if (!what.operation.signature.result.is_floating()) return;
-  result.max_ulp = tally.max_ulp();
-  if (std::ranges::any_of(tally.histogram, [](std::uint64_t count) { return count != 0; })) {
-    result.misrounded = {.histogram = {tally.histogram.begin(), tally.histogram.end()}};
-  }
 }
 
 void add_witnesses(const Sweep& what, const Tally& tally, const RunContext& context, Result& result) {
@@ -86,37 +65,54 @@ void add_witnesses(const Sweep& what, const Tally& tally, const RunContext& cont
   if (tally.worst) result.worst = describe_case(what, {tally.worst->index, alone(tally.worst->index)});
 }
 
-void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
+bool visits_every_input(const ScalarCheck& check, const RunOptions& options) {
+  const Level level = options.level_for(check.subject.target);
+  if (is_exhaustive(check.operation->signature, level)) return true;
+  if (level != Level::deep || !check.subject.run_fused) return false;
+  return check.id() == "f16_fma/cuda/__hfma" || std::ranges::count(options.all_triples, check.id()) != 0;
+}
+
+Domain domain_of(const ScalarCheck& check, RunContext& context) {
   const Signature& signature = check.operation->signature;
-  const Domain domain =
-      check.contract.in_range_only
-          ? in_range_domain(signature)
-          : context.domains.get(signature, result.level, context.options.seed, context.options.threads);
+  const RunOptions& options = context.options;
+  if (check.contract.in_range_only) return in_range_domain(signature);
+  if (visits_every_input(check, options)) return Domain::all(signature);
+  return context.domains.get(signature, options.level_for(check.subject.target), options.seed, options.threads);
+}
+
+/// A waiver speaks of the whole domain, so a shard that needs one sweeps it all.
+bool is_waived(const KnownDeviation& known, const Sweep& what, const Tally& tally, const RunContext& context) {
+  const Range all{0, what.domain.size()};
+  const std::uint64_t mismatches = (tally.cases == all.size() ? tally : sweep(what, all, context)).mismatches;
+  return known.allows(mismatches, what.domain.coverage()) && follows(what, known.rules, context);
+}
+
+void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
+  const Domain domain = domain_of(check, context);
   const Sweep what{*check.operation, check.contract.rules, domain, check.subject};
   result.domain = domain.id();
+  const Range range = context.options.shard.part_of(domain.size());
+  const Share share{range.size(), domain.size(), domain.coverage()};
+  if (range.size() == 0) return set_coverage(share, context.options.shard, result);
   if (check.operation->prepare) check.operation->prepare(context.options.threads);
 
-  const Tally tally = sweep(what, {0, domain.size()}, context);
-  copy_counts(what, tally, result);
+  const Tally tally = sweep(what, range, context);
+  copy_counts(tally, check.operation->signature.result, result);
+  copy_regions(domain, tally, result);
   confirm_with_oracle(what, tally);
   add_witnesses(what, tally, context, result);
+  result.status = tally.is_clean() ? Status::pass : Status::fail;
 
-  if (tally.cases != domain.size()) {
-    if (!context.is_interrupted()) {
-      throw std::logic_error(fmt::format("{} of {} cases were checked", tally.cases, domain.size()));
-    }
-    result.status = tally.is_clean() ? Status::error : Status::fail;
-    result.reason = "interrupted";
-    return;
+  if (tally.cases != range.size()) {
+    if (context.is_interrupted()) return mark_interrupted(result);
+    throw std::logic_error(fmt::format("{} of {} cases were checked", tally.cases, range.size()));
   }
   if (tally.resampled.empty()) throw std::logic_error("the sweep kept no case for the oracle to judge again");
-  result.coverage = domain.coverage();
-  result.status = tally.is_clean() ? Status::pass : Status::fail;
+  set_coverage(share, context.options.shard, result);
 
   if (!tally.is_clean()) {
     result.diagnosis = diagnose(what, tally, result.witnesses, context);
-    if (check.known_deviation && check.known_deviation->allows(tally.mismatches, result.coverage) &&
-        follows(what, check.known_deviation->rules, context)) {
+    if (check.known_deviation && is_waived(*check.known_deviation, what, tally, context)) {
       result.status = Status::waived;
       result.reason = check.known_deviation->reason;
     }
@@ -135,9 +131,8 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
 
 double rough_seconds(const ScalarCheck& check, const RunOptions& options) {
   const Signature& signature = check.operation->signature;
-  const Target target = check.subject.target;
-  const bool exhaustive = is_exhaustive(signature, options.level_for(target));
-  const double cases = exhaustive ? std::ldexp(1.0, signature.input_bits()) : 0x1p22;
+  const bool exhaustive = visits_every_input(check, options);
+  const double cases = (exhaustive ? std::ldexp(1.0, signature.input_bits()) : 0x1p22) / options.shard.count;
   const bool fused = exhaustive && check.subject.run_fused && !options.host_reference;
   return 1e-3 + cases * (fused ? 2e-12 : 1.5e-9 / options.threads);
 }
@@ -159,7 +154,8 @@ Check make_check(ScalarCheck scalar) {
                 result.contract_source = shared->contract.source;
               },
           .run = [shared](RunContext& context, Result& result) { run_scalar(*shared, context, result); },
-          .cost = [shared](const RunOptions& options) { return rough_seconds(*shared, options); }};
+          .cost = [shared](const RunOptions& options) { return rough_seconds(*shared, options); },
+          .splits = true};
 }
 
 }  // namespace halfcheck::verify

@@ -40,6 +40,9 @@ Json result_json(const Result& result) {
   Json json{{"id", result.id}, {"family", result.family}, {"status", name_of(result.status)}};
   if (!result.reason.empty()) json["reason"] = result.reason;
   json["coverage"] = name_of(result.coverage);
+  if (const std::optional<Share>& share = result.share) {
+    json["share"] = {{"done", share->done}, {"of", share->of}, {"coverage", name_of(share->coverage)}};
+  }
   json["level"] = name_of(result.level);
   json["contract"] = {{"rules", result.contract}, {"source", result.contract_source}};
   json["domain"] = {{"name", result.domain.name}, {"version", result.domain.version}, {"seed", result.domain.seed}};
@@ -55,7 +58,10 @@ Json result_json(const Result& result) {
                                 {"limit", text_or_null(ladder.limit)},
                                 {"fails", ladder.fails}});
   }
-  if (result.worst) json["worst"] = witness_json(*result.worst);
+  if (result.worst) {
+    json["worst"] = witness_json(*result.worst);
+    json["worst"]["ulp"] = result.worst_ulp;
+  }
   if (result.misrounded) {
     json["misrounded"] = {{"count", result.misrounded->count()}, {"histogram", result.misrounded->histogram}};
   }
@@ -79,21 +85,23 @@ std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::
 
 std::string to_json(const Report& report) {
   const Environment& environment = report.environment;
-  const Json head{{"schema", report_schema},
-                  {"environment",
-                   {{"halfcheck", environment.halfcheck},
-                    {"gpu", environment.gpu},
-                    {"driver", environment.driver},
-                    {"cuda", environment.cuda},
-                    {"compiler", environment.compiler},
-                    {"flags", environment.flags},
-                    {"cpu", environment.cpu},
-                    {"isa", environment.isa}}},
-                  {"seed", report.seed},
-                  {"device", report.device},
-                  {"reference", report.host_reference ? "host" : "auto"},
-                  {"partial", report.partial},
-                  {"seconds", seconds_json(report.seconds)}};
+  Json head{{"schema", report_schema},
+            {"environment",
+             {{"halfcheck", environment.halfcheck},
+              {"gpu", environment.gpu},
+              {"driver", environment.driver},
+              {"cuda", environment.cuda},
+              {"compiler", environment.compiler},
+              {"flags", environment.flags},
+              {"cpu", environment.cpu},
+              {"isa", environment.isa}}},
+            {"command", report.command},
+            {"seed", report.seed},
+            {"device", report.device},
+            {"reference", report.host_reference ? "host" : "auto"},
+            {"partial", report.partial},
+            {"seconds", seconds_json(report.seconds)}};
+  if (report.shards) head["shards"] = {{"count", report.shards->count}, {"held", report.shards->held}};
   // One result to a line, so that reports kept in version control are short and diff well.
   std::string text = "{\n";
   for (const auto& [key, value] : head.items()) text += " " + one_line(key) + ": " + one_line(value) + ",\n";

@@ -56,6 +56,13 @@ struct Ladder {
   bool fails = false;
 };
 
+/// The part of a check that a shard, or some merged shards, did.
+struct Share {
+  std::uint64_t done = 0;
+  std::uint64_t of = 0;                   ///< Cases; or 1, for a check that goes whole to one shard.
+  Coverage coverage = Coverage::partial;  ///< What all of it amounts to.
+};
+
 struct Result {
   std::string id{};
   std::string family{};
@@ -69,6 +76,7 @@ struct Result {
   DomainId domain{};
   Level level = Level::quick;
   Coverage coverage = Coverage::partial;
+  std::optional<Share> share{};
 
   std::uint64_t cases = 0;
   std::uint64_t mismatches = 0;
@@ -80,6 +88,7 @@ struct Result {
   std::optional<Misrounded> misrounded{};
   /// The case with the largest error. Among more than 2^16 inputs, only the misrounded ones are considered.
   std::optional<Witness> worst{};
+  double worst_ulp = 0;
   std::vector<NamedCount> classes{};
 
   std::uint64_t digest = 0;
@@ -87,6 +96,8 @@ struct Result {
   std::vector<std::uint64_t> region_digests{};
   std::vector<Witness> witnesses{};
   double seconds = 0;
+
+  bool is_left_to_other_shards() const { return status == Status::skipped && share && share->done == 0; }
 };
 
 struct Environment {
@@ -100,8 +111,16 @@ struct Environment {
   std::string isa{};
 };
 
+/// Which parts of a split run a report holds.
+struct Shards {
+  std::uint64_t count = 0;
+  std::vector<std::uint64_t> held{};  ///< Ascending.
+};
+
 struct Report {
   Environment environment{};
+  std::vector<std::string> command{};  ///< The arguments, less those that differ from shard to shard.
+  std::optional<Shards> shards{};      ///< Nothing for a whole run.
   std::uint64_t seed = 0;
   std::string device{};  ///< "cuda:N" or "cpu": the value of --device that repeats the run.
   bool host_reference = false;

@@ -1,0 +1,108 @@
+"""`judge OPERATION --vectors`: results that were computed elsewhere, as hex lines."""
+
+import struct
+
+from command import CommandTest
+
+SUMS = ["3C00 3C00 4000 00", "7BFF 7BFF 7C00 05", "0001 8001 0000 00", "7C00 FC00 FE00 10"]
+
+
+def half_bits(value):
+    return struct.unpack("<H", struct.pack("<e", value))[0]
+
+
+class VectorsTest(CommandTest):
+    def judge(self, operation, text, *options, status=0):
+        arguments = ["judge", operation, "--vectors", "-", *options]
+        return self.report(*arguments, stdin=text.encode(), status=status)["results"][0]
+
+    def assert_bad(self, content, *causes):
+        (self.folder / "v.txt").write_bytes(content)
+        self.assert_refused(["judge", "f16_add", "--vectors", "v.txt", "--json", "r.json"], "v.txt", *causes)
+        self.assertFalse((self.folder / "r.json").exists())
+
+
+class Verdicts(VectorsTest):
+    def test_right_vectors_pass_as_given(self):
+        result = self.judge("f16_add", "\n".join(SUMS))
+        self.assertEqual((result["status"], result["coverage"], result["cases"]), ("pass", "given", 4))
+
+    def test_every_wrong_one_is_counted_and_the_first_is_placed(self):
+        result = self.judge("f16_add", "# sums\n" + "3c00 3c00 4000\n0001 8001 8000\n" * 5000, status=1)
+        self.assertEqual((result["cases"], result["mismatches"]), (10000, 5000))
+        first = result["witnesses"][0]
+        self.assertEqual((first["place"], first["got"], first["want"]), ("line 3", "0x8000", "0x0000"))
+
+    def test_agrees_with_pythons_own_rounding(self):
+        floats = [struct.unpack("<f", struct.pack("<I", bits))[0] for bits in range(0x32000000, 0x477F0000, 0x7800)]
+        text = "".join(f"{struct.pack('>f', value).hex()} {half_bits(value):04x}\n" for value in floats)
+        self.assertEqual(self.judge("f32_to_f16", text)["cases"], len(floats))
+        result = self.judge("f32_to_f16", text, "--rounding", "toward-zero", status=1)
+        self.assertEqual(result["diagnosis"], "rounds to nearest even")
+
+    def test_knows_testfloats_names_and_names_a_double_rounding(self):
+        self.judge("f16_mulAdd", "5BAB 4CFD 7701 7819 01")
+        self.assertEqual(self.judge("f16_mulAdd", "5BAB 4CFD 7701 781A 01", status=1)["id"], "f16_fma/cpu/vectors")
+        self.judge("ui32_to_f16", "FFFFFFFF 7C00 05")
+        self.judge("f16_lt_quiet", "7E00 3C00 0 00")
+
+    def test_the_contract_is_the_users(self):
+        self.judge("f16_mul", "0200 3c00 0000", status=1)
+        self.judge("f16_mul", "0200 3c00 0000", "--subnormals", "flush")
+        self.judge("f16_add", "3c00 3c00 4001", "--max-ulp", "0.99", status=1)
+        self.assertEqual(self.judge("f16_add", "3c00 3c00 4001", "--max-ulp", "1")["max_ulp"], 1)
+
+    def test_no_bound_admits_a_lost_nan_or_a_wrong_zero(self):
+        self.judge("f16_add", "7e00 3c00 7c00", "--max-ulp", "1e9", status=1)
+        self.judge("f16_add", "8000 8000 0000", "--max-ulp", "1e9", status=1)
+
+    def test_an_integer_that_ieee_leaves_open_is_unjudged_and_not_a_pass(self):
+        result = self.judge("f16_to_i32", "4000 00000002 00\n7e00 80000000 10\n", status=3)
+        self.assertEqual((result["cases"], result["unjudged"]), (1, 1))
+        self.judge("f16_to_i32", "4000 80000000 10\n", status=1)
+
+
+class Files(VectorsTest):
+    def test_spellings_change_nothing(self):
+        plain = "\n".join(SUMS) + "\n"
+        digest = self.judge("f16_add", plain)["digest"]
+        for text in [
+            plain.lower(),
+            plain.replace(" ", "\t"),
+            plain.replace(" ", ","),
+            plain.replace(" ", ", 0x"),
+            "\ufeff" + plain.replace("\n", "\r\n"),
+            plain.replace("\n", "\r"),
+            "# café\n\n" + plain.replace("\n", "  # why\n \n"),
+            "\n".join(line[:-3] for line in SUMS),
+        ]:
+            result = self.judge("f16_add", text)
+            self.assertEqual((result["cases"], result["digest"]), (4, digest), text)
+
+    def test_a_bad_line_is_named(self):
+        for line, cause in [
+            (b"3c00 3c00", "2 fields"),
+            (b"3c00 3c00 4000 00 00", "5 fields"),
+            (b"3c00 3g00 4000", "'3g00'"),
+            (b"3c00 -3c0 4000", "'-3c0'"),
+            (b"3c00 0x 4000", "'0x'"),
+            (b"3f800000 3c00 4000", "4 hex digits"),
+            (b"3c00 3c00 3c00 4000", "exception flags"),
+            (b"3c00,3c00,,00", "field 3 is empty"),
+            (b"3c00 " * 2000, "longer"),
+            ("3c00 3c00 4000".encode("utf-16"), "UTF-16"),
+        ]:
+            self.assert_bad(b"3c00 3c00 4000\r\n\r\n" + line, "line 3", cause)
+
+    def test_a_file_with_no_vectors_is_refused(self):
+        for content in [b"", b"\xef\xbb\xbf", b"# nothing\n\n"]:
+            self.assert_bad(content, "no vectors")
+
+    def test_wrong_usage(self):
+        self.assert_refused(["judge", "f16_add", "--vectors", "absent.txt"], "absent.txt", "No such file")
+        self.assert_refused(["judge", "f16_add", "--vectors", "."], "directory")
+        self.assert_refused(["judge", "f16_add"], "--vectors")
+        self.assert_refused(["judge", "f16_ad", "--vectors", "-"], "f16_add")
+        self.assert_refused(["judge", "f16_add", "--vectors", "-", "--epsilon", "1"], "--epsilon")
+        self.assert_refused(["judge", "roi_pool", "--max-ulp", "1"], "--max-ulp")
+        self.assert_refused(["judge", "f16_lt", "--vectors", "-", "--max-ulp", "1"], "floating")

@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/publisher.hpp"
+#include "tools/cli/shard_option.hpp"
+#include "verify/report/merge.hpp"
+
+namespace halfcheck::cli {
+namespace {
+
+using verify::NamedReport;
+using verify::Report;
+
+Report read_report(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) throw UsageError(path + " is a folder, not a report");
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) throw UsageError(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
+  std::ostringstream text;
+  text << file.rdbuf();
+  try {
+    return verify::from_json(text.view());
+  } catch (const verify::ReportError& error) {
+    throw UsageError(fmt::format("{} is not a report: {}", path, error.what()));
+  }
+}
+
+/// An interrupted shard cannot say which of its cases it checked, so it counts as missing.
+std::vector<NamedReport> finished_reports(const std::vector<std::string>& paths, const Terminal& terminal) {
+  std::vector<NamedReport> parts;
+  for (const std::string& path : paths) {
+    Report report = read_report(path);
+    if (!report.partial) {
+      parts.push_back({path, std::move(report)});
+      continue;
+    }
+    const std::size_t failures = report.count(verify::Status::fail);
+    *terminal.err << fmt::format("halfcheck: {} is left out, since its run was interrupted{}\n", printable(path),
+                                 failures == 0 ? "" : fmt::format("; {} of its checks had failed", failures));
+  }
+  if (parts.empty()) throw std::runtime_error("no shard ran to its end");
+  return parts;
+}
+
+std::string commands_for_missing(const Report& report) {
+  const verify::Shards& shards = *report.shards;
+  const std::vector<std::uint64_t> missing = missing_from(shards);
+  std::string text = fmt::format("\n{} of {} shards {} missing. To make {}:\n", missing.size(), shards.count,
+                                 missing.size() == 1 ? "is" : "are", missing.size() == 1 ? "it" : "them");
+  for (const std::uint64_t index : missing) {
+    text += fmt::format("  {} --shard {}/{} --json {}\n", printable(shell_command(report.command)), index, shards.count,
+                        path_for_shard(default_shard_path, index, shards.count));
+  }
+  return text;
+}
+
+}  // namespace
+
+ExitStatus merge_command(const std::vector<std::string>& paths, const CommonOptions& options,
+                         const Terminal& terminal) {
+  if (paths.empty()) throw UsageError("name the reports to merge");
+  const Publisher publisher(options.json, terminal);
+  Report report;
+  try {
+    report = verify::merge(finished_reports(paths, terminal));
+  } catch (const verify::ReportError& error) {
+    throw UsageError(error.what());
+  }
+  const ExitStatus status = report.shards ? ExitStatus::not_done : exit_status(report);
+  publisher.publish(report, status, report.shards ? commands_for_missing(report) : "");
+  return status;
+}
+
+}  // namespace halfcheck::cli

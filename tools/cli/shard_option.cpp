@@ -1,0 +1,74 @@
+#include "tools/cli/shard_option.hpp"
+
+#include <array>
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "tools/cli/options.hpp"
+#include "tools/cli/terminal.hpp"
+
+namespace halfcheck::cli {
+namespace {
+
+using verify::Shard;
+
+struct Launcher {
+  const char* size;
+  const char* rank;
+  const char* local_rank;
+};
+
+// mpirun comes first, since it also runs inside Slurm jobs. Slurm is known by the size of a step: the script of an
+// sbatch job has SLURM_NTASKS and a rank too, though it is the only process.
+constexpr std::array launchers{
+    Launcher{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"},
+    Launcher{"SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_LOCALID"},
+};
+
+std::uint32_t variable_between(const char* name, std::uint32_t least, std::uint32_t most) {
+  return static_cast<std::uint32_t>(number_between(name, std::string(environment_variable(name)), least, most));
+}
+
+ShardChoice from_launcher() {
+  for (const Launcher& launcher : launchers) {
+    if (environment_variable(launcher.size).empty()) continue;
+    const std::uint32_t count = variable_between(launcher.size, 1, Shard::max_count);
+    return {{variable_between(launcher.rank, 0, count - 1), count},
+            variable_between(launcher.local_rank, 0, count - 1)};
+  }
+  throw UsageError("--shard auto found no launcher; start it with Open MPI's mpirun or with srun, or give --shard I/N");
+}
+
+}  // namespace
+
+ShardChoice choose_shard(const std::optional<std::string>& option) {
+  if (!option) return {};
+  if (*option == "auto") return from_launcher();
+  const std::size_t slash = option->find('/');
+  if (slash == std::string::npos) throw UsageError(fmt::format("--shard takes I/N or auto, not '{}'", *option));
+  const std::uint64_t count = number_between("the N of --shard I/N", option->substr(slash + 1), 1, Shard::max_count);
+  const std::uint64_t index = number_between("the I of --shard I/N", option->substr(0, slash), 0, count - 1);
+  return {{static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(count)}};
+}
+
+std::string path_for_shard(const std::string& path, std::uint64_t index, std::uint64_t count) {
+  std::filesystem::path named = path;
+  return named.replace_filename(
+      fmt::format("{}.{}-of-{}{}", named.stem().string(), index, count, named.extension().string()));
+}
+
+std::vector<std::string> common_to_shards(const std::vector<std::string>& arguments) {
+  std::vector<std::string> kept;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string name = arguments[i].substr(0, arguments[i].find('='));
+    if (name != "--shard" && name != "--json") {
+      kept.push_back(arguments[i]);
+    } else if (name == arguments[i]) {
+      ++i;
+    }
+  }
+  return kept;
+}
+
+}  // namespace halfcheck::cli

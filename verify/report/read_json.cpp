@@ -1,0 +1,202 @@
+// The way back from a report's text. json.cpp writes it.
+#include <algorithm>
+#include <charconv>
+#include <functional>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "verify/engine/shard.hpp"
+#include "verify/report/json.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A value with its path, so that a complaint can say where it is. Nothing is converted: 1.5 is no count.
+class Field {
+ public:
+  Field(const Json& json, std::string path) : json_(&json), path_(std::move(path)) {}
+
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw ReportError(fmt::format("{} {}", path_.empty() ? "it" : path_, cause));
+  }
+
+  bool has(const std::string& key) const { return json_->contains(key) && !json_->at(key).is_null(); }
+
+  Field operator[](const std::string& key) const {
+    if (!json_->contains(key)) refuse(fmt::format("has no \"{}\"", key));
+    return {json_->at(key), path_.empty() ? key : path_ + "." + key};
+  }
+
+  std::string text() const { return get<std::string>(json_->is_string(), "text"); }
+  std::uint64_t count() const { return get<std::uint64_t>(json_->is_number_unsigned(), "a whole number"); }
+  double number() const { return get<double>(json_->is_number(), "a number"); }
+  bool truth() const { return get<bool>(json_->is_boolean(), "true or false"); }
+
+  std::uint64_t hex() const {
+    const std::string word = text();
+    const std::string_view digits = word.starts_with("0x") ? std::string_view(word).substr(2) : "";
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, 16);
+    if (error != std::errc() || end != digits.end()) refuse("is not a hex number");
+    return value;
+  }
+
+  /// The enumerator, up to `last`, that has this name.
+  template <class Enum>
+  Enum named(Enum last) const {
+    for (int i = 0; i <= static_cast<int>(last); ++i) {
+      if (name_of(static_cast<Enum>(i)) == text()) return static_cast<Enum>(i);
+    }
+    refuse(fmt::format("is the unknown word '{}'", text()));
+  }
+
+  template <class Read>
+  auto list(Read read) const {
+    if (!json_->is_array()) refuse("is not a list");
+    std::vector<std::invoke_result_t<Read, Field>> items;
+    items.reserve(json_->size());
+    for (const Json& item : *json_) {
+      items.push_back(std::invoke(read, Field(item, fmt::format("{}[{}]", path_, items.size()))));
+    }
+    return items;
+  }
+
+  std::vector<std::string> keys() const {
+    if (!json_->is_object()) refuse("is not an object");
+    std::vector<std::string> names;
+    for (const auto& item : json_->items()) names.push_back(item.key());
+    return names;
+  }
+
+  std::string optional_text(const std::string& key) const { return has(key) ? (*this)[key].text() : ""; }
+  std::optional<double> optional_number(const std::string& key) const {
+    return has(key) ? std::optional((*this)[key].number()) : std::nullopt;
+  }
+
+ private:
+  template <class T>
+  T get(bool fits, std::string_view kind) const {
+    if (!fits) refuse(fmt::format("is not {}", kind));
+    return json_->get<T>();
+  }
+
+  const Json* json_;
+  std::string path_;
+};
+
+Witness read_witness(const Field& field) {
+  const Field values = field["values"];
+  Witness witness{.index = field["index"].count(),
+                  .got = {field["got"].text(), values["got"].text()},
+                  .want = {field["want"].text(), values["want"].text()},
+                  .place = field.optional_text("place"),
+                  .context_dependent = field.has("context_dependent") && field["context_dependent"].truth()};
+  const std::vector<std::string> bits = field["inputs"].list(&Field::text);
+  const std::vector<std::string> numbers = values["inputs"].list(&Field::text);
+  if (bits.size() != numbers.size()) values.refuse("does not give one value for each input");
+  for (std::size_t k = 0; k < bits.size(); ++k) witness.inputs.push_back({bits[k], numbers[k]});
+  return witness;
+}
+
+Ladder read_ladder(const Field& field) {
+  return {field["ladder"].text(), field.optional_text("safe_to"), field.optional_text("limit"), field["fails"].truth()};
+}
+
+Result read_result(const Field& field) {
+  const Field domain = field["domain"];
+  Result result{.id = field["id"].text(),
+                .family = field["family"].text(),
+                .status = field["status"].named(Status::error),
+                .reason = field.optional_text("reason"),
+                .diagnosis = field.optional_text("diagnosis"),
+                .contract = field["contract"]["rules"].text(),
+                .contract_source = field["contract"]["source"].text(),
+                .domain = {domain["name"].text(), static_cast<int>(domain["version"].count()), domain["seed"].count()},
+                .level = field["level"].named(Level::deep),
+                .coverage = field["coverage"].named(Coverage::partial)};
+  result.cases = field["cases"].count();
+  result.mismatches = field["mismatches"].count();
+  result.unjudged = field["unjudged"].count();
+  result.max_ulp = field.optional_number("max_ulp");
+  result.max_bound_used = field.optional_number("max_bound_used");
+  result.max_error = field.optional_number("max_error");
+  result.digest = field["digest"].hex();
+  result.region_size = field["region_size"].count();
+  result.region_digests = field["region_digests"].list(&Field::hex);
+  result.witnesses = field["witnesses"].list(read_witness);
+  result.seconds = field["seconds"].number();
+  if (field.has("notes")) result.notes = field["notes"].list(&Field::text);
+  if (field.has("envelope")) result.envelope = field["envelope"].list(read_ladder);
+  if (field.has("misrounded")) result.misrounded = {field["misrounded"]["histogram"].list(&Field::count)};
+  if (field.has("worst")) {
+    result.worst = read_witness(field["worst"]);
+    result.worst_ulp = field["worst"]["ulp"].number();
+  }
+  if (field.has("classes")) {
+    for (const std::string& name : field["classes"].keys()) {
+      const Field counts = field["classes"][name];
+      result.classes.push_back({name, counts["cases"].count(), counts["mismatches"].count()});
+    }
+  }
+  if (field.has("share")) {
+    const Field share = field["share"];
+    result.share = {share["done"].count(), share["of"].count(), share["coverage"].named(Coverage::partial)};
+  }
+  if (result.id.find('/') == std::string::npos) field["id"].refuse("is not the id of a check");
+  if (result.status == Status::pass && (result.mismatches != 0 || result.cases == 0)) {
+    field.refuse("is a pass that its own counts deny");
+  }
+  return result;
+}
+
+Shards read_shards(const Field& field) {
+  Shards shards{field["count"].count(), field["held"].list(&Field::count)};
+  std::ranges::sort(shards.held);
+  if (shards.count < 2 || shards.count > Shard::max_count) field["count"].refuse("is out of range");
+  if (shards.held.empty() || std::ranges::max(shards.held) >= shards.count) field["held"].refuse("is out of range");
+  return shards;
+}
+
+Json parse(std::string_view text) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    throw ReportError(fmt::format("it is not JSON, or is cut short: byte {} is out of place", error.byte));
+  } catch (const Json::exception& error) {
+    throw ReportError(error.what());
+  }
+}
+
+}  // namespace
+
+Report from_json(std::string_view text) {
+  const Json json = parse(text);
+  const Field root(json, "");
+  if (const std::uint64_t schema = root["schema"].count(); schema != report_schema) {
+    throw ReportError(fmt::format("it has schema {}, and this halfcheck reads schema {}", schema, report_schema));
+  }
+  const auto about = [&](const char* key) { return root["environment"][key].text(); };
+  Report report{.environment = {about("halfcheck"), about("gpu"), about("driver"), about("cuda"), about("compiler"),
+                                about("flags"), about("cpu"), about("isa")},
+                .command = root["command"].list(&Field::text),
+                .seed = root["seed"].count(),
+                .device = root["device"].text(),
+                .host_reference = root["reference"].text() == "host",
+                .partial = root["partial"].truth(),
+                .seconds = root["seconds"].number(),
+                .results = root["results"].list(read_result)};
+  if (root.has("shards")) report.shards = read_shards(root["shards"]);
+  if (report.results.empty()) root["results"].refuse("is empty");
+  std::set<std::string> ids;
+  for (const Result& result : report.results) {
+    if (!ids.insert(result.id).second) throw ReportError(fmt::format("it has two results for {}", result.id));
+  }
+  return report;
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,166 @@
+#include "verify/vectors/judge.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "verify/engine/diagnosis.hpp"
+#include "verify/engine/tally_report.hpp"
+#include "verify/numbers/text.hpp"
+#include "verify/vectors/vector.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+/// The oracle judges again every witness, this many first vectors, and a seeded one in this many of the rest.
+constexpr std::uint64_t oracle_period = 1024;
+
+/// Judges vectors one at a time. A vector's index is its position among those of the file.
+class VectorJudge {
+ public:
+  VectorJudge(const Operation& operation, const Rules& rules, std::uint64_t seed)
+      : operation_(&operation),
+        type_(operation.signature.result),
+        rules_(rules),
+        seed_(seed),
+        models_(fault_models(operation, rules)) {}
+
+  void add(std::uint64_t index, const Vector& vector) {
+    tally_.region_digests.front() += digest_term(index, vector.result, type_.bits);
+    const Expectation want = operation_->expect(vector.input, rules_);
+    const Verdict verdict = judge(type_, rules_, vector.result, want);
+    if (!verdict.accepted && is_left_open(vector)) {
+      ++unjudged_;
+      return;
+    }
+    if (tally_.cases++ == 0) plant_canary(want);
+    const bool is_witness = !verdict.accepted && witnesses_.size() < max_witnesses;
+    if (is_witness || tally_.cases <= oracle_period || draw(seed_, index) % oracle_period == 0)
+      confirm(vector, verdict);
+    std::erase_if(models_, [&](const FaultModel& model) { return !model.accepts(vector.input, vector.result); });
+    if (verdict.same) {
+      tally_.rounding_error = std::max(tally_.rounding_error, want.error);
+      return;
+    }
+    tally_.add_deviation({index, vector.result}, verdict);
+    if (is_witness) witnesses_.push_back(witness(index, vector));
+    if (tally_.worst && tally_.worst->index == index) worst_ = witness(index, vector);
+  }
+
+  void fill(Result& result) const {
+    copy_counts(tally_, type_, result);
+    result.region_digests = {result.digest};
+    result.unjudged = unjudged_;
+    result.witnesses = witnesses_;
+    result.worst = worst_;
+    if (tally_.mismatches != 0 && !models_.empty()) result.diagnosis = models_.front().name;
+  }
+
+ private:
+  /// IEEE 754 does not say what NaN or a number out of range becomes in an integer type, and processors differ.
+  bool is_left_open(const Vector& vector) const {
+    if (type_.is_floating() || type_.kind == Type::Kind::boolean || operation_->signature.arity != 1) return false;
+    const double value = to_double(operation_->signature.operands[0], vector.input);
+    const double end = std::ldexp(1.0, type_.is_signed_integer() ? type_.bits - 1 : type_.bits);
+    return !(rounded(value) >= (type_.is_signed_integer() ? -end : 0) && rounded(value) < end);
+  }
+
+  double rounded(double value) const {
+    switch (rules_.rounding) {
+      case Rounding::nearest_even: return std::nearbyint(value);
+      case Rounding::nearest_away: return std::round(value);
+      case Rounding::toward_zero: return std::trunc(value);
+      case Rounding::up: return std::ceil(value);
+      case Rounding::down: break;
+    }
+    return std::floor(value);
+  }
+
+  void plant_canary(const Expectation& want) const {
+    const bool is_nan = type_.is_floating() && type_.format.is_nan(want.bits);
+    if (judge(type_, rules_, is_nan ? 0 : want.bits ^ type_.top_bit(), want).accepted) {
+      throw std::logic_error("the canary planted among the vectors went unseen");
+    }
+  }
+
+  void confirm(const Vector& vector, const Verdict& verdict) const {
+    if (judge(type_, rules_, vector.result, operation_->oracle(vector.input, rules_)).accepted != verdict.accepted) {
+      throw std::logic_error(
+          fmt::format("halfcheck's own fault: the reference and the oracle disagree on line {}", vector.line));
+    }
+  }
+
+  Witness witness(std::uint64_t index, const Vector& vector) const {
+    Witness found = describe_case(*operation_, rules_, vector.input, {index, vector.result});
+    found.place = fmt::format("line {}", vector.line);
+    return found;
+  }
+
+  const Operation* operation_;
+  Type type_;
+  Rules rules_;
+  std::uint64_t seed_;
+  std::vector<FaultModel> models_;  ///< Those that give every result so far.
+  Tally tally_;
+  std::uint64_t unjudged_ = 0;
+  std::vector<Witness> witnesses_;
+  std::optional<Witness> worst_;
+};
+
+/// The length of a stream is not known ahead, so shards take turns. Each reads it all, and names the domain by a
+/// hash of it, so that shards of different files do not merge.
+void judge_file(const Operation& operation, const Rules& rules, const std::string& path, const RunContext& context,
+                Result& result) {
+  const Shard shard = context.options.shard;
+  Lines lines(path, [&] { return context.is_interrupted(); });
+  VectorJudge judge(operation, rules, context.options.seed);
+  std::uint64_t count = 0;
+  std::uint64_t hash = 0;
+  while (lines.next()) {
+    const std::optional<Vector> vector = parse_vector(operation, lines);
+    if (!vector) continue;
+    hash = draw(hash, vector->input);
+    if (count % shard.count == shard.index) judge.add(count, *vector);
+    if (++count % 65536 == 0) context.report_progress(lines.fraction());
+  }
+  judge.fill(result);
+  result.domain = {.name = fmt::format("given, inputs hashing to {:#018x}", hash)};
+  result.region_size = count;
+  result.status = result.mismatches == 0 ? Status::pass : Status::fail;
+  if (context.is_interrupted()) return mark_interrupted(result);
+  if (count == 0) throw InputError(lines.name() + " holds no vectors");
+  set_coverage({result.cases + result.unjudged, count, Coverage::given}, shard, result);
+}
+
+}  // namespace
+
+const Operation* find_vector_operation(std::string_view name) {
+  // The quiet and signalling comparisons differ only in their flags.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> spellings{
+      {{"mulAdd", "fma"}, {"ui32", "u32"}, {"ui64", "u64"}, {"_quiet", ""}, {"_signaling", ""}}};
+  std::string ours(name);
+  for (const auto& [theirs, replacement] : spellings) {
+    if (const std::size_t at = ours.find(theirs); at != std::string::npos) ours.replace(at, theirs.size(), replacement);
+  }
+  return find_operation(ours);
+}
+
+Check check_of_vectors(const Operation& operation, const Rules& rules, const std::string& path) {
+  return {.id = operation.name + "/cpu/vectors",
+          .family = operation.family,
+          .describe =
+              [rules](Result& result) {
+                result.contract = describe(rules);
+                result.contract_source = rules == Rules{} ? "IEEE 754" : "the command line";
+              },
+          .run = [&operation, rules, path](RunContext& context,
+                                           Result& result) { judge_file(operation, rules, path, context, result); },
+          .cost = [](const RunOptions& /*options*/) { return 1.0; },
+          .splits = true};
+}
+
+}  // namespace halfcheck::verify
