@@ -11,6 +11,7 @@
 #include "verify/domain/seeded.hpp"
 #include "verify/engine/parallel.hpp"
 #include "verify/engine/run_context.hpp"
+#include "verify/engine/verdict.hpp"
 #include "verify/numbers/host_mode.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/numbers/value.hpp"
@@ -147,6 +148,21 @@ TEST(Reference, IgnoresTheHostsRoundingModeAndFlushToZero) {
     for (const HostMode mode : unusual_host_modes) {
       const HostModeScope scope(mode);
       EXPECT_TRUE(in_one_batch(operation, domain, 0, domain.size(), {}, best_isa()) == standard) << name;
+    }
+  }
+}
+
+TEST(Reference, MeasuresAValueJustBelowAPowerOfTwoInTheUlpsBelowIt) {
+  // 1 - 2^-133 and 2^63 - 1. The result one pattern below the power is all but one ULP off, and not a half.
+  for (const auto& [name, input, below] : {std::tuple{"bf16_add", Packed{0x3f808001}, 0x3f7fU},
+                                           {"bf16_fma", Packed{0x3f803f808001}, 0x3f7fU},
+                                           {"i64_to_bf16", Packed{0x7fffffffffffffff}, 0x5effU}}) {
+    const Operation& operation = operation_named(name);
+    const Rules rules{.max_ulp = 0.75};
+    for (const Expectation& want : {operation.expect(input, rules), operation.oracle(input, rules)}) {
+      const Verdict verdict = judge(BF16::type, rules, below, want);
+      EXPECT_FALSE(verdict.accepted) << name;
+      EXPECT_FLOAT_EQ(verdict.ulp, 1) << name;
     }
   }
 }

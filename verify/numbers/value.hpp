@@ -2,10 +2,25 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 #include "verify/numbers/type.hpp"
 
 namespace halfcheck::verify {
+
+/// The sum, with its last bit set if it is inexact. Rounded to nearest instead, 1 - 2^-60 would become 1, where a ULP
+/// is twice as large, and errors would read as half of what they are.
+HALFCHECK_HOST_DEVICE inline double sum_to_odd(double x, double y) {
+  double sum = x + y;
+  const double of_y = sum - x;
+  const double lost = (x - (sum - of_y)) + (y - of_y);
+  if (!(fabs(lost) > 0)) return sum;
+  std::uint64_t bits = 0;
+  memcpy(&bits, &sum, sizeof bits);
+  bits = (bits - ((lost < 0) != (sum < 0) ? 1 : 0)) | 1;
+  memcpy(&sum, &bits, sizeof sum);
+  return sum;
+}
 
 /// The value of a pattern. Exact for every floating type.
 HALFCHECK_HOST_DEVICE inline double to_double(Format format, std::uint64_t bits) {
@@ -18,11 +33,14 @@ HALFCHECK_HOST_DEVICE inline double to_double(Format format, std::uint64_t bits)
   return format.is_negative(bits) ? -value : value;
 }
 
-/// The value of a pattern of any type. A 64-bit integer may be rounded.
+/// The value of a pattern of any type. A 64-bit integer is rounded to odd.
 HALFCHECK_HOST_DEVICE inline double to_double(Type type, std::uint64_t bits) {
   if (type.is_floating()) return to_double(type.format, bits);
-  if (type.is_signed_integer() && (bits & type.top_bit()) != 0) return -static_cast<double>((0 - bits) & type.mask());
-  return static_cast<double>(bits);
+  const bool negative = type.is_signed_integer() && (bits & type.top_bit()) != 0;
+  const std::uint64_t magnitude = negative ? (0 - bits) & type.mask() : bits;
+  const std::uint64_t low = magnitude & 0xffffffffU;
+  const double value = sum_to_odd(static_cast<double>(magnitude - low), static_cast<double>(low));
+  return negative ? -value : value;
 }
 
 /// The distance from `value` to `unrounded`, in units of the spacing of `format` at `unrounded`.

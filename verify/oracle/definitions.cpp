@@ -24,7 +24,7 @@ std::uint64_t encode(const Exact& value, Type type, const Rules& rules) {
 }
 
 Expectation expectation_of(Exact result, const Signature& signature, const Rules& rules) {
-  const double unrounded = nearest_double(result);
+  const double unrounded = odd_double(result);
   const Type first = signature.operands[0];
   if (rules.via_float && (first == F64::type || !first.is_floating() || signature.arity == 3)) {
     result = decode(F32::type, round_to_format(result, binary32, rules.rounding));

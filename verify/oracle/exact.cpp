@@ -81,8 +81,10 @@ std::uint64_t round_to_integer(const Exact& value, Type type, Rounding rounding)
   return (saturated < 0 ? saturated + modulus : saturated).convert_to<std::uint64_t>();
 }
 
-double nearest_double(const Exact& value) {
-  return std::bit_cast<double>(round_to_format(value, binary64, Rounding::nearest_even));
+double odd_double(const Exact& value) {
+  const bool is_exact =
+      round_to_format(value, binary64, Rounding::up) == round_to_format(value, binary64, Rounding::down);
+  return std::bit_cast<double>(round_to_format(value, binary64, Rounding::toward_zero) | (is_exact ? 0 : 1));
 }
 
 Relation relate(const Exact& a, const Exact& b) {

@@ -44,7 +44,8 @@ std::uint64_t round_to_format(const Exact& value, Format format, Rounding roundi
 /// The pattern of `value` rounded to an integer and saturated. `value` must not be NaN.
 std::uint64_t round_to_integer(const Exact& value, Type type, Rounding rounding);
 
-double nearest_double(const Exact& value);
+/// The value cut to a double, whose last bit is set if that loses anything.
+double odd_double(const Exact& value);
 
 /// The one basic relation in which `a` stands to `b`.
 Relation relate(const Exact& a, const Exact& b);

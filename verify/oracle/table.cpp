@@ -184,7 +184,7 @@ Exact evaluate(Unary function, const Exact& x) {
     if (const auto bits = enclose(function, x, precision).leading_bits(Table::kept_bits)) return *bits;
   }
   throw std::logic_error("halfcheck's own fault: the oracle reached its precision cap in " +
-                         std::string(name_of(function)) + " of " + std::to_string(nearest_double(x)));
+                         std::string(name_of(function)) + " of " + std::to_string(odd_double(x)));
 }
 
 }  // namespace

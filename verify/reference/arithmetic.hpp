@@ -44,7 +44,7 @@ struct Add {
 
   HALFCHECK_HOST_DEVICE static double unrounded(std::uint32_t a, std::uint32_t b) {
     constexpr Format format = F::format;
-    return to_double(format, a) + to_double(format, b);
+    return sum_to_odd(to_double(format, a), to_double(format, b));
   }
 
  private:

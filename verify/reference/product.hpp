@@ -165,7 +165,7 @@ struct Fma {
   /// The product is exact in a double, so this rounds once.
   HALFCHECK_HOST_DEVICE static double unrounded(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
     constexpr Format format = F::format;
-    return to_double(format, a) * to_double(format, b) + to_double(format, c);
+    return sum_to_odd(to_double(format, a) * to_double(format, b), to_double(format, c));
   }
 
  private:
