@@ -10,6 +10,7 @@
 #include "tests/instance_norm/problems.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/laws.hpp"
+#include "verify/instance_norm/cudnn.hpp"
 
 namespace halfcheck::tests {
 namespace {
@@ -81,6 +82,11 @@ TEST_P(Library, CutsLongPlanesInChunksInEveryForm) {
     expect_tight(noisy({.images = 2, .channels = 3, .width = 16'391, .negative_slope = 0.5F}, 5, variant));
     expect_tight(noisy({.images = 2, .channels = 72, .width = 515}, 5, variant));
   }
+}
+
+TEST_P(Library, TakesPlanesOnBothSidesOfTheLargestThatOneBlockHolds) {
+  for (const std::size_t width : {65'536, 65'537}) expect_tight(noisy({.channels = 2, .width = width}, 5, in_float));
+  for (const std::size_t width : {131'072, 131'073}) expect_tight(noisy({.channels = 2, .width = width}, 5));
 }
 
 TEST_P(Library, WorksInPlaceAtAnOddAddress) {
@@ -162,6 +168,28 @@ INSTANTIATE_TEST_SUITE_P(Device, Library, ::testing::Values(Target::cuda));
 
 using DeviceStream = OnDevice;
 
+class DeviceInterleaved : public OnDevice {
+ protected:
+  Status verdict(const norm::NormKernel& kernel, const norm::Problem& problem, const norm::NormContract& contract) {
+    return judged(problem, outputs_of(kernel, problem, Target::cuda, context), contract).status;
+  }
+};
+
+TEST_F(DeviceInterleaved, ALargeTensorIsSummedInLongerChunks) {
+  constexpr Layout last = Layout::channels_last;
+  for (const auto& [channels, backward] : {std::pair{64U, false}, {3U, false}, {3U, true}}) {
+    const InstanceNorm shape{.images = 2, .channels = channels, .width = channels == 3 ? 280'001U : 140'001U};
+    EXPECT_EQ(verdict(norm::library_on_device, noisy(shape, 5, {.layout = last, .backward = backward}), tight),
+              Status::pass);
+  }
+}
+
+TEST_F(DeviceInterleaved, CudnnAsTheBenchmarkCallsItComputesInstanceNorm) {
+  if (!norm::cudnn_problem().empty()) GTEST_SKIP() << norm::cudnn_problem();
+  const InstanceNorm shape{.images = 3, .channels = 32, .height = 20, .width = 24};
+  EXPECT_EQ(verdict(norm::cudnn_on_device, noisy(shape, 1, {.layout = Layout::channels_last}), {}), Status::pass);
+}
+
 TEST_F(DeviceStream, WorkStaysOnTheCallersStreamSoAGraphCapturesIt) {
 #if HALFCHECK_WITH_CUDA
   const auto by_graph = [](const norm::NormCall& call) {
@@ -183,7 +211,7 @@ TEST_F(DeviceStream, WorkStaysOnTheCallersStreamSoAGraphCapturesIt) {
     }
     EXPECT_EQ(nodes, 3);
   };
-  const norm::Problem problem = noisy({.channels = 2, .width = 20'000}, 1, in_float);
+  const norm::Problem problem = noisy({.channels = 2, .width = 70'000}, 1, in_float);
   EXPECT_EQ(judged(problem, outputs_of(by_graph, problem, Target::cuda, context), tight).status, Status::pass);
 #endif
 }

@@ -96,13 +96,14 @@ void cudnn(const Forward& call, void* /*workspace*/) {
 void add_shape(const std::string& shape, InstanceNorm norm) {
   const std::string name = "gpu/instance_norm/" + shape + "/";
   add_kernel_figure(name + "copy", norm, copy);
-  add_kernel_figure(name + "cudnn", norm, cudnn);
   for (const Layout layout : {Layout::channels_first, Layout::channels_last}) {
     norm.layout = layout;
     const std::string suffix = layout == Layout::channels_first ? "" : "_channels_last";
     const std::string ours = fmt::format("{}halfcheck{}", name, suffix);
     const std::string pytorch = fmt::format("{}pytorch{}", name, suffix);
+    const std::string peer = fmt::format("{}cudnn{}", name, suffix);
     add_kernel_figure(ours, norm, library);
+    add_kernel_figure(peer, norm, cudnn);
     add_figure(pytorch, 5, [norm] {
       gpu_context();
       std::vector<long> arguments{static_cast<long>(norm.layout)};
@@ -112,7 +113,7 @@ void add_shape(const std::string& shape, InstanceNorm norm) {
       return python_seconds("torch_instance_norm", "forward", arguments);
     });
     add_ratio(ours, name + "copy");
-    add_ratio(name + "cudnn", ours);
+    add_ratio(peer, ours);
     add_ratio(pytorch, ours);
   }
 }

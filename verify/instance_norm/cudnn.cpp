@@ -69,11 +69,16 @@ void require(int status) {
 using Descriptor = std::unique_ptr<void, int (*)(Opaque)>;
 
 /// One image of `planes` channels.
-Descriptor describe(int data_type, std::size_t planes, const std::vector<std::size_t>& extents) {
+Descriptor describe(int data_type, std::size_t planes, const std::vector<std::size_t>& extents,
+                    Layout layout = Layout::channels_first) {
   std::vector<int> sizes{1, static_cast<int>(planes)};
   for (const std::size_t extent : extents) sizes.push_back(static_cast<int>(extent));
   std::vector<int> strides(sizes.size(), 1);
   for (std::size_t axis = sizes.size() - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * sizes[axis];
+  if (layout == Layout::channels_last) {
+    for (std::size_t axis = 2; axis < sizes.size(); ++axis) strides[axis] *= sizes[1];
+    strides[1] = 1;
+  }
 
   Opaque made = nullptr;
   require(cudnn().create_descriptor(&made));
@@ -124,17 +129,24 @@ std::string cudnn_version() {
 void enqueue_cudnn(const InstanceNorm& norm, Type type, const void* input, const float* scale, const float* bias,
                    void* output) {
   if (!cudnn_problem().empty()) throw CudaError(cudnn_problem());
-  if (norm.layout != Layout::channels_first || norm.negative_slope != 1 || norm.elements() > INT32_MAX) {
-    throw std::invalid_argument("cuDNN is called channels first, with no activation and under 2^31 elements");
+  if (norm.negative_slope != 1 || norm.elements() > INT32_MAX) {
+    throw std::invalid_argument("cuDNN is called with no activation and under 2^31 elements");
   }
+  // Interleaved planes of several images are no view of one image, so each image takes a call.
+  const std::size_t planes = norm.layout == Layout::channels_first ? norm.planes() : norm.channels;
   std::vector<std::size_t> extents{norm.height, norm.width};
   if (norm.depth != 1) extents.insert(extents.begin(), norm.depth);
-  const Descriptor tensor = describe(type == F16::type ? data_half : data_float, norm.planes(), extents);
-  const Descriptor weights = describe(data_float, norm.planes(), std::vector<std::size_t>(extents.size(), 1));
+  const Descriptor tensor = describe(type == F16::type ? data_half : data_float, planes, extents, norm.layout);
+  const Descriptor weights = describe(data_float, planes, std::vector<std::size_t>(extents.size(), 1));
   const float one = 1;
   const float zero = 0;
-  require(cudnn().batch_norm(shared_handle(), spatial_persistent, &one, &zero, tensor.get(), input, tensor.get(),
-                             output, weights.get(), scale, bias, 1, nullptr, nullptr, norm.epsilon, nullptr, nullptr));
+  for (std::size_t first = 0; first < norm.planes(); first += planes) {
+    const std::size_t offset = first * norm.plane_size() * type.bytes();
+    require(cudnn().batch_norm(shared_handle(), spatial_persistent, &one, &zero, tensor.get(),
+                               static_cast<const std::byte*>(input) + offset, tensor.get(),
+                               static_cast<std::byte*>(output) + offset, weights.get(), scale + first, bias + first, 1,
+                               nullptr, nullptr, norm.epsilon, nullptr, nullptr));
+  }
 }
 
 void cudnn_on_device(const NormCall& call) {

@@ -13,7 +13,8 @@ const std::string& cudnn_problem();
 std::string cudnn_version();
 
 /// Only enqueues the call that TensorRT's plugin makes: a batch norm in training, spatial-persistent mode, over one
-/// image of images * channels channels. So `scale` and `bias` are floats, one for each plane.
+/// image of images * channels channels. So `scale` and `bias` are floats, one for each plane. Channels last
+/// takes one such call for each image.
 /// One thread at a time may call it. Throws CudaError.
 void enqueue_cudnn(const InstanceNorm& norm, Type type, const void* input, const float* scale, const float* bias,
                    void* output);

@@ -14,8 +14,11 @@ namespace detail::norm {
 namespace {
 
 constexpr std::size_t chunk_bytes = std::size_t{max_threads} * loads_in_flight * pack_bytes;
-constexpr std::size_t whole_plane_bytes = 2 * chunk_bytes;
-constexpr std::size_t rows_per_thread = 16;
+constexpr std::size_t whole_plane_bytes = 8 * chunk_bytes;
+constexpr std::size_t least_rows_per_thread = 16;
+/// A block that sums interleaved planes is dear to start and to end, so there are few: about one round of them on a
+/// large GPU. The number is a constant, so that the order of the sums is the same on every GPU.
+constexpr std::size_t summing_blocks = 256;
 constexpr std::size_t record_bytes = 48;
 static_assert(sizeof(GradientPlane) <= record_bytes && sizeof(Normaliser<float>) <= record_bytes);
 
@@ -45,13 +48,21 @@ Plan contiguous_plan(const Geometry& geometry, std::size_t element_bytes, bool a
           static_cast<unsigned>(warps) * warp_size};
 }
 
+unsigned whole_plane_threads(std::size_t bytes) {
+  const std::size_t bytes_per_warp = (bytes <= chunk_bytes ? 1 : 2) * chunk_bytes / (max_threads / warp_size);
+  return std::min(static_cast<unsigned>(divide_up(bytes, bytes_per_warp)) * warp_size, max_plane_threads);
+}
+
+/// Chunks are lengthened, so far as that keeps the blocks near `most_blocks`.
 template <int Lanes>
-Plan interleaved_plan(const Geometry& geometry) {
+Plan interleaved_plan(const Geometry& geometry, std::size_t most_blocks = SIZE_MAX) {
   const std::size_t packs = geometry.channels / Lanes;
   const auto width = static_cast<unsigned>(std::min<std::size_t>(std::bit_ceil(packs), max_width<Lanes>));
-  const std::size_t chunk_size = max_threads / width * rows_per_thread;
-  const std::size_t chunks = divide_up(geometry.size, chunk_size);
   const std::size_t tiles = divide_up(packs, width);
+  const std::size_t least_size = max_threads / width * least_rows_per_thread;
+  const std::size_t short_blocks = geometry.images * tiles * divide_up(geometry.size, least_size);
+  const std::size_t chunk_size = least_size * std::max<std::size_t>(short_blocks / most_blocks, 1);
+  const std::size_t chunks = divide_up(geometry.size, chunk_size);
   return {{geometry, chunk_size, static_cast<unsigned>(chunks), Lanes > 1, width, static_cast<unsigned>(tiles)},
           geometry.images * chunks * tiles,
           max_threads};
@@ -83,15 +94,16 @@ class Launcher {
   }
 
   template <class Pass>
-  Plan plan() const {
+  Plan plan(std::size_t most_blocks = SIZE_MAX) const {
     if (geometry_.stride == 1) return contiguous_plan(geometry_, sizeof(typename Pass::Element), aligned_);
     const bool packed = aligned_ && geometry_.channels % lanes_of<Pass> == 0;
-    return packed ? interleaved_plan<lanes_of<Pass>>(geometry_) : interleaved_plan<1>(geometry_);
+    return packed ? interleaved_plan<lanes_of<Pass>>(geometry_, most_blocks)
+                  : interleaved_plan<1>(geometry_, most_blocks);
   }
 
   template <class Pass, class Finisher>
   void sum(const Pass& pass, const Finisher& finisher) {
-    const auto [tiling, blocks, threads] = plan<Pass>();
+    const auto [tiling, blocks, threads] = plan<Pass>(summing_blocks);
     auto* partials = reinterpret_cast<Sums*>(workspace_ + geometry_.planes() * record_bytes);
     auto* interleaved = tiling.aligned ? &sum_interleaved<lanes_of<Pass>, Pass> : &sum_interleaved<1, Pass>;
     launch(geometry_.stride == 1 ? &sum_contiguous<Pass> : interleaved, blocks, threads, tiling, pass, partials);
@@ -140,7 +152,8 @@ cudaError_t instance_norm_on_device(const InstanceNormForward<T, W>& call, void*
   const parts::NormalisePass<T> pass{input, output, records, norm.negative_slope};
   if (launcher.geometry().stride == 1 && norm.plane_size() * sizeof(T) <= parts::whole_plane_bytes) {
     const parts::Plan plan = launcher.plan<parts::NormalisePass<T>>();
-    launcher.launch(&parts::forward_whole_planes<T>, norm.planes(), plan.threads, plan.tiling, finisher, pass);
+    launcher.launch(&parts::forward_whole_planes<T>, norm.planes(),
+                    parts::whole_plane_threads(norm.plane_size() * sizeof(T)), plan.tiling, finisher, pass);
   } else {
     launcher.sum(finisher.moments, finisher);
     launcher.map(pass);

@@ -41,15 +41,20 @@ __device__ void map_run(const Pass& pass, const State& state, const Run<T>& run)
       pass, [&](std::size_t offset, const auto& x, const auto& dy) { map_pack(pass, state_of, offset, x, dy); });
 }
 
+inline constexpr unsigned max_plane_threads = 1024;
+
 /// The whole forward pass of a small contiguous plane, in one block. Its second reading comes from the cache.
 template <class T>
-__global__ void __launch_bounds__(max_threads)
+__global__ void __launch_bounds__(max_plane_threads)
     forward_whole_planes(Tiling tiling, ForwardFinisher<T> finisher, NormalisePass<T> pass) {
+  __shared__ Normaliser<T> shared;
   const Plane plane = tiling.geometry.contiguous_plane(blockIdx.x);
   const Run<T> run = Run<T>::of(plane.first, plane.first + tiling.geometry.size, tiling.aligned);
   const double pivot = finisher.moments.state(plane);
   const Sums sums = sum_run(finisher.moments, pivot, run);
-  map_run(pass, finisher.record(plane, tiling.geometry.size, pivot, sums), run);
+  if (threadIdx.x == 0) shared = finisher.record(plane, tiling.geometry.size, pivot, sums);
+  __syncthreads();
+  map_run(pass, Normaliser<T>(shared), run);
 }
 
 template <class Pass>
@@ -96,9 +101,11 @@ struct Column {
       states[lane] = pass.state(geometry.interleaved_plane(image, channel + lane));
     const std::size_t first = geometry.interleaved_plane(image, channel).first;
     const std::size_t row = chunk * tiling.chunk_size + threadIdx.x / tiling.width;
-    walk<Lanes, LastUse>(pass, first + row * geometry.channels, first + tiling.chunk_end(chunk) * geometry.channels,
-                         max_threads / tiling.width * geometry.channels,
-                         [&](std::size_t offset, const auto& x, const auto& dy) { visit(states, offset, x, dy); });
+    constexpr int batch = Pass::reads_gradient && Lanes > 1 ? loads_in_flight : 2 * loads_in_flight;
+    walk<Lanes, LastUse, batch>(
+        pass, first + row * geometry.channels, first + tiling.chunk_end(chunk) * geometry.channels,
+        max_threads / tiling.width * geometry.channels,
+        [&](std::size_t offset, const auto& x, const auto& dy) { visit(states, offset, x, dy); });
   }
 };
 

@@ -40,23 +40,22 @@ struct Pack {
   }
 };
 
-/// Calls `visit(offset, x, dy)` for the packs at first, first + step, and so on below end.
-template <int Lanes, bool LastUse, class Pass, class Visit>
+/// Calls `visit(offset, x, dy)` for the packs at first, first + step, and so on below end, loading `Batch` at a time.
+template <int Lanes, bool LastUse, int Batch = loads_in_flight, class Pass, class Visit>
 __device__ void walk(const Pass& pass, std::size_t first, std::size_t end, std::size_t step, Visit visit) {
   using Packed = Pack<typename Pass::Element, Lanes>;
-  constexpr int batch = Lanes == 1 ? 2 * loads_in_flight : loads_in_flight;
 #pragma unroll 1
-  for (; first < end; first += batch * step) {
-    Packed x[batch] = {};
-    Packed dy[batch] = {};
+  for (; first < end; first += Batch * step) {
+    Packed x[Batch] = {};
+    Packed dy[Batch] = {};
 #pragma unroll
-    for (int k = 0; k < batch; ++k) {
+    for (int k = 0; k < Batch; ++k) {
       if (first + k * step >= end) continue;
       x[k] = Packed::template load<LastUse>(pass.input + first + k * step);
       if constexpr (Pass::reads_gradient) dy[k] = Packed::template load<LastUse>(pass.grad_output + first + k * step);
     }
 #pragma unroll
-    for (int k = 0; k < batch; ++k) {
+    for (int k = 0; k < Batch; ++k) {
       if (first + k * step < end) visit(first + k * step, x[k], dy[k]);
     }
   }
@@ -120,16 +119,14 @@ __device__ inline Sums warp_total(Sums sums, unsigned width) {
   return sums;
 }
 
-/// Every thread gets the total of the block. A kernel may call this once.
+/// The first warp gets the total of the block. A kernel may call this once.
 __device__ inline Sums block_total(Sums sums) {
-  __shared__ Sums warps[max_threads / warp_size];
+  __shared__ Sums warps[warp_size];
   sums = warp_total(sums, 1);
   if (threadIdx.x % warp_size == 0) warps[threadIdx.x / warp_size] = sums;
   __syncthreads();
-  Sums total = warps[0];
-#pragma unroll 1
-  for (unsigned warp = 1; warp < blockDim.x / warp_size; ++warp) total.add(warps[warp]);
-  return total;
+  if (threadIdx.x >= warp_size) return {};
+  return warp_total(threadIdx.x < blockDim.x / warp_size ? warps[threadIdx.x] : Sums{}, 1);
 }
 
 }  // namespace halfcheck::detail::norm
