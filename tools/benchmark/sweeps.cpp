@@ -35,6 +35,16 @@ double checked_seconds(const std::string& id, RunContext& context) {
   return result.seconds;
 }
 
+/// The time for 2^32 triples, from the 2^38 whose first operand lies between 1.25 and 1.3125.
+double triples_seconds() {
+  RunContext context{.options = {.level = verify::Level::deep, .shard = {0x3d00 / 64, 1024}},
+                     .device = gpu_context().device};
+  const verify::Result result = verify::run_check(check_named("f16_fma/cuda/__hfma"), context);
+  if (result.status != Status::pass || result.cases != std::uint64_t{1} << 38)
+    throw std::logic_error("the triples did not pass: " + result.reason);
+  return result.seconds / 64;
+}
+
 double audit_seconds(RunContext context) {
   const verify::Report report = verify::audit(verify::catalogue(), context);
   if (report.count(Status::fail) + report.count(Status::error) != 0) throw std::logic_error("the audit did not pass");
@@ -76,6 +86,9 @@ void add_device_figures() {
     return checked_seconds("f16_add/cuda/__hadd_rn", fresh);
   });
   add_ratio("gpu/f16_add/pytorch", "gpu/f16_add/halfcheck_with_proof");
+  add_figure("gpu/f16_fma/halfcheck", 5, triples_seconds);
+  add_figure("gpu/f16_fma/unchecked", 21, [] { return unchecked_seconds("f16_fma"); });
+  add_ratio("gpu/f16_fma/halfcheck", "gpu/f16_fma/unchecked");
   add_figure("gpu/audit", 1, [] { return audit_seconds({.device = gpu_context().device}); });
 }
 

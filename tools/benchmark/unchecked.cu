@@ -34,6 +34,11 @@ double unchecked_seconds(std::string_view operation) {
       return __half_as_ushort(__hadd_rn(__ushort_as_half(a), __ushort_as_half(b)));
     });
   }
+  if (operation == "f16_fma") {
+    return time([first = Bits{0x3d55}] __device__(Bits b, Bits c) -> unsigned {
+      return __half_as_ushort(__hfma(__ushort_as_half(first), __ushort_as_half(b), __ushort_as_half(c)));
+    });
+  }
   if (operation == "f16_gt") {
     return time(
         [] __device__(Bits a, Bits b) -> unsigned { return __hgt(__ushort_as_half(a), __ushort_as_half(b)) ? 1 : 0; });

@@ -1,11 +1,19 @@
 #include "verify/audit/audit.hpp"
 
+#include <algorithm>
 #include <chrono>
+#include <future>
 #include <map>
 #include <optional>
 #include <vector>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "verify/audit/canary.hpp"
+#include "verify/audit/schedule.hpp"
+#include "verify/engine/parallel.hpp"
 #include "verify/report/environment.hpp"
 
 namespace halfcheck::verify {
@@ -37,6 +45,30 @@ Result run_share(const Check& check, bool is_ours, RunContext& context) {
   return result;
 }
 
+/// Calls `run` for each check of the stage. Up to six lanes take its jobs in turn, each with a share of the threads.
+/// More would gain little, since they queue in the CUDA driver, and each holds a list of inputs in memory.
+void run_stage(const Stage& stage, const RunContext& context,
+               const std::function<void(std::size_t, RunContext&)>& run) {
+  const int threads = context.options.threads;
+  const auto lanes = static_cast<int>(std::clamp<std::size_t>(stage.size(), 1, std::min(threads, 6)));
+  WorkQueue jobs(stage.size());
+  const auto run_lane = [&](int lane) {
+    RunContext own{.options = context.options, .device = context.device, .interrupt = context.interrupt};
+    own.options.threads = (threads + lane) / lanes;
+    for (std::uint64_t job = 0; jobs.take(job);) {
+      for (const std::size_t position : stage[job]) run(position, own);
+    }
+  };
+  // Not an OpenMP team: the teams nested in one would start new threads for every sweep.
+  std::vector<std::future<void>> others;
+  for (int lane = 1; lane < lanes; ++lane) others.push_back(std::async(std::launch::async, run_lane, lane));
+  run_lane(0);
+  for (std::future<void>& other : others) other.get();
+#ifdef __GLIBC__
+  malloc_trim(0);  // or each lane's arena would keep the most that it ever held
+#endif
+}
+
 }  // namespace
 
 Report audit(std::span<const Check> checks, RunContext& context,
@@ -49,37 +81,40 @@ Report audit(std::span<const Check> checks, RunContext& context,
   const Shard shard = context.options.shard;
   if (!shard.is_whole()) report.shards = {shard.count, {shard.index}};
   const std::vector<bool> ours = deal(checks, shard);
-  const auto cost_at = [&](std::size_t i) { return ours[i] ? cost_of(checks[i], context) : 0; };
-  double total_cost = 1e-9;
-  for (std::size_t i = 0; i < checks.size(); ++i) total_cost += cost_at(i);
+  std::vector<double> costs;
+  costs.reserve(checks.size());
+  for (std::size_t i = 0; i < checks.size(); ++i) costs.push_back(ours[i] ? cost_of(checks[i], context) : 0);
+  ProgressMeter meter(std::move(costs), on_progress);
 
-  std::map<Target, std::optional<std::string>> problems;
-  const auto problem_of = [&](Target target) -> const std::optional<std::string>& {
-    if (!problems.contains(target)) problems[target] = canary_problem(target, context);
-    return problems[target];
+  report.results.resize(checks.size());
+  const auto run = [&](std::size_t i, RunContext& lane) {
+    const Check& check = checks[i];
+    lane.progress = [&, i](double fraction) { meter.advance(i, check.id, fraction); };
+    lane.progress(0);
+    report.results[i] = can_run(check, lane) && lane.is_interrupted()
+                            ? result_without_running(check, lane.options, Status::skipped, "interrupted")
+                            : run_share(check, ours[i], lane);
+    lane.progress = nullptr;
+    meter.finish(i);
   };
 
-  double cost_done = 0;
+  std::map<Target, std::optional<std::string>> problems;
+  std::vector<std::size_t> to_run;
   for (std::size_t i = 0; i < checks.size(); ++i) {
     const Check& check = checks[i];
-    const double cost = cost_at(i);
-    context.progress = [&](double fraction) {
-      if (on_progress)
-        on_progress({check.id, report.results.size(), checks.size(), (cost_done + fraction * cost) / total_cost});
-    };
-    context.progress(0);
-    const bool runs = can_run(check, context);
-    const std::optional<std::string> problem = runs ? problem_of(check.target) : std::nullopt;
-    if (runs && context.is_interrupted()) {
-      report.results.push_back(result_without_running(check, context.options, Status::skipped, "interrupted"));
-    } else if (problem) {
-      report.results.push_back(result_without_running(check, context.options, Status::error, *problem));
-    } else {
-      report.results.push_back(run_share(check, ours[i], context));
+    if (!can_run(check, context)) {
+      run(i, context);
+      continue;
     }
-    cost_done += cost;
+    if (!problems.contains(check.target)) problems[check.target] = canary_problem(check.target, context);
+    if (const std::optional<std::string>& problem = problems[check.target]; problem && !context.is_interrupted()) {
+      report.results[i] = result_without_running(check, context.options, Status::error, *problem);
+      meter.finish(i);
+    } else {
+      to_run.push_back(i);
+    }
   }
-  context.progress = nullptr;
+  for (const Stage& stage : schedule(checks, to_run, context.options)) run_stage(stage, context, run);
   report.partial = context.is_interrupted();
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;

@@ -53,12 +53,11 @@ Domain DomainCache::get(const Signature& signature, Level level, std::uint64_t s
   if (is_exhaustive(signature, level)) return Domain::all(signature);
   Signature key = signature;
   if (key.arity > 1) key.result = {};  // only a conversion's inputs depend on its result type
-  const auto found = std::ranges::find_if(recent_, [&](const Entry& entry) {
-    return entry.signature == key && entry.level == level && entry.seed == seed;
-  });
-  if (found != recent_.end()) return found->domain;
-  if (recent_.size() == 2) recent_.pop_back();
-  return recent_.emplace_front(Entry{key, level, seed, domain_for(signature, level, seed, threads)}).domain;
+  if (!last_ || last_->signature != key || last_->level != level || last_->seed != seed) {
+    last_.reset();  // so that two are never in memory at once
+    last_ = Entry{key, level, seed, domain_for(signature, level, seed, threads)};
+  }
+  return last_->domain;
 }
 
 }  // namespace halfcheck::verify

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
+#include <optional>
 
 #include "verify/domain/domain.hpp"
 #include "verify/numbers/contract.hpp"
@@ -21,7 +21,7 @@ bool is_in_range(const Signature& signature, Packed input);
 /// Every pattern that is in range.
 Domain in_range_domain(const Signature& signature);
 
-/// Keeps the last few listed domains, since neighbouring checks share them and each takes a sort to build.
+/// Keeps the last listed domain, since neighbouring checks share it and it takes a sort to build.
 class DomainCache {
  public:
   Domain get(const Signature& signature, Level level, std::uint64_t seed, int threads = 1);
@@ -33,7 +33,7 @@ class DomainCache {
     std::uint64_t seed;
     Domain domain;
   };
-  std::list<Entry> recent_;
+  std::optional<Entry> last_;
 };
 
 }  // namespace halfcheck::verify

@@ -27,6 +27,8 @@ struct Check {
   std::function<void(RunContext&, Result&)> run{};
   /// A rough running time in seconds, for the estimate of the time left.
   std::function<double(const RunOptions&)> cost{};
+  /// Whether it keeps the whole GPU busy, and the host hardly at all.
+  std::function<bool(const RunOptions&)> fills_device{};
   /// Whether `run` takes only its shard's cases. If not, the check goes whole to one shard.
   bool splits = false;
 };

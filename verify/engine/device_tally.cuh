@@ -47,16 +47,26 @@ __device__ __noinline__ inline void record(Type type, const Rules& rules, std::u
   offer_witness(static_cast<Counter*>(tally.witnesses), (complement << 32) | 0x10000U | got);
 }
 
-/// The slow path, for a thread's eight results when any of them lacks the expected bits. They come two to a word.
+/// Of a thread's eight results, which come two to a word, the one at `index`.
+__device__ inline std::uint32_t result_at(uint4 results, std::uint64_t index) {
+  const std::uint32_t j = static_cast<std::uint32_t>(index) % columns_per_thread;
+  const uint2 four = j < 4 ? uint2{results.x, results.y} : uint2{results.z, results.w};
+  return ((j % 4 < 2 ? four.x : four.y) >> (j % 2 * 16)) & 0xffffU;
+}
+
+__device__ inline void keep_resampled(uint4 results, std::uint64_t index, Counter& slot) {
+  slot = 0x10000U | result_at(results, index);
+}
+
+/// The slow path, for a thread's eight results when any of them lacks the expected bits.
 template <class Op>
 __device__ __noinline__ void examine(Rules rules, std::uint64_t first, uint4 results, BlockTally& block,
                                      DeviceTally& tally) {
   constexpr Type type = reference::ResultOf<Op>::type;
   const reference::UnderRules<Op> expect{reference::PreparedRules(rules)};
-  const unsigned words[] = {results.x, results.y, results.z, results.w};
 #pragma unroll 1
   for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
-    record(type, rules, first + j, (words[j / 2] >> (j % 2 * 16)) & 0xffffU, expect.in_full(first + j), block, tally);
+    record(type, rules, first + j, result_at(results, j), expect.in_full(first + j), block, tally);
   }
 }
 

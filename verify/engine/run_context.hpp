@@ -33,7 +33,7 @@ struct RunOptions {
 
 struct FusedWorkspace;
 
-/// What the checks of one run share.
+/// What checks that run one after another share.
 struct RunContext {
   RunOptions options{};
   Device device{};

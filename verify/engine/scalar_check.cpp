@@ -129,12 +129,14 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   }
 }
 
+bool is_fused(const ScalarCheck& check, const RunOptions& options) {
+  return check.subject.run_fused && !options.host_reference && visits_every_input(check, options);
+}
+
 double rough_seconds(const ScalarCheck& check, const RunOptions& options) {
-  const Signature& signature = check.operation->signature;
-  const bool exhaustive = visits_every_input(check, options);
-  const double cases = (exhaustive ? std::ldexp(1.0, signature.input_bits()) : 0x1p22) / options.shard.count;
-  const bool fused = exhaustive && check.subject.run_fused && !options.host_reference;
-  return 1e-3 + cases * (fused ? 2e-12 : 1.5e-9 / options.threads);
+  const double all = std::ldexp(1.0, check.operation->signature.input_bits());
+  const double cases = (visits_every_input(check, options) ? all : 0x1p22) / options.shard.count;
+  return 1e-3 + cases * (is_fused(check, options) ? 1e-12 : 4e-9 / options.threads);
 }
 
 }  // namespace
@@ -155,6 +157,7 @@ Check make_check(ScalarCheck scalar) {
               },
           .run = [shared](RunContext& context, Result& result) { run_scalar(*shared, context, result); },
           .cost = [shared](const RunOptions& options) { return rough_seconds(*shared, options); },
+          .fills_device = [shared](const RunOptions& options) { return is_fused(*shared, options); },
           .splits = true};
 }
 

@@ -72,6 +72,9 @@ Check pair_check(const PairSweep& sweep, std::string_view name, const std::strin
     if (target == Target::cuda && !options.host_reference) return 0.1;
     return (options.level_for(target) == Level::quick ? 0.05 : 120.0) / options.threads;
   };
+  check.fills_device = [target = sweep.before.target](const RunOptions& options) {
+    return target == Target::cuda && !options.host_reference;
+  };
   return check;
 }
 
