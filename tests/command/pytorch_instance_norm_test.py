@@ -30,4 +30,6 @@ class PyTorchOnDevice(CommandTest):
                 for name, tensor in tensors.items():
                     numpy.save(self.folder / name, tensor.detach().cpu().numpy())
                 files = [f"--{name}={name}.npy" for name in tensors]
-                self.run_command("judge", "instance_norm", "--device=cpu", "--epsilon=1e-5", f"--leaky-relu={slope}", *files)
+                self.run_command(
+                    "judge", "instance_norm", "--device=cpu", "--epsilon=1e-5", f"--leaky-relu={slope}", *files
+                )

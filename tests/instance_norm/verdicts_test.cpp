@@ -181,6 +181,7 @@ TEST(Envelope, NamesTheFirstFailingRungAndItsCause) {
 TEST(Envelope, ClimbsToTheTopOfEveryLadderForTheLibrary) {
   const Result result = audit(norm::library_on_host, {}, tight);
   std::vector<std::string> tops;
+  tops.reserve(result.envelope.size());
   for (const verify::Ladder& ladder : result.envelope)
     tops.push_back(ladder.name + " " + ladder.safe_to + ladder.limit);
   EXPECT_THAT(tops,

@@ -252,7 +252,8 @@ TEST_F(DeviceRoiPool, EveryCheckPassesWithTheBitsOfTheHost) {
   context.options.level = Level::quick;
   for (const Check& check : checks) {
     if (check.target != Target::cuda) continue;
-    const auto twin = std::ranges::find(checks, std::string(check.id).replace(check.id.find("cuda"), 4, "cpu"), &Check::id);
+    const auto twin =
+        std::ranges::find(checks, std::string(check.id).replace(check.id.find("cuda"), 4, "cpu"), &Check::id);
     ASSERT_NE(twin, checks.end());
     const Result host = run_check(*twin, context);
     const Result device = run_check(check, context);

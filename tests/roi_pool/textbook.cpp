@@ -34,8 +34,10 @@ std::int64_t corner(RoiFault fault, HalfBits coordinate, double scale) {
 
 Span bin_span(RoiFault fault, std::int64_t start, std::int64_t end, int bin, int bins, int cells) {
   const std::int64_t length = std::max<std::int64_t>(end - start + (fault == excludes_end ? 0 : 1), 1);
-  auto first = static_cast<double>(bin * length / bins);
-  auto last = static_cast<double>(((bin + 1) * length + bins - 1) / bins);
+  const std::int64_t floor = bin * length / bins;
+  const std::int64_t ceiling = ((bin + 1) * length + bins - 1) / bins;
+  auto first = static_cast<double>(floor);
+  auto last = static_cast<double>(ceiling);
   if (fault == geometry_in_half || fault == geometry_in_float || fault == geometry_in_double) {
     const double step = rounded(fault, rounded(fault, static_cast<double>(length)) / rounded(fault, bins));
     if (!std::isfinite(rounded(fault, rounded(fault, bins) * step))) return {};

@@ -51,6 +51,7 @@ TEST(Catalogue, WideningIsCountedByClass) {
   RunContext context;
   const Result result = run_check(make_check(tests::built_in("f16_to_f32/cpu/widen_weights")), context);
   std::vector<std::pair<std::string, std::uint64_t>> counts;
+  counts.reserve(result.classes.size());
   for (const NamedCount& count : result.classes) counts.emplace_back(count.name, count.cases);
   EXPECT_EQ(counts, (decltype(counts){{"zero", 2}, {"subnormal", 2046}, {"normal", 61440}, {"inf", 2}, {"nan", 2046}}));
   EXPECT_EQ(result.coverage, Coverage::exhaustive);

@@ -1,4 +1,4 @@
-"""torchvision's ROI pool on the benchmark's case. The corners of the boxes come as arguments, so both sides share them."""
+"""torchvision's ROI pool on the benchmark's case. The boxes come as arguments, so both sides share them."""
 
 from functools import cache
 

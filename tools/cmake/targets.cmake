@@ -3,6 +3,9 @@ set(halfcheck_warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND halfcheck_warnings -Wno-restrict)  # GCC 12 raises it on every "literal" + std::string
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  list(APPEND halfcheck_warnings -Wno-deprecated-declarations)  # raised within std::stable_sort of libstdc++ 12
+endif()
 # Host arithmetic must round where the source says, whatever the processor can fuse.
 set(halfcheck_host_flags -ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -8,7 +8,7 @@ configure_for_lint() {
   nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc || true)
   if [[ -n $nvcc ]]; then
     toolkit=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
-    cuda=(-DHALFCHECK_CUDA=ON "-DCMAKE_CUDA_COMPILER=clang++-$llvm" -DCMAKE_CUDA_ARCHITECTURES=90-real
+    cuda=(-DHALFCHECK_CUDA=ON "-DCMAKE_CUDA_COMPILER=clang++-$llvm" -DCMAKE_CUDA_ARCHITECTURES=90
       "-DCUDAToolkit_ROOT=$toolkit" "-DCMAKE_CUDA_FLAGS=--cuda-gpu-arch=sm_90 -Wno-unknown-cuda-version")
   else
     say "no CUDA Toolkit, so device code is not linted"

@@ -61,5 +61,9 @@ struct OnWords<R(Operands...), Half, Callable> {
 }  // namespace halfcheck::verify
 
 /// The parameters and body of a lambda that returns `expression`, written in terms of `a`, `b` and `c`.
-#define HALFCHECK_EXPRESSION(...) \
-  ([[maybe_unused]] auto a, [[maybe_unused]] auto b, [[maybe_unused]] auto c) { return __VA_ARGS__; }
+/// Clang takes no [[maybe_unused]] after `__device__`.
+#define HALFCHECK_EXPRESSION(...)                                     \
+  (auto a, auto b, auto c) {                                          \
+    static_cast<void>(a), static_cast<void>(b), static_cast<void>(c); \
+    return __VA_ARGS__;                                               \
+  }

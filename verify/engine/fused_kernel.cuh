@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subj
   const std::uint32_t first_row = static_cast<std::uint32_t>(granule_start) >> 16;
   const std::uint32_t block_column = blockIdx.x % blocks_per_granule * digest_columns;
   const std::uint32_t first_column = block_column + threadIdx.x % threads * columns_per_thread;
-  const auto index_at = [top](std::uint32_t row, std::uint32_t column) {
+  const auto index_at = [&](std::uint32_t row, std::uint32_t column) {
     return (std::uint64_t{top} << 32) | ((row << 16) | column);
   };
 

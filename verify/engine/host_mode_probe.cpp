@@ -18,6 +18,7 @@ constexpr std::uint64_t probe_size = 65536;
 Domain spread_of(const Sweep& what, std::uint64_t seed) {
   if (what.domain.size() <= probe_size) return what.domain;
   std::vector<Packed> inputs;
+  inputs.reserve(probe_size / 4);
   for (std::uint64_t i = 0; i < probe_size / 4; ++i) {
     inputs.push_back(what.domain.at(i < 1024 ? i : draw(seed, i) % what.domain.size()));
   }

@@ -110,6 +110,7 @@ Check make_check(const NormSubject& subject) {
 
 Check check_of_given(Problem problem, const NormContract& contract, const std::vector<Role>& roles, Outputs outputs) {
   std::vector<Returned> returned;
+  returned.reserve(roles.size());
   for (std::size_t k = 0; k < roles.size(); ++k) returned.push_back({roles[k], outputs[k].type()});
   Check check = described("instance_norm/cpu/given", Target::cpu, contract);
   check.run = [problem = std::make_shared<const Problem>(std::move(problem)), contract, returned,

@@ -60,8 +60,8 @@ struct Trial {
 
 /// Returns `use(trial_at)`, where `trial_at(index)` tries an element of one plane of `got`, or one channel of it.
 template <class Use>
-auto with_trials(const Reference& reference, Role role, std::size_t plane, const Allowance& allowance, const Tensor& got,
-                 Use use) {
+auto with_trials(const Reference& reference, Role role, std::size_t plane, const Allowance& allowance,
+                 const Tensor& got, Use use) {
   const Values x(reference.problem().input);
   const Values dy(reference.problem().grad_output);
   const Values results(got);
@@ -70,7 +70,8 @@ auto with_trials(const Reference& reference, Role role, std::size_t plane, const
     const Cell cell = results.cell(i);
     return Trial{expected, cell, expected.share(cell)};
   };
-  if (is_per_channel(role)) return use([&](std::size_t i) { return plain(reference.expected(role, i, type, allowance), i); });
+  if (is_per_channel(role))
+    return use([&](std::size_t i) { return plain(reference.expected(role, i, type, allowance), i); });
   if (role == Role::grad_input) {
     const BackwardPlane model = reference.backward(plane, allowance);
     return use([&](std::size_t i) { return plain(model.grad_input(x[i], dy[i]), i); });

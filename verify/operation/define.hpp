@@ -77,11 +77,11 @@ Expectation expect_one(Packed packed, const Rules& rules) {
 }  // namespace detail
 
 template <class Op>
-Operation define(const char* family, oracle::Definition definition) {
+Operation define(const char* family, const oracle::Definition& definition) {
   return {.name = Op::name(),
           .family = family,
           .signature = reference::ShapeOf<Op>::signature,
-          .definition = std::move(definition),
+          .definition = definition,
           .expect = &detail::expect_one<Op>,
           .expect_batch = &detail::expect_batch<Op>};
 }

@@ -167,9 +167,10 @@ Marks BackwardJudge::judge(const Outputs& outputs) const {
       for (std::size_t cell = 0; cell < cells; ++cell) {
         const std::uint64_t got = outputs[0].bits(plane * cells + cell);
         const Sum& sum = sums[numbers[cell]];
-        const bool untouched = sum.is_empty() && got == 0;
-        marks.elements[plane * cells + cell] = untouched ? Mark::right : sum.mark(format, got);
-        if (!untouched) worst = std::max(worst, sum.ulp_error(format, got));
+        Mark& mark = marks.elements[plane * cells + cell] = Mark::right;
+        if (sum.is_empty() && got == 0) continue;
+        mark = sum.mark(format, got);
+        worst = std::max(worst, sum.ulp_error(format, got));
       }
     }
     const std::scoped_lock lock(mutex);

@@ -11,6 +11,7 @@
 
 #include <fmt/format.h>
 
+#include "verify/engine/check.hpp"
 #include "verify/engine/indexing.hpp"
 #include "verify/engine/parallel.hpp"
 #include "verify/numbers/host_mode.hpp"
@@ -217,6 +218,22 @@ class BatchRunner {
   std::vector<std::byte> host_;
 };
 
+void keep_first(std::vector<Witness> found, std::vector<Witness>& kept) {
+  std::ranges::move(found, std::back_inserter(kept));
+  std::ranges::sort(kept, {}, &Witness::index);
+  kept.resize(std::min(kept.size(), max_witnesses));
+}
+
+void give_verdict(const PairTally& total, std::uint64_t pairs, const RunContext& context, Result& result) {
+  result.cases = total.cases;
+  result.mismatches = total.mismatches;
+  result.digest = total.digest;
+  result.status = total.mismatches == 0 ? Status::pass : Status::fail;
+  if (total.cases == pairs) return;
+  if (!context.is_interrupted()) throw std::logic_error("some pairs were not judged");
+  mark_interrupted(result);
+}
+
 }  // namespace
 
 PairTally run_pair_sweep(const PairSweep& sweep, RunContext& context, Result& result) {
@@ -245,25 +262,14 @@ PairTally run_pair_sweep(const PairSweep& sweep, RunContext& context, Result& re
       result.region_digests[starts[number] / result.region_size] += tally.digest;
       std::vector<Witness>& kept = result.witnesses;
       if (tally.mismatches != 0 && (kept.size() < max_witnesses || starts[number] < kept.back().index)) {
-        std::ranges::move(runner.witnesses(), std::back_inserter(kept));
-        std::ranges::sort(kept, {}, &Witness::index);
-        kept.resize(std::min(kept.size(), max_witnesses));
+        keep_first(runner.witnesses(), kept);
       }
       context.report_progress(static_cast<double>(total.cases) / batch / static_cast<double>(starts.size()));
     }
   });
 
-  result.cases = total.cases;
-  result.mismatches = total.mismatches;
-  result.digest = total.digest;
-  result.status = total.mismatches == 0 ? Status::pass : Status::fail;
-  if (total.cases == starts.size() * batch) {
-    result.coverage = all ? Coverage::exhaustive : Coverage::boundary;
-  } else {
-    if (!context.is_interrupted()) throw std::logic_error("some pairs were not judged");
-    if (total.mismatches == 0) result.status = Status::error;
-    result.reason = "interrupted";
-  }
+  result.coverage = all ? Coverage::exhaustive : Coverage::boundary;
+  give_verdict(total, starts.size() * batch, context, result);
   return total;
 }
 

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "verify/device/guarded_buffer.hpp"
+#include "verify/engine/check.hpp"
 #include "verify/engine/indexing.hpp"
 #include "verify/engine/parallel.hpp"
 #include "verify/engine/scan.hpp"
@@ -272,9 +273,8 @@ void run_suite(const TensorSuite& suite, Target target, RunContext& context, Res
   if (unwritten != 0) result.diagnosis = fmt::format("leaves {} outputs unwritten", unwritten);
   if (!trespass.empty()) result.diagnosis = std::move(trespass);
   if (!std::ranges::all_of(tallies, &CaseTally::done)) {
-    result.status = clean ? Status::error : Status::fail;
-    result.reason = "interrupted";
-    return;
+    result.status = clean ? Status::pass : Status::fail;
+    return mark_interrupted(result);
   }
   if (clean && !canary_seen) throw std::logic_error("no element could be judged");
   result.coverage = suite.coverage;

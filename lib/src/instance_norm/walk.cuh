@@ -36,7 +36,11 @@ struct Pack {
   __device__ static void store(T* address, const T (&elements)[Lanes]) {
     Word packed;
     memcpy(&packed, elements, bytes);
+#ifdef __NVCC__
     __stcs(reinterpret_cast<Word*>(address), packed);
+#else
+    *reinterpret_cast<Word*>(address) = packed;  // clang lacks the hint
+#endif
   }
 };
 

@@ -63,7 +63,7 @@ class Queue {
 
   /// The whole warp calls these together.
   __device__ void push(bool wanted, Entry entry) {
-    const unsigned lanes = __ballot_sync(all_lanes, wanted);
+    const unsigned lanes = __ballot_sync(all_lanes, wanted ? 1 : 0);
     if (wanted) ring_[(head_ + size_ + __popc(lanes & ((1U << threadIdx.x) - 1))) % capacity] = entry;
     size_ += __popc(lanes);
     if (size_ >= warp) drain();
@@ -88,7 +88,7 @@ class Queue {
 /// Queues the gradients of up to 32 ROIs. Bit k of `chosen` says whether ROI `first_roi + k` is in the tile's image.
 template <class T>
 __device__ void queue_rois(const RoiPoolBackward<T>& call, Tile tile, std::int64_t first_roi, unsigned chosen,
-                         Queue<Accumulation<T>>& queue) {
+                           Queue<Accumulation<T>>& queue) {
   const unsigned bins = call.shape.pooled_height * call.shape.pooled_width;
   const unsigned end = (warp - __clz(static_cast<int>(chosen))) * bins;
   for (unsigned first = (__ffs(static_cast<int>(chosen)) - 1) * bins; first < end; first += loads_in_flight * warp) {
@@ -117,7 +117,7 @@ template <class T>
 __global__ void __launch_bounds__(warp) sum_tiles(RoiPoolBackward<T> call, int tiles_per_plane, unsigned tile_cells) {
   using Waiting = Queue<Accumulation<T>>;
   // NOLINTBEGIN(modernize-avoid-c-arrays): shared memory
-  extern __shared__ double storage[];
+  extern __shared__ double storage[];  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
   __shared__ typename Waiting::Entry ring[Waiting::capacity];
   // NOLINTEND(modernize-avoid-c-arrays)
   auto* sums = reinterpret_cast<Accumulation<T>*>(storage);

@@ -35,7 +35,8 @@ constexpr std::int64_t groups_of(std::int64_t count, std::int64_t size) { return
 Share share_of(const RoiPoolShape& shape, std::int64_t outputs) {
   constexpr int blocks_to_fill_a_gpu = 1024;
   const int bins = shape.pooled_height * shape.pooled_width;
-  const auto wanted = static_cast<int>(std::clamp<std::int64_t>(outputs / blocks_to_fill_a_gpu, few_threads, most_bins));
+  const auto wanted =
+      static_cast<int>(std::clamp<std::int64_t>(outputs / blocks_to_fill_a_gpu, few_threads, most_bins));
   // With two channels, fewer warps straddle two ROIs of different sizes.
   const int channels = std::min(shape.channels, 2);
   const int room = std::min({shape.rois, most_rois, most_spans / (shape.pooled_height + shape.pooled_width)});

@@ -136,6 +136,15 @@ HALFCHECK_HOST_DEVICE Strip<Accumulation<T>, Lanes> column_maxima(const T* cells
   return tops;
 }
 
+template <int Lanes, class A, class Strip>
+HALFCHECK_HOST_DEVICE unsigned lanes_equal_to(A value, const Strip& strip) {
+  unsigned equal = 0;
+  for (int lane = 0; lane < Lanes; ++lane) {
+    if (strip.cells[lane] == value) equal += 1U << lane;
+  }
+  return equal;
+}
+
 /// Carrying an index past every cell would cost more than reading it. So one pass takes the maximum of each column,
 /// a strip at a time, and a second looks for the winner in only the columns that reach the greatest: as a rule, one.
 template <int Lanes, class T>
@@ -158,11 +167,7 @@ HALFCHECK_HOST_DEVICE Winner<T> pool_window(const T* plane, int width, RoiSpan r
     for (int lane = 0; lane < Lanes; ++lane) {
       if ((inside & (1U << lane)) != 0) best = raised(best, tops.cells[lane]);
     }
-    unsigned equal = 0;
-    for (int lane = 0; lane < Lanes; ++lane) {
-      if (tops.cells[lane] == best) equal += 1U << lane;
-    }
-    const RoiSpan lanes = span_of_bits(equal & inside);
+    const RoiSpan lanes = span_of_bits(lanes_equal_to<Lanes>(best, tops) & inside);
     if (best > earlier) reaching.begin = left + lanes.begin;
     if (lanes.end != 0) reaching.end = left + lanes.end;
   }
