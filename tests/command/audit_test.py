@@ -11,7 +11,7 @@ from command import HALFCHECK, NO_GPU, CommandTest
 
 WIDEN = ["audit", "--filter", "f16_to_f32/cpu/eigen"]
 NARROW = ["audit", "--filter", "f32_to_f16/cpu/eigen"]
-ENDLESS = ["audit", "--filter", "f16_*/cpu/eigen", "--level", "full", "--threads", "1"]
+ENDLESS = ["audit", "--filter", "f16_[lg][et]/cpu/*", "--level", "full", "--threads", "1"]
 
 
 class Report(CommandTest):

@@ -40,6 +40,8 @@ class Recorded(CommandTest):
     def test_a_pass_shows_that_cudnn_is_off_by_2_on_a_constant_plane(self) -> None:
         shown = self.run_command(*recorded("constant", "cudnn"), "--json=report.json").stdout
         self.assertRegex(shown, r"largest finite error 2\.[12]")
+        self.assertRegex(shown, r"bound admits errors of up to .* --accuracy tight")
+        self.assertNotIn("note", self.run_command(*recorded("normal", "cudnn")).stdout)
         self.assertAlmostEqual(self.load("report.json")["results"][0]["max_error"], 2.2, delta=0.05)
 
     def test_tight_wants_the_bias_exactly(self) -> None:

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import unittest
 
-from command import NO_GPU, CommandTest
+from command import NO_GPU, ROOT, CommandTest
 
 # Exhaustive, sampled, waived with witnesses, inexact, tensor and device checks.
 CHECKS = [
@@ -50,6 +50,11 @@ class Merging(ShardTest):
         self.run_command("merge", "report.json", "--json", "again.json")
         self.assertEqual((self.folder / "again.json").read_text(), (self.folder / "report.json").read_text())
 
+    def test_the_stored_audits_open_whole(self):
+        for stored in (ROOT / "docs/audits").glob("*.json"):
+            self.run_command("merge", stored, "--json", "again.json")
+            self.assertTrue((self.folder / "again.json").read_bytes() == stored.read_bytes(), stored)
+
     def test_a_shard_never_claims_the_whole(self):
         done = self.run_command(*WIDEN, "--shard", "1/3", "--json", "r.json")
         self.assertIn("PASS in shard 1/3", done.stdout)
@@ -89,8 +94,35 @@ class Merging(ShardTest):
         merged = self.report("merge", "s0.json", "s1.json", "s2.json", "s3.json", status=1)
         self.assertEqual(timeless(merged), timeless(self.report(*command, status=1)))
 
+    def test_a_shard_of_unjudged_vectors_hides_no_failure_and_makes_no_pass(self):
+        command = ["judge", "f16_to_i32", "--vectors", "v.txt"]
+        for first, status in [("3c00 2", 1), ("7c00 80000000", 3)]:
+            (self.folder / "v.txt").write_text(f"{first}\n7e00 80000000\n")
+            self.run_command(*command, "--shard", "0/2", "--json", "s0.json", status=status)
+            self.run_command(*command, "--shard", "1/2", "--json", "s1.json", status=3)
+            (merged,) = self.report("merge", "s0.json", "s1.json", status=status)["results"]
+            (whole,) = self.report(*command, status=status)["results"]
+            self.assertEqual([merged[key] for key in ("status", "witnesses")], [whole["status"], whole["witnesses"]])
+
 
 class Refusals(ShardTest):
+    def test_shards_of_files_that_differ_only_in_their_results(self):
+        for index, text in enumerate(["3c00 3c00 4000\n3c00 3c00 4001\n", "3c00 3c00 4001\n3c00 3c00 4000\n"]):
+            (self.folder / "v.txt").write_text(text)
+            self.run_command("judge", "f16_add", "--vectors=v.txt", f"--shard={index}/2", f"--json=s{index}.json")
+        self.assert_refused(["merge", "s0.json", "s1.json"], "not of one run")
+
+    def test_a_shard_under_another_number(self):
+        files = self.split(WIDEN, 2)
+        shutil.copy(self.folder / files[0], self.folder / files[1])
+        self.edit(files[1], lambda report: report["shards"].update(held=[1]))
+        self.assert_refused(["merge", *files], "is a copy")
+
+    def test_a_shard_that_poses_as_a_whole_run(self):
+        files = self.split(WIDEN, 2)
+        self.edit(files[0], lambda report: report.pop("shards"))
+        self.assert_refused(["merge", files[0]], "no shard")
+
     def test_overlaps(self):
         files = self.split(WIDEN, 2)
         self.assert_refused(["merge", files[0], files[0]], "overlap", "0/2")
@@ -116,6 +148,8 @@ class Refusals(ShardTest):
     def test_shards_that_fall_short_of_the_domain(self):
         files = self.split(WIDEN, 2)
         self.edit(files[1], lambda report: report["results"][0]["share"].update(done=5))
+        self.assert_refused(["merge", *files], "its own counts deny")
+        self.edit(files[1], lambda report: report["results"][0].update(cases=5))
         self.assert_refused(["merge", *files], "do not add up")
 
     def test_files_that_are_not_reports(self):
@@ -127,6 +161,7 @@ class Refusals(ShardTest):
             ("[]", "schema"),
             (text.replace('"schema": 1', '"schema": 2'), "schema 2"),
             (text.replace('"cases":65536', '"cases":-1'), "results[0].cases"),
+            (text.replace('"cases":65536', '"cases":5'), "its own counts deny"),
             (text.replace('"mismatches":0', '"mismatches":1', 1), "its own counts deny"),
         ]:
             (self.folder / "bad.json").write_text(content)

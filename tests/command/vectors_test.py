@@ -59,7 +59,13 @@ class Verdicts(VectorsTest):
     def test_an_integer_that_ieee_leaves_open_is_unjudged_and_not_a_pass(self):
         result = self.judge("f16_to_i32", "4000 00000002 00\n7e00 80000000 10\n", status=3)
         self.assertEqual((result["cases"], result["unjudged"]), (1, 1))
+        self.assertIn("line 2", result["notes"][0])
         self.judge("f16_to_i32", "4000 80000000 10\n", status=1)
+
+    def test_another_operation_is_named_only_on_enough_evidence(self):
+        lines = [f"{a:04x} 0000 0000\n" for a in range(0x3C00, 0x3C80)]
+        self.assertIsNone(self.judge("f16_add", lines[0], status=1)["diagnosis"])
+        self.assertIn("instead", self.judge("f16_add", "".join(lines), status=1)["diagnosis"])
 
 
 class Files(VectorsTest):
@@ -94,6 +100,15 @@ class Files(VectorsTest):
         ]:
             self.assert_bad(b"3c00 3c00 4000\r\n\r\n" + line, "line 3", cause)
 
+    def test_flags_do_not_pass_for_a_lost_result(self):
+        self.assert_bad(b"3c00 bc00 0000 00\n3c00 bc00 00\n", "line 2", "missing")
+        self.judge("f16_add", "3c00 bc00 0000 00\n3c00 bc00 0000\n")
+
+    def test_the_report_does_not_replace_the_vectors(self):
+        (self.folder / "v.txt").write_text(SUMS[0])
+        self.assert_refused(["judge", "f16_add", "--vectors", "v.txt", "--json", "./v.txt"], "overwrite", "--vectors")
+        self.assertEqual((self.folder / "v.txt").read_text(), SUMS[0])
+
     def test_a_file_with_no_vectors_is_refused(self):
         for content in [b"", b"\xef\xbb\xbf", b"# nothing\n\n"]:
             self.assert_bad(content, "no vectors")
@@ -106,3 +121,5 @@ class Files(VectorsTest):
         self.assert_refused(["judge", "f16_add", "--vectors", "-", "--epsilon", "1"], "--epsilon")
         self.assert_refused(["judge", "roi_pool", "--max-ulp", "1"], "--max-ulp")
         self.assert_refused(["judge", "f16_lt", "--vectors", "-", "--max-ulp", "1"], "floating")
+        self.assert_refused(["judge", "f16_roundToInt", "--vectors", "-", "--rounding", "down"], "floor")
+        self.assert_refused(["judge", "f16_add", "--vectors", "-", "--shard", "auto"], "needs a file")

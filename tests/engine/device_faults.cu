@@ -22,8 +22,7 @@ __device__ inline __half sum_flipped_if(bool flip, __half a, __half b) {
 }
 __device__ inline __half read_wildly(__half a) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): that is the fault
-  return __ushort_as_half(*reinterpret_cast<volatile unsigned short*>(std::uintptr_t{__half_as_ushort(a)} *
-                                                                      2));  // NOLINT(performance-no-int-to-ptr)
+  return __ushort_as_half(*reinterpret_cast<volatile unsigned short*>(std::uintptr_t{__half_as_ushort(a)} * 2));
 }
 #endif
 

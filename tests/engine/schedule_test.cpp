@@ -30,10 +30,10 @@ TEST(Schedule, HoldsEveryCheckOnceAtEveryLevel) {
   }
 }
 
-TEST(Schedule, TheSweepOfAllTriplesHasTheMachineToItself) {
-  const std::vector<Stage> stages = schedule(catalogue(), all_positions(), {.level = Level::deep});
-  const auto deep = std::ranges::find(catalogue(), "f16_fma/cuda/__hfma", &Check::id) - catalogue().begin();
-  EXPECT_THAT(stages.back(), testing::ElementsAre(testing::Contains(deep)));
+TEST(Schedule, ASweepOfAllPairsOnTheHostHasTheMachineToItself) {
+  const std::vector<Stage> stages = schedule(catalogue(), all_positions(), {.level = Level::full, .threads = 8});
+  const auto pairs = std::ranges::find(catalogue(), "f16_add/cpu/eigen", &Check::id) - catalogue().begin();
+  EXPECT_THAT(stages.back(), testing::ElementsAre(testing::Contains(pairs)));
 }
 
 TEST(Schedule, LanesChangeNeitherTheResultsNorTheirOrder) {

@@ -40,6 +40,10 @@ ExitStatus judge_command(const std::vector<std::string>& words, const JudgeOptio
                          const Terminal& terminal) {
   if (words.empty()) throw UsageError("name the operation to judge; see halfcheck judge --help");
   if (words.size() > 1) throw UsageError("unexpected argument '" + words[1] + "'; each file follows its option");
+  if (options.json) given.refuse_to_overwrite(*options.json);
+  if (options.shard == "auto" && given.has("--vectors") && given.text("--vectors") == "-") {
+    throw UsageError("a launcher gives standard input to one rank alone, so with --shard auto --vectors needs a file");
+  }
   verify::Check check = check_for(words.front(), given);
   if (chosen_target(options) == verify::Target::cuda) check.unavailable = "judge runs on the host alone";
   return run_checks({check}, options, terminal);

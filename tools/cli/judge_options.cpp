@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -105,6 +106,16 @@ TensorFile JudgeOptions::tensor(std::string_view name) const {
     return {verify::read_npy(path), fmt::format("{} {}", name, path)};
   } catch (const verify::NpyError& error) {
     throw UsageError(fmt::format("{} {}", name, error.what()));
+  }
+}
+
+void JudgeOptions::refuse_to_overwrite(const std::string& report) const {
+  for (const JudgeOption& option : options) {
+    std::error_code absent;
+    if (option.placeholder == "FILE" && has(option.name) && std::filesystem::is_regular_file(report, absent) &&
+        std::filesystem::equivalent(text(option.name), report, absent)) {
+      throw UsageError(fmt::format("the report would overwrite {}, which is the file of {}", report, option.name));
+    }
   }
 }
 

@@ -50,6 +50,7 @@ class JudgeOptions {
 
   /// Refuses the options that `operation` does not take. `kind` is "vectors" or "tensors".
   void require_only_those_of(std::string_view kind, std::string_view operation) const;
+  void refuse_to_overwrite(const std::string& report) const;
 
  private:
   std::map<std::string, std::string, std::less<>> given_;

@@ -11,6 +11,12 @@ namespace {
 verify::Rules chosen_rules(const verify::Operation& operation, const JudgeOptions& given) {
   verify::Rules rules;
   if (given.has("--rounding")) rules.rounding = choose("rounding", given.text("--rounding"), verify::all_roundings);
+  if (rules.rounding != verify::Rounding::nearest_even && operation.family == "round to whole") {
+    throw UsageError(
+        fmt::format("{} has a rounding of its own; choose among rint, trunc, floor and ceil instead of "
+                    "giving --rounding",
+                    operation.name));
+  }
   rules.flush_subnormals = given.choice("--subnormals", {"keep", "flush"}) == 1;
   if (!given.has("--max-ulp")) return rules;
   rules.max_ulp = given.number("--max-ulp");

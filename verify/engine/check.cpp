@@ -47,7 +47,8 @@ Result run_check(const Check& check, RunContext& context) {
   try {
     const HostModeScope mode;
     check.run(context, result);
-    if (result.cases == 0 && (result.status == Status::pass || result.status == Status::waived)) {
+    const bool others_may_judge = result.share && result.unjudged != 0;
+    if (result.cases == 0 && !others_may_judge && (result.status == Status::pass || result.status == Status::waived)) {
       throw std::logic_error("no case was checked");
     }
   } catch (const InputError&) {

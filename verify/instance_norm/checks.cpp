@@ -120,7 +120,10 @@ Check check_of_given(Problem problem, const NormContract& contract, const std::v
     const auto make = [&](std::size_t /*number*/) {
       TensorCase made = judged_by(judge);
       made.given = given;
-      made.review = [&](const Outputs& seen, const Marks& marks) { findings[0] = review(*judge, seen, marks, "", {}); };
+      made.review = [&](const Outputs& seen, const Marks& marks) {
+        findings[0] = review(*judge, seen, marks, "", {});
+        result.notes = caveats(*judge, seen, marks);
+      };
       return made;
     };
     TensorSuite suite{.coverage = Coverage::given, .size = 1};

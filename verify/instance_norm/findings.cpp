@@ -104,7 +104,9 @@ std::string remedy(const std::vector<CaseFindings>& cases) {
   std::vector<std::string> parts;
   if (float32_admits) parts.emplace_back("--accuracy float32");
   if (depth_admits) parts.push_back(fmt::format("--sum-depth {}", depth));
-  return parts.empty() ? "" : fmt::format("{} would admit it", fmt::join(parts, " or "));
+  return parts.empty() ? ""
+                       : fmt::format("{} would admit it{}", fmt::join(parts, " or "),
+                                     depth_admits ? ", should the kernel's sums really be that deep" : "");
 }
 
 void climb(const Rung& rung, const Votes& votes, Ladder& ladder) {
@@ -155,6 +157,35 @@ CaseFindings review(const Judge& judge, const Outputs& outputs, const Marks& mar
   findings.float32_admits =
       contract.accuracy == Accuracy::tight && judge.admits_all(outputs, marks, {Accuracy::float32, contract.sum_depth});
   return findings;
+}
+
+std::vector<std::string> caveats(const Judge& judge, const Outputs& outputs, const Marks& marks) {
+  std::vector<std::string> notes;
+  const auto unjudged = std::ranges::find(marks.elements, Mark::unjudged);
+  if (unjudged != marks.elements.end()) {
+    notes.push_back(
+        fmt::format("the first unjudged element is {}; there the result is undefined, or the bound would "
+                    "pass a kernel that ignored its input",
+                    judge.describe(outputs, unjudged - marks.elements.begin()).place));
+  }
+  const Reference& reference = judge.reference();
+  const std::size_t planes = judge.problem().norm.planes();
+  constexpr double wide = 1.0 / 16;
+  std::size_t count = 0;
+  double widest = 0;
+  for (std::size_t plane = 0; plane < planes && reference.contract().accuracy != Accuracy::tight; ++plane) {
+    const double error = reference.forward(plane, reference.allowance(Role::output)).standardiser().error(1);
+    if (!std::isfinite(error) || error < wide) continue;
+    ++count;
+    widest = std::max(widest, error);
+  }
+  if (count != 0) {
+    notes.push_back(
+        fmt::format("on {} of {} planes the mean is so large beside the spread that the float32 bound "
+                    "admits errors of up to {:.2g} times the scale; --accuracy tight does not",
+                    count, planes, widest));
+  }
+  return notes;
 }
 
 void conclude(const std::vector<CaseFindings>& cases, Result& result) {

@@ -29,6 +29,9 @@ struct CaseFindings {
 CaseFindings review(const Judge& judge, const Outputs& outputs, const Marks& marks, const std::string& ladder,
                     const std::vector<std::string>& rungs);
 
+/// Where a pass of a user's tensors says less than it seems to.
+std::vector<std::string> caveats(const Judge& judge, const Outputs& outputs, const Marks& marks);
+
 /// Gives `result` its envelope, and a diagnosis unless it has one.
 void conclude(const std::vector<CaseFindings>& cases, Result& result);
 

@@ -33,6 +33,21 @@ Suspects storing_suspects(const Evidence& seen, Role role) {
   return found;
 }
 
+/// What the sum of g * z over a plane gains if each g * (x - mean) is rounded to half.
+double gain_from_half_terms(const Reference& reference, std::size_t plane) {
+  const Problem& problem = reference.problem();
+  const ForwardPlane model = reference.forward(plane, reference.allowance(Role::grad_input));
+  const Standardiser& standardiser = model.standardiser();
+  double gain = 0;
+  for (std::size_t i = 0; i < problem.norm.plane_size(); ++i) {
+    const double x = Values(problem.input)[problem.offset(plane, i)];
+    const double g = model.gradient(x, Values(problem.grad_output)[problem.offset(plane, i)], F32::type).value;
+    const double term = g * (x - standardiser.pivot - standardiser.offset);
+    gain += in_half(term) - term;
+  }
+  return gain * standardiser.inverse;
+}
+
 Suspects grad_input_suspects(const Evidence& seen) {
   const Allowance allowance{Accuracy::float32, seen.reference->allowance(Role::grad_input).depth};
   const ForwardPlane forward = seen.reference->forward(seen.plane, allowance);
@@ -49,14 +64,19 @@ Suspects grad_input_suspects(const Evidence& seen) {
   if (fits_without(0, 0)) return found;
   note(found, Fault::gradient_without_mean, fits_without(model.mean_g().value, 0));
   note(found, Fault::gradient_without_variance, fits_without(0, model.mean_gz().value));
+  if (seen.size > longest_replay) return found;
+  const double gain = gain_from_half_terms(*seen.reference, seen.plane) / static_cast<double>(seen.size);
+  note(found, Fault::gradient_terms_in_half, fits_without(0, -gain));
   return found;
 }
 
-Suspects weight_suspects(const Reference& reference, Role role, std::size_t channel, double got) {
+Suspects weight_suspects(const Reference& reference, Role role, std::size_t channel, const Tensor& gradient) {
   const Problem& problem = reference.problem();
   if (reference.terms(role) > longest_replay) return {};
   double sum = 0;
+  Expected with_half_terms = reference.expected(role, channel, gradient.type(), reference.allowance(role));
   for (std::size_t plane = channel; plane < problem.norm.planes(); plane += problem.norm.channels) {
+    if (role == Role::grad_scale) with_half_terms.value += gain_from_half_terms(reference, plane);
     const ForwardPlane model = reference.forward(plane, reference.allowance(role));
     for (std::size_t i = 0; i < problem.norm.plane_size(); ++i) {
       const double x = Values(problem.input)[problem.offset(plane, i)];
@@ -65,7 +85,8 @@ Suspects weight_suspects(const Reference& reference, Role role, std::size_t chan
     }
   }
   Suspects found;
-  note(found, Fault::gradient_in_half, sum == got);
+  note(found, Fault::gradient_in_half, sum == Values(gradient)[channel]);
+  note(found, Fault::gradient_terms_in_half, with_half_terms.share(Values(gradient).cell(channel)) <= 1);
   return found;
 }
 
@@ -92,13 +113,14 @@ std::string_view name_of(Fault fault) {
                                                             "arithmetic in half",
                                                             "a gradient that leaves out the mean's term",
                                                             "a gradient that leaves out the variance's term",
+                                                            "each gradient times deviation rounded to half",
                                                             "a gradient summed in half"};
   return names.at(static_cast<std::size_t>(fault));
 }
 
 Suspects suspects_of(const Judge& judge, const Outputs& outputs, const Marks& marks, std::size_t k, std::size_t plane) {
   const Role role = judge.returned()[k].role;
-  if (is_per_channel(role)) return weight_suspects(judge.reference(), role, plane, Values(outputs[k])[plane]);
+  if (is_per_channel(role)) return weight_suspects(judge.reference(), role, plane, outputs[k]);
   const Evidence evidence(judge, outputs, marks, k, plane);
   return storing_suspects(evidence, role) |
          (role == Role::output ? forward_suspects(evidence) : grad_input_suspects(evidence));

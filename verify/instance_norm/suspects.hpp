@@ -30,6 +30,7 @@ enum class Fault : std::uint8_t {
   half_arithmetic,
   gradient_without_mean,
   gradient_without_variance,
+  gradient_terms_in_half,
   gradient_in_half,
 };
 inline constexpr std::size_t fault_count = static_cast<std::size_t>(Fault::gradient_in_half) + 1;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -142,10 +143,15 @@ void add_status(Result& sum, const Result& other) {
 
 Result merge_check(const Parts& parts, std::size_t position, bool complete) {
   const NamedReport* first = nullptr;
+  std::set<std::uint64_t> digests;
   Result sum = parts.front().get().report.results[position];
   for (const NamedReport& part : parts) {
     const Result& result = part.report.results[position];
     if (result.is_left_to_other_shards()) continue;
+    if (result.digest != 0 && !digests.insert(result.digest).second) {
+      throw ReportError(
+          fmt::format("{} is a copy of another shard: they have one digest for {}", part.name, result.id));
+    }
     if (first == nullptr) {
       first = &part;
       sum = result;
@@ -172,6 +178,11 @@ Result merge_check(const Parts& parts, std::size_t position, bool complete) {
   }
   sum.coverage = sum.share->coverage;
   sum.share.reset();
+  if (sum.cases == 0) {
+    sum.status = Status::error;
+    sum.coverage = Coverage::partial;
+    sum.reason = "no case was checked";
+  }
   return sum;
 }
 

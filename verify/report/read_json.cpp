@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <charconv>
 #include <functional>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -107,6 +108,21 @@ Ladder read_ladder(const Field& field) {
   return {field["ladder"].text(), field.optional_text("safe_to"), field.optional_text("limit"), field["fails"].truth()};
 }
 
+/// A damaged or edited report must not turn into a pass.
+bool is_borne_out(const Result& result) {
+  if (result.status != Status::pass && result.status != Status::waived) return true;
+  const std::uint64_t seen = result.cases + result.unjudged;
+  const std::optional<Share>& share = result.share;
+  if (result.status == Status::pass && (result.mismatches != 0 || !result.witnesses.empty())) return false;
+  if ((share ? seen : result.cases) == 0 || share.has_value() != (result.coverage == Coverage::partial)) return false;
+  if (share && share->of > 1 && share->done != seen) return false;
+  if (std::reduce(result.region_digests.begin(), result.region_digests.end()) != result.digest) return false;
+  // A domain of bytes does not fill its one region.
+  const std::uint64_t regions = result.region_digests.size();
+  return result.coverage != Coverage::exhaustive || result.cases == regions * result.region_size ||
+         (regions == 1 && result.cases == 256);
+}
+
 Result read_result(const Field& field) {
   const Field domain = field["domain"];
   Result result{.id = field["id"].text(),
@@ -148,9 +164,7 @@ Result read_result(const Field& field) {
     result.share = {share["done"].count(), share["of"].count(), share["coverage"].named(Coverage::partial)};
   }
   if (result.id.find('/') == std::string::npos) field["id"].refuse("is not the id of a check");
-  if (result.status == Status::pass && (result.mismatches != 0 || result.cases == 0)) {
-    field.refuse("is a pass that its own counts deny");
-  }
+  if (!is_borne_out(result)) field.refuse("has a verdict or a coverage that its own counts deny");
   return result;
 }
 
@@ -194,6 +208,8 @@ Report from_json(std::string_view text) {
   if (report.results.empty()) root["results"].refuse("is empty");
   std::set<std::string> ids;
   for (const Result& result : report.results) {
+    if (result.share && !report.shards)
+      throw ReportError(fmt::format("it has only a share of {}, yet is no shard", result.id));
     if (!ids.insert(result.id).second) throw ReportError(fmt::format("it has two results for {}", result.id));
   }
   return report;

@@ -66,6 +66,9 @@ void run(const Passes& passes, RunContext& context, Result& result) {
   if (!passes.forward->empty()) cases.emplace_back(case_of(forward)).given = passes.forward;
   if (passes.gradients) {
     Gradients gradients = *passes.gradients;
+    if (gradients.argmax_is_given && passes.forward->empty()) {
+      result.notes.emplace_back("--argmax is taken on trust; give --output too, and it is judged");
+    }
     if (!gradients.argmax_is_given) gradients.argmax = forward->expected().argmax;
     const auto backward = std::make_shared<const BackwardJudge>(passes.problem, forward->expected().windows,
                                                                 std::move(gradients), threads);

@@ -34,7 +34,7 @@ class VectorJudge {
     const Expectation want = operation_->expect(vector.input, rules_);
     const Verdict verdict = judge(type_, rules_, vector.result, want);
     if (!verdict.accepted && is_left_open(vector)) {
-      ++unjudged_;
+      if (unjudged_++ == 0) first_unjudged_ = vector.line;
       return;
     }
     if (tally_.cases++ == 0) plant_canary(want);
@@ -57,7 +57,15 @@ class VectorJudge {
     result.unjudged = unjudged_;
     result.witnesses = witnesses_;
     result.worst = worst_;
-    if (tally_.mismatches != 0 && !models_.empty()) result.diagnosis = models_.front().name;
+    if (unjudged_ != 0) {
+      result.notes.push_back(
+          fmt::format("line {} is unjudged: IEEE 754 does not say what integer NaN or a number out of range gives",
+                      first_unjudged_));
+    }
+    if (tally_.mismatches == 0 || models_.empty()) return;
+    // Among so many operations, some other one fits a few vectors by chance.
+    constexpr std::uint64_t enough = 64;
+    if (models_.front().operation == operation_ || tally_.mismatches >= enough) result.diagnosis = models_.front().name;
   }
 
  private:
@@ -107,6 +115,7 @@ class VectorJudge {
   std::vector<FaultModel> models_;  ///< Those that give every result so far.
   Tally tally_;
   std::uint64_t unjudged_ = 0;
+  std::uint64_t first_unjudged_ = 0;
   std::vector<Witness> witnesses_;
   std::optional<Witness> worst_;
 };
@@ -120,15 +129,16 @@ void judge_file(const Operation& operation, const Rules& rules, const std::strin
   VectorJudge judge(operation, rules, context.options.seed);
   std::uint64_t count = 0;
   std::uint64_t hash = 0;
+  VectorParser parser(operation);
   while (lines.next()) {
-    const std::optional<Vector> vector = parse_vector(operation, lines);
+    const std::optional<Vector> vector = parser.parse(lines);
     if (!vector) continue;
-    hash = draw(hash, vector->input);
+    hash = draw(draw(hash, vector->input), vector->result);
     if (count % shard.count == shard.index) judge.add(count, *vector);
     if (++count % 65536 == 0) context.report_progress(lines.fraction());
   }
   judge.fill(result);
-  result.domain = {.name = fmt::format("given, inputs hashing to {:#018x}", hash)};
+  result.domain = {.name = fmt::format("given, hashing to {:#018x}", hash)};
   result.region_size = count;
   result.status = result.mismatches == 0 ? Status::pass : Status::fail;
   if (context.is_interrupted()) return mark_interrupted(result);
@@ -140,8 +150,12 @@ void judge_file(const Operation& operation, const Rules& rules, const std::strin
 
 const Operation* find_vector_operation(std::string_view name) {
   // The quiet and signalling comparisons differ only in their flags.
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> spellings{
-      {{"mulAdd", "fma"}, {"ui32", "u32"}, {"ui64", "u64"}, {"_quiet", ""}, {"_signaling", ""}}};
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> spellings{{{"mulAdd", "fma"},
+                                                                                    {"roundToInt", "rint"},
+                                                                                    {"ui32", "u32"},
+                                                                                    {"ui64", "u64"},
+                                                                                    {"_quiet", ""},
+                                                                                    {"_signaling", ""}}};
   std::string ours(name);
   for (const auto& [theirs, replacement] : spellings) {
     if (const std::size_t at = ours.find(theirs); at != std::string::npos) ours.replace(at, theirs.size(), replacement);

@@ -56,7 +56,8 @@ std::uint64_t parse_field(std::string_view word, int bits, const char* role, con
 
 }  // namespace
 
-std::optional<Vector> parse_vector(const Operation& operation, const Lines& lines) {
+std::optional<Vector> VectorParser::parse(const Lines& lines) {
+  const Operation& operation = *operation_;
   const Fields fields = split(lines);
   if (fields.count == 0) return std::nullopt;
   const Signature& signature = operation.signature;
@@ -71,7 +72,14 @@ std::optional<Vector> parse_vector(const Operation& operation, const Lines& line
     vector.input |= parse_field(fields.words.at(k), bits, "an operand", lines) << signature.shift(k);
   }
   vector.result = parse_field(fields.words.at(arity), signature.result.bits, "the result", lines);
-  if (fields.count == arity + 2) parse_field(fields.words.at(arity + 1), 8, "the exception flags", lines);
+  const std::size_t length = fields.words.at(arity).size();
+  if (fields.count == arity + 2) {
+    parse_field(fields.words.at(arity + 1), 8, "the exception flags", lines);
+    result_length_ = length;
+    flags_length_ = fields.words.at(arity + 1).size();
+  } else if (length == flags_length_ && length != result_length_) {
+    lines.refuse("a field seems to be missing: the last one looks like the flags of the lines before it");
+  }
   return vector;
 }
 

@@ -15,8 +15,20 @@ struct Vector {
   std::uint64_t line = 0;
 };
 
-/// The vector on a line of hex fields: operands, result, and perhaps exception flags, which are ignored. Nothing if the
-/// line is blank or a comment. Throws InputError.
-std::optional<Vector> parse_vector(const Operation& operation, const Lines& lines);
+/// Reads the lines of one file. Each holds hex fields: operands, result, and perhaps exception flags, which are
+/// ignored.
+class VectorParser {
+ public:
+  explicit VectorParser(const Operation& operation) : operation_(&operation) {}
+
+  /// Nothing if the line is blank or a comment. Throws InputError.
+  std::optional<Vector> parse(const Lines& lines);
+
+ private:
+  const Operation* operation_;
+  // How long these fields were on the last line that had flags.
+  std::size_t result_length_ = 0;
+  std::size_t flags_length_ = 0;
+};
 
 }  // namespace halfcheck::verify
