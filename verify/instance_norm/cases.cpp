@@ -102,7 +102,7 @@ void add_size_ladder(Recipes& all, std::size_t largest) {
                                                                      {257, 256},
                                                                      {511, 515},
                                                                      {1447, 1451},
-                                                                     {4097, 4097}});
+                                                                     {2897, 2897}});
   for (const auto& [height, width] : planes) {
     const std::size_t size = height * width;
     if (size > largest) break;
