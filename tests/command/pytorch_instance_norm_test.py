@@ -41,23 +41,23 @@ class PyTorchOnDevice(CommandTest):
             with self.subTest(shape=shape, kind=kind, mean=mean, slope=slope):
                 self.judge(both_passes(shape, kind, torch.float, mean, slope), slope)
 
-    def test_with_half_weights_the_backward_pass_rounds_its_terms_to_half(self):
+    def test_with_half_weights_the_backward_pass_rounds_partial_sums_to_half(self):
         for shape in SHAPES:
             with self.subTest(shape=shape):
                 arrays = both_passes(shape, torch.half, torch.half)
                 self.judge({name: array for name, array in arrays.items() if name not in BACKWARD})
-                self.assertIn("times deviation rounded to half", self.judge(arrays, status=1)["diagnosis"])
+                self.assertIn("partial sums of gradients", self.judge(arrays, status=1)["diagnosis"])
 
-    def test_numpy_alone_shows_that_rounding(self):
-        arrays = both_passes((1, 64, 77), torch.half, torch.half)
-        x, g, scale = (arrays[name].astype(float) for name in ("input", "grad-output", "scale"))
-        deviation = x - x.mean(-1, keepdims=True)
-        inverse = 1 / numpy.sqrt(x.var(-1, keepdims=True) + 1e-5)
+    def test_pytorch_alone_shows_that_rounding(self):
+        # Whole numbers that cancel. Float32 holds every partial sum exactly, in any order.
+        torch.manual_seed(1)
+        terms = torch.randint(2000, (1, 8, 1024), device="cuda").half()
+        dy = torch.cat([terms, -terms[..., torch.randperm(1024)]], dim=-1)
 
-        def share_unlike_pytorch(terms):
-            projected = g - g.mean(-1, keepdims=True) - deviation * inverse**2 * terms.mean(-1, keepdims=True)
-            return numpy.mean((scale[:, None] * inverse * projected).astype("f2") != arrays["grad-input"])
+        def sums_with(weights):
+            scale, bias = (torch.ones(8, device="cuda", dtype=weights, requires_grad=True) for _ in range(2))
+            torch.nn.functional.instance_norm(torch.randn_like(dy), weight=scale, bias=bias).backward(dy)
+            return bias.grad.tolist()
 
-        exact = share_unlike_pytorch(g * deviation)
-        self.assertGreater(exact, 0.02)
-        self.assertLess(share_unlike_pytorch((g * deviation).astype("f2").astype(float)), exact / 10)
+        self.assertEqual(sums_with(torch.float), [0] * 8)
+        self.assertNotEqual(sums_with(torch.half), [0] * 8)

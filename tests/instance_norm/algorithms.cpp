@@ -90,9 +90,7 @@ class PlaneRun {
     const float sum_gz =
         algorithm_->folded
             ? (sum([&](std::size_t i) { return g(i) * x_[i]; }) - mean_ * sum_g) * inverse_
-            : sum([&](std::size_t i) {
-                return has(Fault::gradient_terms_in_half) ? in_half(g(i) * (x_[i] - mean_)) * inverse_ : g(i) * z(i);
-              });
+            : sum([&](std::size_t i) { return has(Fault::partial_sums_in_half) ? in_half(g(i) * z(i)) : g(i) * z(i); });
     const float mean_g = has(Fault::gradient_without_mean) ? 0 : sum_g / size_;
     const float mean_gz = has(Fault::gradient_without_variance) ? 0 : sum_gz / size_;
     for (std::size_t i = 0; i < x_.size(); ++i) {

@@ -33,20 +33,23 @@ Suspects storing_suspects(const Evidence& seen, Role role) {
   return found;
 }
 
-/// What the sum of g * z over a plane gains if each g * (x - mean) is rounded to half.
-double gain_from_half_terms(const Reference& reference, std::size_t plane) {
-  const Problem& problem = reference.problem();
-  const ForwardPlane model = reference.forward(plane, reference.allowance(Role::grad_input));
-  const Standardiser& standardiser = model.standardiser();
-  double gain = 0;
-  for (std::size_t i = 0; i < problem.norm.plane_size(); ++i) {
-    const double x = Values(problem.input)[problem.offset(plane, i)];
-    const double g = model.gradient(x, Values(problem.grad_output)[problem.offset(plane, i)], F32::type).value;
-    const double term = g * (x - standardiser.pivot - standardiser.offset);
-    gain += in_half(term) - term;
+/// How far a plane's sums of g and of g * z can move if each term passes through a few roundings to half.
+struct Slack {
+  double of_g = 0;
+  double of_gz = 0;
+
+  Slack(const Reference& reference, std::size_t plane) {
+    constexpr double roundings = 4 * 0x1p-11;
+    const Problem& problem = reference.problem();
+    const ForwardPlane model = reference.forward(plane, reference.allowance(Role::grad_input));
+    for (std::size_t i = 0; i < problem.norm.plane_size(); ++i) {
+      const double x = Values(problem.input)[problem.offset(plane, i)];
+      const double g = model.gradient(x, Values(problem.grad_output)[problem.offset(plane, i)], F32::type).value;
+      of_g += roundings * std::abs(g);
+      of_gz += roundings * std::abs(g * model.standardiser().z(x));
+    }
   }
-  return gain * standardiser.inverse;
-}
+};
 
 Suspects grad_input_suspects(const Evidence& seen) {
   const Allowance allowance{Accuracy::float32, seen.reference->allowance(Role::grad_input).depth};
@@ -65,8 +68,14 @@ Suspects grad_input_suspects(const Evidence& seen) {
   note(found, Fault::gradient_without_mean, fits_without(model.mean_g().value, 0));
   note(found, Fault::gradient_without_variance, fits_without(0, model.mean_gz().value));
   if (seen.size > longest_replay) return found;
-  const double gain = gain_from_half_terms(*seen.reference, seen.plane) / static_cast<double>(seen.size);
-  note(found, Fault::gradient_terms_in_half, fits_without(0, -gain));
+  const Slack slack(*seen.reference, seen.plane);
+  note(found, Fault::partial_sums_in_half, seen.everywhere([&](std::size_t i) {
+    Expected expected = model.grad_input(seen.x(i), Values(seen.problem->grad_output)[seen.offset(i)]);
+    const Standardiser& standardiser = forward.standardiser();
+    expected.error += std::abs(forward.scale()) * standardiser.inverse / static_cast<double>(seen.size) *
+                      (slack.of_g + std::abs(standardiser.z(seen.x(i))) * slack.of_gz);
+    return expected.share(seen.got.cell(seen.offset(i))) <= 1;
+  }));
   return found;
 }
 
@@ -74,9 +83,10 @@ Suspects weight_suspects(const Reference& reference, Role role, std::size_t chan
   const Problem& problem = reference.problem();
   if (reference.terms(role) > longest_replay) return {};
   double sum = 0;
-  Expected with_half_terms = reference.expected(role, channel, gradient.type(), reference.allowance(role));
+  Expected widened = reference.expected(role, channel, gradient.type(), reference.allowance(role));
   for (std::size_t plane = channel; plane < problem.norm.planes(); plane += problem.norm.channels) {
-    if (role == Role::grad_scale) with_half_terms.value += gain_from_half_terms(reference, plane);
+    const Slack slack(reference, plane);
+    widened.error += role == Role::grad_scale ? slack.of_gz : slack.of_g;
     const ForwardPlane model = reference.forward(plane, reference.allowance(role));
     for (std::size_t i = 0; i < problem.norm.plane_size(); ++i) {
       const double x = Values(problem.input)[problem.offset(plane, i)];
@@ -86,7 +96,7 @@ Suspects weight_suspects(const Reference& reference, Role role, std::size_t chan
   }
   Suspects found;
   note(found, Fault::gradient_in_half, sum == Values(gradient)[channel]);
-  note(found, Fault::gradient_terms_in_half, with_half_terms.share(Values(gradient).cell(channel)) <= 1);
+  note(found, Fault::partial_sums_in_half, widened.share(Values(gradient).cell(channel)) <= 1);
   return found;
 }
 
@@ -113,8 +123,8 @@ std::string_view name_of(Fault fault) {
                                                             "arithmetic in half",
                                                             "a gradient that leaves out the mean's term",
                                                             "a gradient that leaves out the variance's term",
-                                                            "each gradient times deviation rounded to half",
-                                                            "a gradient summed in half"};
+                                                            "a gradient summed in half",
+                                                            "partial sums of gradients rounded to half"};
   return names.at(static_cast<std::size_t>(fault));
 }
 

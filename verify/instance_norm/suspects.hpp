@@ -30,10 +30,10 @@ enum class Fault : std::uint8_t {
   half_arithmetic,
   gradient_without_mean,
   gradient_without_variance,
-  gradient_terms_in_half,
   gradient_in_half,
+  partial_sums_in_half,
 };
-inline constexpr std::size_t fault_count = static_cast<std::size_t>(Fault::gradient_in_half) + 1;
+inline constexpr std::size_t fault_count = static_cast<std::size_t>(Fault::partial_sums_in_half) + 1;
 
 /// It follows "consistent with".
 std::string_view name_of(Fault fault);
