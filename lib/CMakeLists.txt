@@ -1,8 +1,11 @@
 add_library(halfcheck_lib STATIC)
-add_library(halfcheck::lib ALIAS halfcheck_lib)
 halfcheck_folder(halfcheck_lib src)
-target_include_directories(halfcheck_lib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+halfcheck_public(lib)
 target_compile_definitions(halfcheck_lib PUBLIC HALFCHECK_WITH_CUDA=$<BOOL:${HALFCHECK_WITH_CUDA}>)
+target_compile_features(halfcheck_lib PUBLIC cxx_std_20)
 if(HALFCHECK_WITH_CUDA)
   target_link_libraries(halfcheck_lib PUBLIC CUDA::cudart_static)
+  # CMake before 3.25.2 does not know that nvcc has C++20.
+  target_compile_options(halfcheck_lib INTERFACE
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<VERSION_LESS:${CMAKE_VERSION},3.25.2>>:-std=c++20>")
 endif()

@@ -1,5 +1,15 @@
-find_package(rapidcheck REQUIRED CONFIG)
+# It only includes GoogleTest, so that users link the one that they have.
+add_library(halfcheck_gtest INTERFACE)
+target_link_libraries(halfcheck_gtest INTERFACE halfcheck::verify)
+halfcheck_public(gtest)
 
+find_package(rapidcheck QUIET CONFIG)
+if(NOT rapidcheck_FOUND)
+  message(STATUS "halfcheck: RapidCheck was not found, so there is no halfcheck::properties")
+  return()
+endif()
 add_library(halfcheck_properties STATIC)
 halfcheck_folder(halfcheck_properties .)
-target_link_libraries(halfcheck_properties PUBLIC halfcheck_verify rapidcheck)
+halfcheck_public(properties)
+target_include_directories(halfcheck_properties PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(halfcheck_properties PUBLIC halfcheck::verify rapidcheck)

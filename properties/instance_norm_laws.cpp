@@ -5,6 +5,8 @@
 
 #include "properties/patterns.hpp"
 #include "verify/device/guarded_buffer.hpp"
+#include "verify/domain/seeded.hpp"
+#include "verify/numbers/value.hpp"
 #include "verify/tensor/launch.hpp"
 
 namespace halfcheck::properties {
@@ -35,10 +37,60 @@ Problem generated_problem(const norm::Variant& variant) {
   return make_problem(recipe, variant, *rc::gen::arbitrary<std::uint32_t>().as("seed"));
 }
 
-void multiply(Tensor& tensor, double factor) {
+void transform(Tensor& tensor, double factor, double shift) {
   for (std::size_t i = 0; i < tensor.size(); ++i) {
-    tensor.set_bits(i, norm::nearest_bits(tensor.type(), factor * norm::Values(tensor)[i]));
+    tensor.set_bits(i, norm::nearest_bits(tensor.type(), factor * norm::Values(tensor)[i] + shift));
   }
+}
+
+/// Whole numbers up to 8 in size, which a shift or a scaling leaves exact in half.
+Problem problem_of_whole_numbers(const norm::Variant& variant) {
+  Problem problem = generated_problem(variant);
+  verify::Draws draws(*rc::gen::arbitrary<std::uint32_t>().as("seed of the inputs"));
+  for (std::size_t i = 0; i < problem.input.size(); ++i) {
+    problem.input.set_bits(i, norm::nearest_bits(problem.input.type(), static_cast<double>(draws.below(17)) - 8));
+  }
+  return problem;
+}
+
+/// What a kernel gave for a problem: its output, or the input's gradient.
+class Answer {
+ public:
+  Answer(const norm::NormSubject& subject, const verify::RunContext& context, Problem given)
+      : problem(std::move(given)),
+        result(launch_guarded(make_case(problem, subject.contract, subject.kernel, 1), subject.target,
+                              verify::first_fill, context)
+                   .outputs.front()),
+        role_(problem.has_backward() ? norm::Role::grad_input : norm::Role::output),
+        reference_(problem, subject.contract, 1) {}
+
+  double at(std::size_t i) const { return norm::Values(result)[i]; }
+
+  /// How far a right result may be from the true one. Infinite unless that is defined, and safely in range.
+  double slack(std::size_t i) const {
+    const norm::Expected expected = reference_.expected(role_, i, result.type(), reference_.allowance(role_));
+    const double reach = std::abs(expected.value) + expected.error;
+    if (!(reach < verify::to_double(result.type(), result.type().format.max_finite()) / 2)) return HUGE_VAL;
+    // An activation may round a second time.
+    return expected.error + 4 * norm::rounding_error(result.type(), reach);
+  }
+
+  const Problem problem;
+  const Tensor result;
+
+ private:
+  norm::Role role_;
+  norm::Reference reference_;
+};
+
+/// A right kernel need not repeat its bits, so two answers agree if their bounds allow for the difference.
+void assert_agreement(const Answer& first, std::size_t i, const Answer& second, std::size_t j, double sign = 1) {
+  const double slack = first.slack(i) + second.slack(j);
+  if (std::isfinite(slack)) RC_ASSERT(std::abs(first.at(i) - sign * second.at(j)) <= slack);
+}
+
+void assert_agreement(const Answer& first, const Answer& second, double sign = 1) {
+  for (std::size_t i = 0; i < first.result.size(); ++i) assert_agreement(first, i, second, i, sign);
 }
 
 class Laws {
@@ -56,23 +108,59 @@ class Laws {
 
   void keeps_planes_apart() const {
     Problem problem = generated_problem(subject_.variant);
-    const Tensor before = run(problem);
+    const Answer before = answer(problem);
     const auto changed = *rc::gen::inRange<std::size_t>(0, problem.input.size()).as("changed element");
     problem.input.set_bits(changed, (*any_pattern(problem.input.type()).as("new value")).bits);
-    const Tensor after = run(problem);
-    for (std::size_t i = 0; i < before.size(); ++i) {
-      if (problem.plane_at(i) != problem.plane_at(changed)) RC_ASSERT(after.bits(i) == before.bits(i));
+    const Answer after = answer(problem);
+    for (std::size_t i = 0; i < problem.input.size(); ++i) {
+      if (problem.plane_at(i) != problem.plane_at(changed)) assert_agreement(before, i, after, i);
     }
   }
 
   void is_odd_in_its_weights() const {
     Problem problem = generated_problem(subject_.variant);
     problem.norm.negative_slope = 1;
-    const Tensor before = run(problem);
-    multiply(problem.scale, -1);
-    multiply(problem.bias, -1);
-    const Tensor after = run(problem);
-    for (std::size_t i = 0; i < before.size(); ++i) RC_ASSERT(norm::Values(after)[i] == -norm::Values(before)[i]);
+    const Answer before = answer(problem);
+    transform(problem.scale, -1, 0);
+    transform(problem.bias, -1, 0);
+    assert_agreement(before, answer(problem), -1);
+  }
+
+  void ignores_an_exact_shift() const {
+    Problem problem = problem_of_whole_numbers(subject_.variant);
+    const Answer before = answer(problem);
+    transform(problem.input, 1, pick(0, 2040));
+    assert_agreement(before, answer(problem));
+  }
+
+  void ignores_an_exact_scaling() const {
+    Problem problem = problem_of_whole_numbers(subject_.variant);
+    const Answer before = answer(problem);
+    const double factor = std::ldexp(1.0, pick(0, 12) * (pick(0, 1) == 0 ? 1 : -1));
+    transform(problem.input, factor, 0);
+    problem.norm.epsilon *= factor * factor;
+    assert_agreement(before, answer(problem));
+  }
+
+  void is_finite_well_inside_the_range() const {
+    const Answer given = answer(generated_problem(subject_.variant));
+    for (std::size_t i = 0; i < given.result.size(); ++i) {
+      if (std::isfinite(given.slack(i))) RC_ASSERT(std::isfinite(given.at(i)));
+    }
+  }
+
+  void gives_the_same_in_both_layouts() const {
+    const Answer first = answer(generated_problem(subject_.variant));
+    const Problem& problem = first.problem;
+    Problem other = problem;
+    other.norm.layout = problem.norm.layout == Layout::channels_first ? Layout::channels_last : Layout::channels_first;
+    const auto moved = [&](std::size_t i) { return other.offset(problem.plane_at(i), problem.position_at(i)); };
+    for (std::size_t i = 0; i < problem.input.size(); ++i) {
+      other.input.set_bits(moved(i), problem.input.bits(i));
+      if (problem.has_backward()) other.grad_output.set_bits(moved(i), problem.grad_output.bits(i));
+    }
+    const Answer second = answer(other);
+    for (std::size_t i = 0; i < problem.input.size(); ++i) assert_agreement(first, i, second, moved(i));
   }
 
   void spreads_a_non_finite_input() const {
@@ -81,7 +169,7 @@ class Laws {
     const auto spoilt = *rc::gen::inRange<std::size_t>(0, problem.input.size()).as("spoilt element");
     const PatternClass kind = *rc::gen::arbitrary<bool>().as("is NaN") ? PatternClass::nan : PatternClass::infinity;
     problem.input.set_bits(spoilt, (*pattern_of_class(type, kind).as("new value")).bits);
-    const Tensor result = run(problem);
+    const Tensor result = answer(problem).result;
     for (std::size_t i = 0; i < result.size(); ++i) {
       if (problem.plane_at(i) == problem.plane_at(spoilt)) RC_ASSERT(type.format.is_nan(result.bits(i)));
     }
@@ -92,7 +180,7 @@ class Laws {
     problem.norm.negative_slope = 1;
     const Pattern constant = *finite_pattern(problem.input.type()).as("constant");
     for (std::size_t i = 0; i < problem.input.size(); ++i) problem.input.set_bits(i, constant.bits);
-    const Tensor result = run(problem);
+    const Tensor result = answer(problem).result;
     for (std::size_t i = 0; i < result.size(); ++i) {
       const double bias = norm::Values(problem.bias)[problem.plane_at(i) % problem.norm.channels];
       RC_ASSERT(norm::Values(result)[i] == norm::nearest(result.type(), bias));
@@ -100,11 +188,7 @@ class Laws {
   }
 
  private:
-  /// The output, or the input's gradient.
-  Tensor run(const Problem& problem) const {
-    const verify::TensorCase made = make_case(problem, subject_.contract, subject_.kernel, 1);
-    return launch_guarded(made, subject_.target, verify::first_fill, *context_).outputs.front();
-  }
+  Answer answer(const Problem& problem) const { return {subject_, *context_, problem}; }
 
   norm::NormSubject subject_;
   const verify::RunContext* context_;
@@ -112,7 +196,8 @@ class Laws {
 
 }  // namespace
 
-std::vector<Law> instance_norm_laws(const norm::NormSubject& subject, const verify::RunContext& context) {
+std::vector<Law> instance_norm_laws(const norm::NormSubject& subject, const verify::RunContext& context,
+                                    bool takes_both_layouts) {
   std::vector<Law> all;
   const auto add = [&](const char* name, void (Laws::*body)() const) {
     all.push_back({name, [laws = Laws(subject, context), body] { (laws.*body)(); }});
@@ -124,6 +209,11 @@ std::vector<Law> instance_norm_laws(const norm::NormSubject& subject, const veri
   if (subject.contract.accuracy == norm::Accuracy::tight && !subject.variant.backward) {
     add("a constant plane gives the bias", &Laws::returns_the_bias_on_a_constant_plane);
   }
+  add("a result is finite where the true one is well inside the range", &Laws::is_finite_well_inside_the_range);
+  add("an exact shift changes nothing", &Laws::ignores_an_exact_shift);
+  if (!subject.variant.backward)
+    add("scaling the input by 2^k and epsilon by 4^k changes nothing", &Laws::ignores_an_exact_scaling);
+  if (takes_both_layouts) add("the layouts agree", &Laws::gives_the_same_in_both_layouts);
   return all;
 }
 

@@ -46,6 +46,8 @@ std::ostream& operator<<(std::ostream& stream, const Pattern& pattern) {
                 << verify::hex_text(pattern.type, pattern.bits) << ")";
 }
 
+int pick(int least, int most) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1)); }
+
 rc::Gen<Pattern> pattern_of_class(Type type, PatternClass pattern_class) {
   const Format format = type.format;
   const rc::Gen<std::uint64_t> zero = rc::gen::just<std::uint64_t>(0);

@@ -22,6 +22,9 @@ struct Pattern {
 
 std::ostream& operator<<(std::ostream& stream, const Pattern& pattern);
 
+/// Draws from `least` to `most` at any RapidCheck size. It shrinks toward `least`.
+int pick(int least, int most);
+
 rc::Gen<Pattern> pattern_of_class(verify::Type type, PatternClass pattern_class);
 /// A zero, subnormal or normal number of a floating type.
 rc::Gen<Pattern> finite_pattern(verify::Type type);

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include <halfcheck/generators.hpp>
+
 #include "properties/patterns.hpp"
 #include "verify/numbers/value.hpp"
 #include "verify/roi_pool/cases.hpp"
@@ -36,21 +38,13 @@ using verify::to_double;
 using verify::Type;
 using verify::roi_pool::Problem;
 
-/// From `least` to `most` at any RapidCheck size, and shrinking toward `least`.
-int pick(int least, int most) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1)); }
-
 Problem draw_problem(Type type) {
   const RoiPoolShape shape{pick(1, 2), pick(1, 2), pick(1, 6), pick(1, 16), pick(1, 4), pick(1, 3), pick(1, 7)};
   const double scale = *rc::gen::element(1.0, 0.5, 0.0625, 0.3, 2.0);
-  // In quarters of a cell, from two cells before the plane to two after it. The first draws are those within it.
-  const auto corner = [&](int cells) { return ((pick(0, 4 * cells + 15) + 8) % (4 * cells + 16) - 8) / 4.0 / scale; };
-  std::vector<verify::roi_pool::BoxValues> boxes(shape.rois);
-  for (auto& box : boxes) {
-    box = {static_cast<double>(pick(0, shape.images - 1)), corner(shape.width), corner(shape.height),
-           corner(shape.width), corner(shape.height)};
-    if (pick(0, 7) == 7) continue;  // perhaps inverted
-    if (box[1] > box[3]) std::swap(box[1], box[3]);
-    if (box[2] > box[4]) std::swap(box[2], box[4]);
+  std::vector<gen::Box> boxes(shape.rois);
+  for (gen::Box& box : boxes) {
+    box = *gen::box(shape.images, shape.height, shape.width);
+    for (std::size_t corner = 1; corner < box.size(); ++corner) box.at(corner) /= scale;
   }
   Problem problem = verify::roi_pool::blank_problem("", type, shape, boxes);
   problem.scales = {scale};
@@ -72,8 +66,15 @@ struct Pass {
       : problem(std::move(given)), outputs(run_forward(subject.kernel, problem, *subject.context)) {}
 
   std::uint64_t bits(std::size_t element) const { return outputs[0].bits(element); }
-  int argmax(std::size_t element) const { return static_cast<std::int32_t>(outputs[1].bits(element)); }
-  std::pair<std::uint64_t, int> result(std::size_t element) const { return {bits(element), argmax(element)}; }
+  int argmax(std::size_t element) const {
+    return outputs.size() == 1 ? -1 : static_cast<std::int32_t>(outputs[1].bits(element));
+  }
+  /// Any NaN of a window may win it, and with any bits.
+  std::pair<std::uint64_t, int> result(std::size_t element) const {
+    const Format format = problem.input.type().format;
+    return format.is_nan(bits(element)) ? std::pair(format.canonical_nan(), 0)
+                                        : std::pair(bits(element), argmax(element));
+  }
 
   /// The index in the input of the cell that won `element`, or -1.
   std::int64_t winner(std::size_t element) const {
@@ -139,6 +140,61 @@ Law rois_are_independent(const RoiPoolSubject& subject) {
   });
 }
 
+Law channels_are_independent(const RoiPoolSubject& subject) {
+  return law_of("channels are independent", subject, [](const RoiPoolSubject& tested, const Pass& pass) {
+    const Problem& whole = pass.problem;
+    const int channel = pick(0, whole.shape.channels - 1);
+    Problem single = whole;
+    single.shape.channels = 1;
+    single.input = Tensor(whole.input.type(), single.inputs());
+    for (std::size_t i = 0; i < single.inputs(); ++i) {
+      single.input.set_bits(
+          i, whole.input.bits(whole.first_input(static_cast<int>(i / whole.cells()), channel) + i % whole.cells()));
+    }
+    const Pass alone(tested, single);
+    for (std::size_t i = 0; i < single.outputs(); ++i) {
+      RC_ASSERT(alone.result(i) ==
+                pass.result(whole.first_output(static_cast<int>(i / whole.bins()), channel) + i % whole.bins()));
+    }
+  });
+}
+
+Law argmax_lies_inside_its_roi(const RoiPoolSubject& subject) {
+  return law_of("an argmax lies inside its ROI", subject, [](const RoiPoolSubject& /*tested*/, const Pass& pass) {
+    const Problem& problem = pass.problem;
+    for (std::size_t element = 0; element < problem.outputs(); ++element) {
+      if (pass.argmax(element) == -1) continue;
+      const auto corner = [&](int field) {
+        return to_double(problem.boxes.type(), problem.box_bits(problem.bin_of(element).roi, field)) *
+               problem.scales[0];
+      };
+      // A product within a hair of a midpoint may have been rounded either way here.
+      constexpr double reach = 0.5 + 0x1p-30;
+      for (const auto& [index, field] : {std::pair{pass.argmax(element) % problem.shape.width, 1},
+                                         {pass.argmax(element) / problem.shape.width, 2}}) {
+        RC_ASSERT(index >= corner(field) - reach);
+        RC_ASSERT(index <= std::max(corner(field), corner(field + 2)) + reach);
+      }
+    }
+  });
+}
+
+Law gradient_is_conserved(const RoiPoolSubject& subject) {
+  return law_of("gradient is conserved", subject, [](const RoiPoolSubject& tested, const Pass& pass) {
+    const Type type = tested.kernel.type;
+    Tensor ones(type, pass.problem.outputs());
+    double sent = 0;
+    for (std::size_t element = 0; element < ones.size(); ++element) {
+      ones.set_bits(element, type.format.one());
+      sent += pass.winner(element) >= 0 ? 1 : 0;
+    }
+    const Tensor result = run_backward(tested.kernel, pass.problem, ones, pass.outputs[1], *tested.context);
+    double received = 0;
+    for (std::size_t cell = 0; cell < result.size(); ++cell) received += to_double(type, result.bits(cell));
+    RC_ASSERT(received == sent);
+  });
+}
+
 Law raising_a_cell_changes_only_its_bins(const RoiPoolSubject& subject) {
   return law_of("raising a cell changes only its bins", subject, [](const RoiPoolSubject& tested, const Pass& pass) {
     const Format format = tested.kernel.type.format;
@@ -176,6 +232,21 @@ Law backward_is_the_transpose(const RoiPoolSubject& subject) {
     }
     RC_ASSERT(over_cells == over_bins);
   });
+}
+
+std::vector<Law> roi_pool_laws(const RoiPoolSubject& subject) {
+  const verify::roi_pool::Kernel& kernel = subject.kernel;
+  const RoiPoolContract& contract = kernel.model.contract;
+  if (!kernel.forward) return {};
+  std::vector<Law> laws{rois_are_independent(subject), channels_are_independent(subject)};
+  if (!kernel.has_argmax) return laws;
+  laws.insert(laws.end(), {output_is_its_winner(subject), raising_a_cell_changes_only_its_bins(subject)});
+  if (contract.geometry == RoiGeometry::exact && !contract.scale_via_float)
+    laws.push_back(argmax_lies_inside_its_roi(subject));
+  if (contract.geometry == RoiGeometry::exact && contract.nan == RoiNan::ignore)
+    laws.push_back(bins_cover_their_roi(subject));
+  if (kernel.backward) laws.insert(laws.end(), {gradient_is_conserved(subject), backward_is_the_transpose(subject)});
+  return laws;
 }
 
 }  // namespace halfcheck::properties

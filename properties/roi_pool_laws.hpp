@@ -4,7 +4,7 @@
 
 #include <rapidcheck.h>
 
-#include "properties/law.hpp"
+#include <halfcheck/law.hpp>
 #include "verify/engine/run_context.hpp"
 #include "verify/roi_pool/kernel.hpp"
 
@@ -37,11 +37,23 @@ Law bins_cover_their_roi(const RoiPoolSubject& subject);
 /// A ROI gives the same alone as among others.
 Law rois_are_independent(const RoiPoolSubject& subject);
 
+/// So does a channel.
+Law channels_are_independent(const RoiPoolSubject& subject);
+
+/// Exact geometry. Rounded geometry may read beside its ROI.
+Law argmax_lies_inside_its_roi(const RoiPoolSubject& subject);
+
+/// Gradients of 1 add up to the number of bins that have a winner.
+Law gradient_is_conserved(const RoiPoolSubject& subject);
+
 /// A cell that is set to +inf becomes the output of just the bins that it then wins, and changes no other.
 Law raising_a_cell_changes_only_its_bins(const RoiPoolSubject& subject);
 
 /// The backward pass is the transpose of the forward: with whole numbers g and w, the sum of g * w[argmax] over the
 /// bins equals that of grad_input * w over the cells.
 Law backward_is_the_transpose(const RoiPoolSubject& subject);
+
+/// Those that the kernel's passes and contract imply.
+std::vector<Law> roi_pool_laws(const RoiPoolSubject& subject);
 
 }  // namespace halfcheck::properties

@@ -1,5 +1,6 @@
 #include "properties/scalar_laws.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "properties/patterns.hpp"
@@ -17,6 +18,7 @@ bool same(Pattern a, Pattern b) { return a.bits == b.bits || (a.is_nan() && b.is
 
 rc::Gen<Pattern> narrowing_operand(const ScalarFunction& narrow) {
   const verify::Type wide = narrow.signature.operands[0];
+  if (wide.bits == 16) return any_pattern(wide);
   return rc::gen::oneOf(near_tie(wide, narrow.signature.result.format), any_pattern(wide));
 }
 
@@ -85,6 +87,47 @@ Law mirrored(const ScalarFunction& first, const ScalarFunction& second) {
             const Pattern b = *partner_of(a);
             RC_ASSERT(same(apply(first, a, b), apply(second, b, a)));
           }};
+}
+
+Law packed_equals_scalar(const ScalarFunction& lane, const ScalarFunction& scalar) {
+  return {"packed equals scalar", [lane, scalar] {
+            const verify::Signature& signature = scalar.signature;
+            verify::Packed input = 0;
+            for (std::size_t k = 0; k < signature.arity; ++k)
+              input |= (*any_pattern(signature.operands.at(k))).bits << signature.shift(k);
+            RC_ASSERT(same({signature.result, lane.call(input)}, {signature.result, scalar.call(input)}));
+          }};
+}
+
+std::vector<Law> scalar_laws(const verify::Operation& operation, const verify::Rules& rules,
+                             const ScalarFunction& function) {
+  using verify::Rounding;
+  const verify::Signature& signature = operation.signature;
+  if (rules.max_ulp > 0 || verify::find_operation(operation.name) != &operation) return {};
+  const std::string word = operation.name.substr(operation.name.find('_') + 1);
+  const auto is_among = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, word) != 0;
+  };
+  const bool converts =
+      word.starts_with("to_") && signature.operands[0].is_floating() && signature.result.is_floating();
+  const bool is_nearest = rules.rounding == Rounding::nearest_even || rules.rounding == Rounding::nearest_away;
+
+  std::vector<Law> laws;
+  if (converts || is_among({"identity", "inc", "dec", "trunc", "floor", "ceil", "rint", "exp", "exp2", "exp10", "expm1",
+                            "tanh", "erf", "sigmoid", "softplus"})) {
+    laws.push_back(monotonic(function));
+  }
+  if ((is_nearest || rules.rounding == Rounding::toward_zero) &&
+      (converts || is_among({"identity", "neg", "trunc", "rint", "rcp", "sin", "tanh", "erf"}))) {
+    laws.push_back(symmetric(function));
+  }
+  if (converts && signature.operands[0].bits > 16 && is_nearest && !rules.flush_subnormals)
+    laws.push_back(nearest(function));
+  if (is_among({"add", "mul", "add_sat", "mul_sat", "eq", "ne", "equ", "neu"}) ||
+      (!rules.keep_first && is_among({"min", "max", "min_nan", "max_nan"}))) {
+    laws.push_back({"commutative", mirrored(function, function).body});
+  }
+  return laws;
 }
 
 }  // namespace halfcheck::properties

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "properties/law.hpp"
+#include <halfcheck/law.hpp>
 #include "verify/engine/scalar_check.hpp"
 
 // Laws of conversions and comparisons. They use no reference, so they are a second opinion on the sweeps. Each names
@@ -37,5 +37,12 @@ Law exactly_one_relation(const ScalarFunction& less, const ScalarFunction& equal
 /// `first(a, b)` is `second(b, a)`, or both are NaN: less and greater; or equality, a sum or IEEE's minimum with
 /// itself.
 Law mirrored(const ScalarFunction& first, const ScalarFunction& second);
+
+/// One lane of a packed function gives what the scalar one does, or both are NaN. Both round correctly, in one mode.
+Law packed_equals_scalar(const ScalarFunction& lane, const ScalarFunction& scalar);
+
+/// The laws of one function that its operation and rules imply. A bound in ULPs implies none.
+std::vector<Law> scalar_laws(const verify::Operation& operation, const verify::Rules& rules,
+                             const ScalarFunction& function);
 
 }  // namespace halfcheck::properties

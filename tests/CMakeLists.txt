@@ -3,6 +3,7 @@ find_package(Eigen3 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(GTest REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(rapidcheck REQUIRED CONFIG)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 include(GoogleTest)
@@ -16,6 +17,12 @@ foreach(folder IN LISTS folders)
   halfcheck_folder(${folder}_tests ${folder})
   target_link_libraries(${folder}_tests PRIVATE halfcheck_cli halfcheck_properties Boost::headers Eigen3::Eigen fmt::fmt
                         nlohmann_json::nlohmann_json PkgConfig::MPFR GTest::gmock GTest::gtest_main)
+  if(first_program)
+    target_precompile_headers(${folder}_tests REUSE_FROM ${first_program})
+  else()
+    set(first_program ${folder}_tests)
+    halfcheck_precompile(${first_program} fmt/format.h gmock/gmock.h)
+  endif()
   # Tests find their data relative to the root, so a test program also works on another machine.
   gtest_discover_tests(${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        NO_PRETTY_VALUES)
@@ -34,3 +41,8 @@ foreach(script IN LISTS scripts)
                        ENVIRONMENT "HALFCHECK=$<TARGET_FILE:halfcheck>;HALFCHECK_CUDA_INCLUDE=${cuda_include}"
                        SKIP_REGULAR_EXPRESSION "\nOK \\(skipped=")
 endforeach()
+set_tests_properties(package.consumers_test PROPERTIES COST 1000)  # the longest, so it starts first
+
+# That test builds the examples. They are here too, so that the linters know their flags.
+set(EXAMPLES_WITH_CUDA ${HALFCHECK_WITH_CUDA})
+add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples examples EXCLUDE_FROM_ALL)

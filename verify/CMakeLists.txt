@@ -17,9 +17,24 @@ if(HALFCHECK_WITH_CUDA)
 endif()
 configure_file(build_info.hpp.in ${PROJECT_BINARY_DIR}/generated/verify/build_info.hpp @ONLY)
 
+# The catalogue takes as long to compile as the rest, and only the command and the tests need it.
+file(GLOB folders LIST_DIRECTORIES ON CONFIGURE_DEPENDS *)
+list(FILTER folders EXCLUDE REGEX "/(catalogue|include|[^/]*\\.[^/]*)$")
 add_library(halfcheck_verify STATIC)
-halfcheck_folder(halfcheck_verify .)
-target_include_directories(halfcheck_verify PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+halfcheck_folder(halfcheck_verify ${folders})
+halfcheck_precompile(halfcheck_verify fmt/format.h)
+halfcheck_public(verify)
+add_library(halfcheck_catalogue STATIC EXCLUDE_FROM_ALL)
+halfcheck_folder(halfcheck_catalogue catalogue)
+
+# Our own headers are no part of what a user of the library sees.
+add_library(halfcheck_internal INTERFACE)
+target_include_directories(halfcheck_internal INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(halfcheck_internal INTERFACE halfcheck_verify)
+
+target_include_directories(halfcheck_verify PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(halfcheck_verify
-  PUBLIC halfcheck::lib
-  PRIVATE Boost::headers Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+  PUBLIC halfcheck::lib Boost::headers
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> fmt::fmt OpenMP::OpenMP_CXX
+          ${CMAKE_DL_LIBS})
+target_link_libraries(halfcheck_catalogue PUBLIC halfcheck_internal PRIVATE Eigen3::Eigen fmt::fmt)

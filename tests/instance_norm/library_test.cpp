@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "properties/instance_norm_laws.hpp"
 #include "tests/instance_norm/algorithms.hpp"
@@ -71,7 +71,7 @@ TEST_P(Library, MeetsTightOnEveryCaseInEveryForm) {
 TEST_P(Library, ObeysTheLaws) {
   for (const norm::Variant& variant : all_variants()) {
     for (const auto& law :
-         properties::instance_norm_laws({"halfcheck", GetParam(), kernel(), variant, tight}, context)) {
+         properties::instance_norm_laws({"halfcheck", GetParam(), kernel(), variant, tight}, context, true)) {
       EXPECT_TRUE(holds(law, 30));
     }
   }
@@ -220,7 +220,8 @@ TEST(Laws, EachIsBrokenBySomeKernel) {
   const verify::RunContext context;
   const auto breaks = [&](std::size_t law, const norm::NormKernel& kernel) {
     return !holds(
-        properties::instance_norm_laws({.name = "planted", .kernel = kernel, .contract = tight}, context).at(law), 100);
+        properties::instance_norm_laws({.name = "planted", .kernel = kernel, .contract = tight}, context, true).at(law),
+        100);
   };
   const auto merging_planes = [](norm::NormCall call) {
     call.norm.depth = std::exchange(call.norm.images, 1);
@@ -235,6 +236,33 @@ TEST(Laws, EachIsBrokenBySomeKernel) {
   EXPECT_TRUE(breaks(2, always_relu));
   EXPECT_TRUE(breaks(3, Algorithm{.fault = norm::Fault::lost_nan}));
   EXPECT_TRUE(breaks(4, Algorithm{.folded = true}));
+  EXPECT_TRUE(breaks(5, Algorithm{.fault = norm::Fault::sum_in_half}));
+  EXPECT_TRUE(breaks(6, Algorithm{.fault = norm::Fault::one_pass_variance}));
+  EXPECT_TRUE(breaks(7, Algorithm{.fault = norm::Fault::epsilon_outside_root}));
+  EXPECT_TRUE(breaks(8, [](norm::NormCall call) {
+    call.norm.layout = Layout::channels_first;
+    norm::library_on_host(call);
+  }));
+}
+
+TEST(Laws, HoldForCorrectFloat32Algorithms) {
+  const verify::RunContext context;
+  for (const Algorithm& algorithm : {Algorithm{}, Algorithm{.method = Algorithm::Method::welford},
+                                     Algorithm{.folded = true, .separate_activation = true}}) {
+    for (const bool backward : {false, true}) {
+      const norm::NormSubject subject{.name = "correct", .kernel = algorithm, .variant = {.backward = backward}};
+      for (const Law& law : properties::instance_norm_laws(subject, context, true)) EXPECT_TRUE(holds(law, 40));
+    }
+  }
+}
+
+TEST(Laws, AFailureShrinksToAFewElements) {
+  const verify::RunContext context;
+  const norm::NormSubject subject{.name = "planted", .kernel = Algorithm{.fault = norm::Fault::sample_variance}};
+  const std::string summary = check({properties::instance_norm_laws(subject, context).front()}).summary();
+  for (const char* drawn : {"images:\n1\n", "channels:\n1\n", "height:\n[12]\n", "width:\n[12]\n"}) {
+    EXPECT_THAT(summary, testing::ContainsRegex(drawn));
+  }
 }
 
 }  // namespace

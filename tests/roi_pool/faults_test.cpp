@@ -192,14 +192,7 @@ TEST(RoiPoolPairs, AWrongKernelFailsWhetherItsCellsAreBesideOrAboveEachOther) {
 }
 
 void expect_laws(const properties::RoiPoolSubject& subject, int cases) {
-  using namespace properties;  // NOLINT(google-build-using-namespace): the five laws
-  for (const auto law :
-       {output_is_its_winner, rois_are_independent, raising_a_cell_changes_only_its_bins, backward_is_the_transpose}) {
-    EXPECT_TRUE(holds(law(subject), cases));
-  }
-  if (subject.kernel.model.contract == RoiPoolContract{}) {
-    EXPECT_TRUE(holds(bins_cover_their_roi(subject), cases));
-  }
+  for (const Law& law : roi_pool_laws(subject)) EXPECT_TRUE(holds(law, cases));
 }
 
 void expect_library_laws(Target target, const RunContext& context, int cases) {
@@ -221,6 +214,8 @@ TEST(RoiPoolLaws, EachIsBrokenByAPlantedFault) {
   EXPECT_FALSE(holds(output_is_its_winner(with(flushes_subnormals)), 500));
   EXPECT_FALSE(holds(bins_cover_their_roi(with(last_wins)), 500));
   EXPECT_FALSE(holds(raising_a_cell_changes_only_its_bins(with(ignores_image)), 500));
+  EXPECT_FALSE(holds(argmax_lies_inside_its_roi(with(truncates_corners)), 500));
+  EXPECT_FALSE(holds(gradient_is_conserved(with(stores_gradients)), 500));
   EXPECT_FALSE(holds(backward_is_the_transpose(with(stores_gradients)), 500));
 
   properties::RoiPoolSubject by_count = with(none);
@@ -228,6 +223,17 @@ TEST(RoiPoolLaws, EachIsBrokenByAPlantedFault) {
     textbook_roi_pool(call.shape.rois == 1 ? none : last_wins).forward(call);
   };
   EXPECT_FALSE(holds(rois_are_independent(by_count), 500));
+  by_count.kernel.forward = [](const ForwardCall& call) {
+    textbook_roi_pool(call.shape.channels == 1 ? none : last_wins).forward(call);
+  };
+  EXPECT_FALSE(holds(channels_are_independent(by_count), 500));
+}
+
+TEST(RoiPoolLaws, AFailureShrinksToAFewCells) {
+  const RunContext context;
+  const Outcome outcome =
+      check({output_is_its_winner(properties::RoiPoolSubject{textbook_roi_pool(flushes_subnormals), &context})});
+  EXPECT_THAT(outcome.summary(), testing::ContainsRegex("input 1x1x1x[12] in 1x1 bins"));
 }
 
 class DeviceRoiPoolFaults : public tests::OnDevice {};

@@ -65,10 +65,10 @@ TEST(ScalarLaws, AFailureShrinksAndNamesTheSeedThatRepeatsIt) {
     return (half & 0x7c00) == 0 ? half & 0x8000 : half;
   });
   const Law law = round_trip(host("f16_to_f32/cpu/halfcheck"), flushing);
-  const Outcome outcome = check_law(law, cases, 42);
-  EXPECT_THAT(outcome.message, testing::HasSubstr("(0x0001)"));
-  EXPECT_THAT(outcome.message, testing::HasSubstr("HALFCHECK_SEED=42"));
-  EXPECT_EQ(check_law(law, cases, 42).message, outcome.message);
+  const Outcome outcome = check({law}, cases, 42);
+  EXPECT_THAT(outcome.summary(), testing::HasSubstr("(0x0001)"));
+  EXPECT_THAT(outcome.summary(), testing::HasSubstr("HALFCHECK_SEED=42"));
+  EXPECT_EQ(check({law}, cases, 42).summary(), outcome.summary());
 }
 
 class DeviceScalarLaws : public tests::OnDevice {

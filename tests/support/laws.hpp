@@ -2,14 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include "properties/law.hpp"
+#include <halfcheck/law.hpp>
 
 namespace halfcheck::tests {
 
-inline ::testing::AssertionResult holds(const properties::Law& law, int cases) {
-  const properties::Outcome outcome = properties::check_law(law, cases);
-  return outcome.holds ? ::testing::AssertionSuccess() << law.name << " holds"
-                       : ::testing::AssertionFailure() << outcome.message;
+inline ::testing::AssertionResult holds(const Law& law, int cases) {
+  const Outcome outcome = halfcheck::check({law}, cases);
+  return ::testing::AssertionResult(outcome.passed()) << outcome.summary();
 }
 
 }  // namespace halfcheck::tests

@@ -8,6 +8,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/names.hpp"
 #include "verify/report/environment.hpp"
+#include "verify/report/wording.hpp"
 
 namespace halfcheck::cli {
 namespace {
@@ -32,7 +33,7 @@ void add_device(CLI::App& command, CommonOptions& options) {
 
 void add_common(CLI::App& command, CommonOptions& options) {
   add_device(command, options);
-  add_text(command, "--level", "quick|full|deep", options.level, "Default: quick on the host, full on a GPU");
+  add_text(command, "--level", "quick|full|deep", options.level, "Default: full; but quick for the audit of the host");
   add_text(command, "--threads", "N", options.threads, "Default: all processors");
   add_text(command, "--seed", "N", options.seed, "Chooses the sampled inputs. Default: 1");
   command.add_option("--reference", options.reference, "host: judge every device result on the host")
@@ -41,8 +42,9 @@ void add_common(CLI::App& command, CommonOptions& options) {
   add_text(command, "--json", "FILE", options.json, "Write the report to FILE");
 }
 
-void add_judge_options(CLI::App& command, JudgeOptions& given) {
-  for (const JudgeOption& option : judge_option_list()) {
+void add_operation_options(CLI::App& command, OperationOptions& given) {
+  for (const OperationOption& option : operation_option_list()) {
+    if (!option.only_in.empty() && option.only_in != command.get_name()) continue;
     const std::string name(option.name);
     command
         .add_option_function<std::string>(
@@ -50,6 +52,25 @@ void add_judge_options(CLI::App& command, JudgeOptions& given) {
         ->type_name(std::string(option.placeholder))
         ->group(std::string(option.subject));
   }
+}
+
+void add_source(CLI::App& command, Source& source) {
+  add_text(command, source.option("expr"), "EXPR", source.expression, "A C++ expression of a, b and c");
+  add_text(command, source.option("lib"), "FILE", source.library, "A shared library");
+  add_text(command, source.option("symbol"), "NAME", source.symbol,
+           "A C function in it. Default: <halfcheck/subject.h>");
+}
+
+void add_own_code(CLI::App& command, OwnCode& code) {
+  for (Source& source : code.sources) add_source(command, source);
+  command.add_option("--include", code.headers, "A header for expressions: a path or a name. May be repeated")
+      ->type_name("HEADER")
+      ->allow_extra_args(false);
+  command.add_option("--flag", code.flags, "One compiler argument, as in --flag=-O2. May be repeated")
+      ->type_name("FLAG")
+      ->allow_extra_args(false);
+  command.add_flag("--bits", code.as_bits, "Half operands are uint16_t patterns");
+  add_text(command, "--timeout", "SECONDS", code.timeout, "When one call counts as hung. Default: 10");
 }
 
 std::vector<std::string> option_names(const CLI::App& command) {
@@ -104,14 +125,25 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
       "halfcheck explain 0x3c01\nhalfcheck explain OPERATION OPERAND...\nAn operand is bits (0x3c00) or a value (1.5, "
       "-inf, 0x1p-24).");
   add_device(explain, options);
-  JudgeOptions given;
+  OperationOptions given;
   CLI::App& judge = *app.add_subcommand("judge", "Judge results that were computed elsewhere; needs no GPU");
   judge.footer(
       "halfcheck judge OPERATION --vectors FILE\n"
       "halfcheck judge roi_pool --input X --rois R --spatial-scale S --output Y [--argmax A]\n"
       "halfcheck judge instance_norm --input X --scale G --bias B --epsilon E --output Y");
-  add_judge_options(judge, given);
+  add_operation_options(judge, given);
   add_common(judge, options);
+  OwnCode one{.sources = {{}}};
+  CLI::App& sweep = *app.add_subcommand("sweep", "Check an expression or a library of your own");
+  sweep.footer("halfcheck sweep OPERATION --expr EXPR\nhalfcheck sweep OPERATION --lib FILE [--symbol NAME]");
+  add_own_code(sweep, one);
+  add_operation_options(sweep, given);
+  add_common(sweep, options);
+  OwnCode two{.sources = {{}, {.is_other = true}}};
+  CLI::App& equiv = *app.add_subcommand("equiv", "Prove that two implementations give the same bits");
+  equiv.footer("halfcheck equiv OPERATION --expr EXPR --other-expr EXPR");
+  add_own_code(equiv, two);
+  add_common(equiv, options);
   CLI::App& merge = *app.add_subcommand("merge", "Join the reports of a run's shards, and name any that are missing");
   merge.footer("halfcheck merge REPORT...");
   add_text(merge, "--json", "FILE", options.json, "Write the joined report to FILE");
@@ -127,6 +159,8 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
 
   refuse_loose_words(app);
   options.arguments = arguments;
+  if (sweep.parsed()) return sweep_command(loose_words(sweep), one, given, options, terminal);
+  if (equiv.parsed()) return sweep_command(loose_words(equiv), two, given, options, terminal);
   if (merge.parsed()) return merge_command(loose_words(merge), options, terminal);
   if (judge.parsed()) return judge_command(loose_words(judge), given, options, terminal);
   if (explain.parsed()) return explain_command(loose_words(explain), options, terminal);
@@ -139,7 +173,7 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
 
 ExitStatus run(const std::vector<std::string>& arguments, const Terminal& terminal) {
   const auto complain = [&](const char* message, ExitStatus status) {
-    *terminal.err << "halfcheck: " << printable(message) << '\n';
+    *terminal.err << "halfcheck: " << verify::printable(message) << '\n';
     return status;
   };
   try {

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/judge_options.hpp"
+#include "tools/cli/operation_options.hpp"
 #include "tools/cli/options.hpp"
+#include "tools/cli/own_code/own_code.hpp"
 #include "tools/cli/terminal.hpp"
-#include "verify/operation/operation.hpp"
 
 // One function for each command, after parsing. They throw UsageError.
 namespace halfcheck::cli {
@@ -15,15 +15,15 @@ ExitStatus audit_command(const std::vector<std::string>& filters, CommonOptions 
 ExitStatus list_command(const std::vector<std::string>& filters, const Terminal& terminal);
 ExitStatus explain_command(const std::vector<std::string>& words, const CommonOptions& options,
                            const Terminal& terminal);
-ExitStatus judge_command(const std::vector<std::string>& words, const JudgeOptions& given, const CommonOptions& options,
-                         const Terminal& terminal);
+ExitStatus judge_command(const std::vector<std::string>& words, const OperationOptions& given,
+                         const CommonOptions& options, const Terminal& terminal);
+/// `sweep`; or `equiv`, if `code` has two sources.
+ExitStatus sweep_command(const std::vector<std::string>& words, const OwnCode& code, const OperationOptions& given,
+                         const CommonOptions& options, const Terminal& terminal);
 ExitStatus merge_command(const std::vector<std::string>& paths, const CommonOptions& options, const Terminal& terminal);
 
 // What `judge` checks for each tensor operation. They read the files, so a bad one is refused before any work.
-verify::Check judge_instance_norm(const JudgeOptions& given);
-verify::Check judge_roi_pool(const JudgeOptions& given);
-
-/// What `judge` checks for a scalar operation. It reads the file as it runs.
-verify::Check judge_vectors(const verify::Operation& operation, const JudgeOptions& given);
+verify::Check judge_instance_norm(const OperationOptions& given);
+verify::Check judge_roi_pool(const OperationOptions& given);
 
 }  // namespace halfcheck::cli

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/contracts.hpp"
 #include "tools/cli/names.hpp"
 #include "tools/cli/run_checks.hpp"
 #include "verify/vectors/judge.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 struct TensorJudge {
   std::string_view operation;
-  verify::Check (*make_check)(const JudgeOptions&);
+  verify::Check (*make_check)(const OperationOptions&);
 };
 
 constexpr std::array tensor_judges{
@@ -18,10 +19,11 @@ constexpr std::array tensor_judges{
     TensorJudge{"roi_pool", judge_roi_pool},
 };
 
-verify::Check check_for(const std::string& name, const JudgeOptions& given) {
+verify::Check check_for(const std::string& name, const OperationOptions& given) {
   if (const verify::Operation* operation = verify::find_vector_operation(name)) {
-    given.require_only_those_of("vectors", name);
-    return judge_vectors(*operation, given);
+    given.require_only_those_of("scalars", name);
+    const verify::Rules rules = scalar_contract(*operation, given).rules;
+    return verify::check_of_vectors(*operation, rules, given.text("--vectors"));
   }
   std::vector<std::string> valid;
   for (const TensorJudge& judge : tensor_judges) {
@@ -36,8 +38,8 @@ verify::Check check_for(const std::string& name, const JudgeOptions& given) {
 
 }  // namespace
 
-ExitStatus judge_command(const std::vector<std::string>& words, const JudgeOptions& given, const CommonOptions& options,
-                         const Terminal& terminal) {
+ExitStatus judge_command(const std::vector<std::string>& words, const OperationOptions& given,
+                         const CommonOptions& options, const Terminal& terminal) {
   if (words.empty()) throw UsageError("name the operation to judge; see halfcheck judge --help");
   if (words.size() > 1) throw UsageError("unexpected argument '" + words[1] + "'; each file follows its option");
   if (options.json) given.refuse_to_overwrite(*options.json);

@@ -6,31 +6,19 @@
 #include <fmt/format.h>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/contracts.hpp"
 #include "verify/instance_norm/checks.hpp"
 
 namespace halfcheck::cli {
 namespace {
 
-using verify::instance_norm::Accuracy;
 using verify::instance_norm::NormContract;
 using verify::instance_norm::Problem;
 using verify::instance_norm::Role;
 using Shape = std::vector<std::size_t>;
 
-NormContract contract_of(const JudgeOptions& given) {
-  NormContract contract{.accuracy = static_cast<Accuracy>(given.choice("--accuracy", {"float32", "tight"}))};
-  if (!given.has("--sum-depth")) return contract;
-  const double depth = given.number("--sum-depth");
-  if (depth < 1 || depth > 0x1p53 || depth != std::floor(depth)) {
-    throw UsageError(fmt::format("--sum-depth takes a whole number from 1 up, not '{}'", given.text("--sum-depth")));
-  }
-  contract.sum_depth = static_cast<std::uint64_t>(depth);
-  return contract;
-}
-
-InstanceNorm parameters_of(const JudgeOptions& given) {
-  InstanceNorm norm{.layout = static_cast<Layout>(given.choice("--layout", {"channels-first", "channels-last"})),
-                    .epsilon = given.number("--epsilon")};
+InstanceNorm parameters_of(const OperationOptions& given) {
+  InstanceNorm norm{.layout = chosen_layout(given), .epsilon = given.number("--epsilon")};
   if (norm.epsilon < 0) throw UsageError(fmt::format("--epsilon must not be negative: '{}'", given.text("--epsilon")));
   const double slope = given.has("--leaky-relu") ? given.number("--leaky-relu") : 1;
   if (std::abs(slope) > std::numeric_limits<float>::max()) {
@@ -54,7 +42,7 @@ void take_shape(const TensorFile& input, InstanceNorm& norm) {
   norm.width = spatial[2];
 }
 
-TensorFile numbers(const JudgeOptions& given, std::string_view option) {
+TensorFile numbers(const OperationOptions& given, std::string_view option) {
   TensorFile file = given.tensor(option);
   file.require_type({verify::F16::type, verify::F32::type});
   return file;
@@ -62,8 +50,8 @@ TensorFile numbers(const JudgeOptions& given, std::string_view option) {
 
 }  // namespace
 
-verify::Check judge_instance_norm(const JudgeOptions& given) {
-  const NormContract contract = contract_of(given);
+verify::Check judge_instance_norm(const OperationOptions& given) {
+  const NormContract contract = instance_norm_contract(given);
   Problem problem{.norm = parameters_of(given)};
   const bool backward = given.has("--grad-input") || given.has("--grad-scale") || given.has("--grad-bias");
   if (!backward && given.has("--grad-output")) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/contracts.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/roi_pool/dumps.hpp"
 
@@ -15,27 +16,8 @@ using verify::F16;
 using verify::F32;
 using verify::F64;
 using verify::roi_pool::Dumps;
-using verify::roi_pool::Model;
 
 constexpr std::string_view pooled_axes = "(rois, channels, pooled height, pooled width)";
-
-Model model_of(const JudgeOptions& given, const TensorFile& input) {
-  Model model{.invalid_boxes_are_empty = given.choice("--invalid-boxes", {"unjudged", "empty"}) == 1};
-  RoiPoolContract& contract = model.contract;
-  if (given.has("--preset")) {
-    given.choice("--preset", {"torchvision"});
-    if (input.tensor.type() == F64::type) input.refuse("--preset torchvision is for float16 and float32");
-    contract = input.tensor.type() == F16::type ? torchvision_roi_pool<HalfBits> : torchvision_roi_pool<float>;
-  }
-  // The words are in the order of the enumerators.
-  const auto amend = [&]<class Rule>(Rule& rule, std::string_view option, const std::vector<std::string>& words) {
-    if (given.has(option)) rule = static_cast<Rule>(given.choice(option, words));
-  };
-  amend(contract.geometry, "--geometry", {"exact", "float32", "half"});
-  amend(contract.nan, "--nan", {"ignore", "propagate"});
-  amend(contract.no_winner, "--no-winner", {"minus-inf", "lowest"});
-  return model;
-}
 
 int extent(const TensorFile& file, std::size_t axis, std::size_t most = INT32_MAX) {
   if (file.shape[axis] > most) file.refuse(fmt::format("its axis {} is longer than {}", axis, most));
@@ -53,7 +35,7 @@ void require_cells(const TensorFile& argmax, std::size_t cells) {
 }
 
 /// The output, its argmax and its gradient. The first that is given sets the number of bins.
-void read_pooled(const JudgeOptions& given, verify::Type type, Dumps& dumps) {
+void read_pooled(const OperationOptions& given, verify::Type type, Dumps& dumps) {
   RoiPoolShape& shape = dumps.problem.shape;
   std::vector<std::size_t> pooled;
   for (const auto& [option, tensor] :
@@ -82,7 +64,7 @@ void read_pooled(const JudgeOptions& given, verify::Type type, Dumps& dumps) {
 
 }  // namespace
 
-verify::Check judge_roi_pool(const JudgeOptions& given) {
+verify::Check judge_roi_pool(const OperationOptions& given) {
   const bool backward = given.has("--grad-output") || given.has("--grad-input");
   // A missing option is named before any file is read.
   for (const char* option : {"--input", "--rois", backward ? "--grad-output" : "--output"}) given.text(option);
@@ -94,7 +76,8 @@ verify::Check judge_roi_pool(const JudgeOptions& given) {
   input.require_rank(4, 4, "(images, channels, height, width)");
   if (input.tensor.size() == 0) input.refuse("it has no elements, so there is nothing to judge");
   if (input.tensor.size() > INT32_MAX) input.refuse("it has 2^31 elements or more; judge it in parts");
-  dumps.model = model_of(given, input);
+  dumps.model = {roi_pool_contract(input.tensor.type(), given),
+                 given.choice("--invalid-boxes", {"unjudged", "empty"}) == 1};
 
   TensorFile rois = given.tensor("--rois");
   rois.require_type({F16::type, F32::type, F64::type});

@@ -11,12 +11,15 @@
 #include "tools/cli/publisher.hpp"
 #include "tools/cli/shard_option.hpp"
 #include "verify/report/merge.hpp"
+#include "verify/report/wording.hpp"
 
 namespace halfcheck::cli {
 namespace {
 
 using verify::NamedReport;
+using verify::printable;
 using verify::Report;
+using verify::shell_command;
 
 Report read_report(const std::string& path) {
   std::error_code ignored;

@@ -2,8 +2,8 @@
 
 #include <exception>
 
-#include "tools/cli/summary.hpp"
 #include "verify/report/json.hpp"
+#include "verify/report/summary.hpp"
 
 namespace halfcheck::cli {
 
@@ -24,7 +24,8 @@ void Publisher::publish(const verify::Report& report, ExitStatus status, const s
   } catch (const verify::OutputError&) {
     unwritten = std::current_exception();
   }
-  *(report_has_stdout_ ? terminal_->err : terminal_->out) << summary(report, status, *terminal_) << postscript;
+  *(report_has_stdout_ ? terminal_->err : terminal_->out)
+      << summary(report, status, terminal_->has_colour) << postscript;
   if (unwritten) std::rethrow_exception(unwritten);
 }
 

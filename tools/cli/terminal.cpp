@@ -5,8 +5,6 @@
 
 #include <unistd.h>
 
-#include <fmt/format.h>
-
 namespace halfcheck::cli {
 
 std::string_view environment_variable(const char* name) {
@@ -20,37 +18,6 @@ Terminal Terminal::of_process() {
           .err = &std::cerr,
           .has_colour = interactive && environment_variable("NO_COLOR").empty(),
           .shows_progress = interactive && isatty(STDERR_FILENO) != 0};
-}
-
-std::string Terminal::paint(Colour colour, std::string_view text) const {
-  return has_colour ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text) : std::string(text);
-}
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    shown += code < 0x20 || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
-  }
-  return shown;
-}
-
-std::string shell_word(std::string_view text) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
-  if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return word + "'";
-}
-
-std::string shell_command(const std::vector<std::string>& arguments) {
-  std::string command = "halfcheck";
-  for (const std::string& argument : arguments) command += " " + shell_word(argument);
-  return command;
-}
-
-std::string grouped(std::uint64_t count) {
-  return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
 }
 
 }  // namespace halfcheck::cli

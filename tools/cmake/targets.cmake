@@ -20,6 +20,9 @@ if(HALFCHECK_SANITIZE)
   add_link_options(${sanitize})
 endif()
 
+# A project that fetches ours may have no build type, and an unoptimised sweep takes minutes.
+add_compile_options("$<$<CONFIG:>:-O3>")
+
 # halfcheck_sources(TARGET FILE...): adds sources, with the project's flags. Without CUDA, a .cu file is compiled as
 # C++, so it must keep its device code behind HALFCHECK_WITH_CUDA.
 function(halfcheck_sources target)
@@ -45,4 +48,34 @@ function(halfcheck_folder target)
     list(APPEND files ${found})
   endforeach()
   halfcheck_sources(${target} ${files})
+endfunction()
+
+# halfcheck_precompile(TARGET [HEADER...]): the standard headers are most of what a small file takes to compile.
+function(halfcheck_precompile target)
+  set(headers algorithm array chrono cmath filesystem functional map memory mutex optional span sstream string vector ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
+
+# halfcheck_public(NAME): makes halfcheck_NAME the target halfcheck::NAME, and installs it with the folder's headers.
+function(halfcheck_public name)
+  add_library(halfcheck::${name} ALIAS halfcheck_${name})
+  set_target_properties(halfcheck_${name} PROPERTIES EXPORT_NAME ${name})
+  get_target_property(type halfcheck_${name} TYPE)
+  set(scope PUBLIC)
+  if(type STREQUAL "INTERFACE_LIBRARY")
+    set(scope INTERFACE)
+  endif()
+  target_include_directories(halfcheck_${name} ${scope} $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    return()
+  endif()
+  # Only the properties need RapidCheck, so they are loaded apart.
+  set(export halfcheck-targets)
+  if(name STREQUAL "properties")
+    set(export halfcheck-properties)
+  endif()
+  install(TARGETS halfcheck_${name} EXPORT ${export})
+  install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endfunction()

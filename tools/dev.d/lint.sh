@@ -13,7 +13,8 @@ configure_for_lint() {
   else
     say "no CUDA Toolkit, so device code is not linted"
   fi
-  configure "$build/lint" "-DCMAKE_CXX_COMPILER=clang++-$llvm" -DHALFCHECK_WERROR=ON "${cuda[@]}"
+  configure "$build/lint" "-DCMAKE_CXX_COMPILER=clang++-$llvm" -DHALFCHECK_WERROR=ON \
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "${cuda[@]}"
 }
 
 lint_cpp() {
@@ -24,6 +25,9 @@ lint_cpp() {
   "clang-format-$llvm" --dry-run --Werror "$@" || status=1
   # A header is linted with each file that includes it.
   for file in "$@"; do [[ $file != *.cpp && $file != *.cu ]] || units+=("$file"); done
+  for file in "$@"; do
+    [[ $file != *.c ]] || "clang-tidy-$llvm" --quiet "$file" -- -std=c99 -Iverify/include || status=1
+  done
   [[ ${#units[@]} -ne 0 ]] || return $status
   configure_for_lint
   printf '%s\0' "${units[@]}" | xargs -0 -n 1 -P "$(jobs)" "clang-tidy-$llvm" -p "$build/lint" --quiet || status=1
@@ -50,10 +54,10 @@ lint() {
   local -a files=() cpp=() python=() scripts=()
   for file in "$@"; do files+=("$(realpath --relative-to="$root" "$file")"); done
   cd "$root" || give_up "cannot enter $root"
-  [[ $# -ne 0 ]] || mapfile -t files < <(find lib verify properties tools tests .ci -type f | sort)
+  [[ $# -ne 0 ]] || mapfile -t files < <(find lib verify properties tools tests docs/examples .ci -type f | sort)
   for file in "${files[@]}"; do
     case $file in
-      *.cpp | *.hpp | *.h | *.cu | *.cuh) cpp+=("$file") ;;
+      *.c | *.cpp | *.hpp | *.h | *.cu | *.cuh) cpp+=("$file") ;;
       *.py) python+=("$file") ;;
       tools/dev | .ci/run) scripts+=("$file") ;;
     esac

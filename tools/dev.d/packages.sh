@@ -3,7 +3,7 @@
 # The CUDA Toolkit is not among them: it is used if it is there.
 
 command_packages=(g++ cmake ninja-build libboost-dev libeigen3-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
-test_packages=(pkg-config libgtest-dev libgmock-dev librapidcheck-dev libmpfr-dev python3 openmpi-bin)
+test_packages=(pkg-config libgtest-dev libgmock-dev librapidcheck-dev libmpfr-dev python3 git openmpi-bin libglm-dev)
 benchmark_packages=(libbenchmark-dev)
 
 is_installed() {

@@ -53,7 +53,8 @@ void run_stage(const Stage& stage, const RunContext& context,
   const auto lanes = static_cast<int>(std::clamp<std::size_t>(stage.size(), 1, std::min(threads, 6)));
   WorkQueue jobs(stage.size());
   const auto run_lane = [&](int lane) {
-    RunContext own{.options = context.options, .device = context.device, .interrupt = context.interrupt};
+    RunContext own{
+        .options = context.options, .device = context.device, .interrupt = context.interrupt, .watch = context.watch};
     own.options.threads = (threads + lane) / lanes;
     for (std::uint64_t job = 0; jobs.take(job);) {
       for (const std::size_t position : stage[job]) run(position, own);
@@ -71,16 +72,21 @@ void run_stage(const Stage& stage, const RunContext& context,
 
 }  // namespace
 
-Report audit(std::span<const Check> checks, RunContext& context,
-             const std::function<void(const Progress&)>& on_progress) {
-  const auto start = std::chrono::steady_clock::now();
+Report blank_report_of(const RunContext& context) {
   Report report{.environment = describe_environment(context.device, context.options.isa),
                 .seed = context.options.seed,
                 .device = context.device.is_ready() ? "cuda:" + std::to_string(context.device.ordinal) : "cpu",
                 .host_reference = context.options.host_reference};
   const Shard shard = context.options.shard;
   if (!shard.is_whole()) report.shards = {shard.count, {shard.index}};
-  const std::vector<bool> ours = deal(checks, shard);
+  return report;
+}
+
+Report audit(std::span<const Check> checks, RunContext& context,
+             const std::function<void(const Progress&)>& on_progress) {
+  const auto start = std::chrono::steady_clock::now();
+  Report report = blank_report_of(context);
+  const std::vector<bool> ours = deal(checks, context.options.shard);
   std::vector<double> costs;
   costs.reserve(checks.size());
   for (std::size_t i = 0; i < checks.size(); ++i) costs.push_back(ours[i] ? cost_of(checks[i], context) : 0);

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "verify/adapter/host_subject.hpp"
-#include "verify/engine/sweep.hpp"
+#include "verify/engine/staged_sweep.hpp"
 
 namespace halfcheck::verify {
 
@@ -18,8 +18,8 @@ std::vector<Subject> canary_subjects(Target target, Canary canary) {
 std::optional<std::string> canary_problem(Target target, const RunContext& context,
                                           const std::function<std::vector<Subject>(Target, Canary)>& make_subjects) {
   // Both operands are below 2, so the sum is finite and the flipped bit is an error of one ULP. The case lies in the
-  // last rows of its granule, by which time the screen is at work.
-  const Canary canary{(static_cast<std::uint32_t>(draw(context.options.seed, 0)) & 0xbfffbfffU) | 0x00300000U};
+  // last rows of its granule, by which time the screen is at work, and never in the first granule, which is not staged.
+  const Canary canary{(static_cast<std::uint32_t>(draw(context.options.seed, 0)) & 0xbfffbfffU) | 0x00700000U};
   try {
     const Operation& operation = operation_named(Canary::Op::name());
     const Domain domain = Domain::all(operation.signature);
@@ -32,7 +32,8 @@ std::optional<std::string> canary_problem(Target target, const RunContext& conte
     };
     const bool seen = std::ranges::all_of(make_subjects(target, canary), [&](const Subject& subject) {
       return sees_canary(subject, sweep_in_batches, 19) &&
-             (!subject.run_fused || sees_canary(subject, sweep_fused, granule_bits));
+             (!subject.run_fused || sees_canary(subject, sweep_fused, granule_bits)) &&
+             (target == Target::cpu || sees_canary(subject, sweep_staged, granule_bits + 1));
     });
     if (seen) return std::nullopt;
     return fmt::format("the canary fault planted on the {} target went unseen, so no verdict there can be trusted",

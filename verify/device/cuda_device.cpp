@@ -62,6 +62,7 @@ Device find_device(int ordinal) {
     cudaDeviceProp properties{};
     require(cudaGetDeviceProperties(&properties, ordinal), "reading the device's properties");
     device.name = static_cast<const char*>(properties.name);
+    device.capability = 10 * properties.major + properties.minor;
     use_device(device);
   } catch (const CudaError& error) {
     device.state = unusable;

@@ -29,11 +29,15 @@ struct Device {
   int count = 0;
   std::string name{};
   std::string driver{};
+  int capability = 0;  ///< 90 for an H100.
 
   bool is_ready() const { return state == State::ready; }
 };
 
 Device find_device(int ordinal);
+
+/// `cudaStreamPerThread`, whose value is part of CUDA's ABI.
+inline void* thread_stream() { return reinterpret_cast<void*>(2); }  // NOLINT(performance-no-int-to-ptr)
 
 // These throw CudaError.
 void use_device(const Device& device);  ///< For the calling thread.

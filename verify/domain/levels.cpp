@@ -1,6 +1,7 @@
 #include "verify/domain/levels.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -34,17 +35,20 @@ Domain domain_for(const Signature& signature, Level level, std::uint64_t seed, i
   return Domain::of(signature, std::move(inputs), std::move(id), Coverage::sampled);
 }
 
-bool is_in_range(const Signature& signature, Packed input) {
+bool is_in_range(const Signature& signature, Packed input, Rounding rounding) {
   const Type target = signature.result;
   const double end = std::ldexp(1.0, target.is_signed_integer() ? target.bits - 1 : target.bits);
-  const double whole = std::trunc(to_double(signature.operands[0], input));
+  const double value = to_double(signature.operands[0], input);
+  const std::array in_each_mode{std::nearbyint(value), std::round(value), std::trunc(value), std::ceil(value),
+                                std::floor(value)};
+  const double whole = in_each_mode.at(static_cast<std::size_t>(rounding));
   return whole >= (target.is_signed_integer() ? -end : 0) && whole < end;
 }
 
-Domain in_range_domain(const Signature& signature) {
+Domain in_range_domain(const Signature& signature, Rounding rounding) {
   std::vector<Packed> inputs;
   for (Packed pattern = 0; pattern <= signature.operands[0].mask(); ++pattern) {
-    if (is_in_range(signature, pattern)) inputs.push_back(pattern);
+    if (is_in_range(signature, pattern, rounding)) inputs.push_back(pattern);
   }
   return Domain::of(signature, std::move(inputs), {.name = "in-range"}, Coverage::boundary);
 }

@@ -15,11 +15,11 @@ bool is_exhaustive(const Signature& signature, Level level);
 /// list them make no difference to the list.
 Domain domain_for(const Signature& signature, Level level, std::uint64_t seed, int threads = 1);
 
-/// Whether C++ defines the conversion of a pattern to an integer type: whether the type can hold its truncation.
-bool is_in_range(const Signature& signature, Packed input);
+/// Whether an integer type can hold a pattern once it is rounded. C++ and IEEE 754 define no other conversion.
+bool is_in_range(const Signature& signature, Packed input, Rounding rounding = Rounding::toward_zero);
 
 /// Every pattern that is in range.
-Domain in_range_domain(const Signature& signature);
+Domain in_range_domain(const Signature& signature, Rounding rounding = Rounding::toward_zero);
 
 /// Keeps the last listed domain, since neighbouring checks share it and it takes a sort to build.
 class DomainCache {

@@ -1,6 +1,7 @@
 #include "verify/engine/batch_runner.hpp"
 
 #include <array>
+#include <cstring>
 
 namespace halfcheck::verify {
 namespace {
@@ -18,6 +19,7 @@ BatchRunner::BatchRunner(const Signature& signature, const Subject& subject, std
     : signature_(signature),
       subject_(&subject),
       isa_(context.options.isa),
+      watch_(context.watch),
       results_(entered(subject.target, context), capacity * signature.result.bytes()) {
   for (std::size_t k = 0; k < signature.arity; ++k) {
     constexpr std::array members{&Batch::a, &Batch::b, &Batch::c};
@@ -30,17 +32,31 @@ BatchRunner::BatchRunner(const Signature& signature, const Subject& subject, std
 
 const Batch& BatchRunner::load(const Domain& domain, std::uint64_t first, std::size_t count) {
   on_host_.count = on_target_.count = count;
+  on_host_.domain = &domain;
+  on_host_.first = first;
   on_host_.consecutive = domain.is_dense();
   for (std::size_t k = 0; k < signature_.arity; ++k) domain.fill(k, first, count, operands_[k].host(), isa_);
   return on_host_;
+}
+
+void BatchRunner::load(const Batch& operands) {
+  on_host_.count = on_target_.count = operands.count;
+  on_host_.domain = operands.domain;
+  on_host_.first = operands.first;
+  const std::array arrays{operands.a, operands.b, operands.c};
+  for (std::size_t k = 0; k < signature_.arity; ++k) {
+    std::memcpy(operands_[k].host(), arrays.at(k), operands.count * signature_.operands.at(k).bytes());
+  }
 }
 
 bool BatchRunner::run(std::byte fill) {
   for (std::size_t k = 0; k < signature_.arity; ++k) operands_[k].send(on_host_.count * signature_.operands[k].bytes());
   results_.fill(on_host_.count * signature_.result.bytes(), fill);
   results_.send();
+  enter(watch_, {.domain = on_host_.domain, .range = {on_host_.first, on_host_.first + on_host_.count}});
   subject_->run(on_target_);
   if (subject_->target == Target::cuda) finish_device_work();
+  leave(watch_);
   results_.fetch();
   return results_.guards_are_intact();
 }

@@ -18,7 +18,10 @@ class BatchRunner {
   BatchRunner(const Signature& signature, const Subject& subject, std::size_t capacity, const RunContext& context);
 
   /// Makes the operands of `count` cases from index `first` on. Returns them on the host, with no result array.
+  /// The domain must outlive the run.
   const Batch& load(const Domain& domain, std::uint64_t first, std::size_t count);
+  /// Copies the operands that another runner has loaded.
+  void load(const Batch& operands);
 
   /// Runs the subject on what was loaded, with its outputs filled beforehand. Returns false if it wrote to a guard.
   /// The subject may have changed the operands, so load them again before another run.
@@ -30,6 +33,7 @@ class BatchRunner {
   Signature signature_;
   const Subject* subject_;
   Isa isa_;
+  Watch* watch_;
   std::vector<GuardedBuffer> operands_;
   GuardedBuffer results_;
   Batch on_host_;

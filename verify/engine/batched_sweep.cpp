@@ -122,11 +122,17 @@ class Worker {
         store_bits(type_, runner_.results(), i, (want & type_.top_bit()) != 0 ? after : before);
       } else {  // two answers for one input: judge the one that is not plainly right
         const HostModeScope mode;
-        const Expectation expectation = what_.operation.expect(what_.domain.at(first + i), what_.rules);
+        const Expectation expectation = expectation_at(first, i);
         store_bits(type_, runner_.results(), i,
                    judge(type_, what_.rules, after, expectation).accepted ? before : after);
       }
     }
+  }
+
+  Expectation expectation_at(std::uint64_t first, std::size_t i) const {
+    if (!what_.operation.is_another_subject) return what_.operation.expect(what_.domain.at(first + i), what_.rules);
+    const std::uint64_t bits = load_bits(type_, want_.host(), i);
+    return {.bits = bits, .unrounded = to_double(type_, bits)};
   }
 
   void judge_each(std::uint64_t first, std::size_t count, bool by_class) {
@@ -134,13 +140,13 @@ class Worker {
     for (std::size_t i = 0; i < count; ++i) {
       const Observation seen{first + i, load_bits(type_, runner_.results(), i)};
       const Packed input = what_.domain.at(seen.index);
-      const Expectation want = what_.operation.expect(input, what_.rules);
+      const Expectation want = expectation_at(first, i);
       const Verdict verdict = judge(type_, what_.rules, seen.got, want);
       if (verdict.same) {
         tally_.rounding_error = std::max(tally_.rounding_error, want.error);
         if (by_class && want.error != 0) tally_.consider_worst({static_cast<float>(want.error) * 0x1p-32F, seen.index});
       } else {
-        tally_.add_deviation(seen, verdict);
+        tally_.add_deviation(seen, verdict, region_of(what_.operation.signature, input, want));
       }
       if (by_class) {
         const PatternClass pattern_class = what_.operation.signature.operands[0].format.classify(input);

@@ -21,6 +21,7 @@ struct BlockTally {
   unsigned mismatches;
   unsigned rounding_error;
   unsigned histogram[histogram_bins];
+  unsigned by_region[region_count];
 };
 
 /// Keeps the greatest keys in descending order: each slot keeps the greater of two, and passes the other on.
@@ -29,8 +30,9 @@ __device__ inline void offer_witness(Counter* slots, Counter key) {
   for (std::size_t slot = 0; slot < max_witnesses && key != 0; ++slot) key = min(key, atomicMax(&slots[slot], key));
 }
 
-__device__ __noinline__ inline void record(Type type, const Rules& rules, std::uint64_t index, std::uint32_t got,
-                                           const Expectation& want, BlockTally& block, DeviceTally& tally) {
+__device__ __noinline__ inline void record(Type operand, int arity, Type type, const Rules& rules, std::uint64_t index,
+                                           std::uint32_t got, const Expectation& want, BlockTally& block,
+                                           DeviceTally& tally) {
   const Verdict verdict = judge(type, rules, got, want);
   if (verdict.same) {
     if (want.error != 0 && want.error > atomicMax(&block.rounding_error, want.error)) {
@@ -44,6 +46,7 @@ __device__ __noinline__ inline void record(Type type, const Rules& rules, std::u
   if (verdict.ulp >= 0) atomicMax(&block.worst, worst);
   if (verdict.accepted) return;
   atomicAdd(&block.mismatches, 1U);
+  atomicAdd(&block.by_region[static_cast<int>(region_of(operand, arity, index, type, want))], 1U);
   offer_witness(static_cast<Counter*>(tally.witnesses), (complement << 32) | 0x10000U | got);
 }
 
@@ -62,11 +65,14 @@ __device__ inline void keep_resampled(uint4 results, std::uint64_t index, Counte
 template <class Op>
 __device__ __noinline__ void examine(Rules rules, std::uint64_t first, uint4 results, BlockTally& block,
                                      DeviceTally& tally) {
-  constexpr Type type = reference::ResultOf<Op>::type;
+  using Shape = reference::ShapeOf<Op>;
+  constexpr Type operand = Shape::template Operand<0>::type;
+  constexpr Type type = Shape::Result::type;
   const reference::UnderRules<Op> expect{reference::PreparedRules(rules)};
 #pragma unroll 1
   for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
-    record(type, rules, first + j, result_at(results, j), expect.in_full(first + j), block, tally);
+    record(operand, Shape::arity, type, rules, first + j, result_at(results, j), expect.in_full(first + j), block,
+           tally);
   }
 }
 
@@ -86,6 +92,9 @@ __device__ inline void publish(const FusedLaunch& launch, std::uint64_t index, B
   DeviceTally& tally = *launch.tally;
   if (threadIdx.x < histogram_bins && block.histogram[threadIdx.x] != 0) {
     atomicAdd(&tally.histogram[threadIdx.x], Counter{block.histogram[threadIdx.x]});
+  }
+  if (threadIdx.x < region_count && block.by_region[threadIdx.x] != 0) {
+    atomicAdd(&tally.by_region[threadIdx.x], Counter{block.by_region[threadIdx.x]});
   }
   if (threadIdx.x != 0) return;
   atomicAdd(&tally.cases, Counter{block.cases});

@@ -1,31 +1,18 @@
 #include "verify/engine/diagnosis.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "verify/engine/fault_search.hpp"
 #include "verify/numbers/lane.hpp"
 #include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify {
 namespace {
-
-std::string rounding_fault(Rounding rounding) {
-  switch (rounding) {
-    case Rounding::nearest_even: return "rounds to nearest even";
-    case Rounding::nearest_away: return "rounds ties away from zero";
-    case Rounding::toward_zero: return "truncates toward zero";
-    case Rounding::up: return "rounds up";
-    case Rounding::down: break;
-  }
-  return "rounds down";
-}
-
-bool fits(const FaultModel& model, const Sweep& what, const std::vector<Observation>& observations) {
-  return std::ranges::all_of(observations,
-                             [&](Observation seen) { return model.accepts(what.domain.at(seen.index), seen.got); });
-}
 
 bool passes(const Sweep& what, Range range, const RunContext& context) {
   const Tally tally = sweep(what, range, context);
@@ -100,62 +87,89 @@ std::optional<std::string> special_value_fault(const Sweep& what, const Tally& t
   return std::nullopt;
 }
 
+/// The options of `sweep` that state `rules`, if there are any.
+std::optional<std::string> options_for(const Rules& rules) {
+  if (rules.via_float) return std::nullopt;
+  std::vector<std::string> options;
+  if (rules.rounding != Rounding::nearest_even)
+    options.push_back(fmt::format("--rounding {}", name_of(rules.rounding)));
+  if (rules.max_ulp > 0) options.push_back(fmt::format("--max-ulp {}", rules.max_ulp));
+  if (rules.flush_subnormals) options.emplace_back("--subnormals flush");
+  if (rules.keep_first) options.emplace_back("--min-max first");
+  return options.empty() ? "the default contract" : fmt::format("{}", fmt::join(options, " "));
+}
+
+/// What the subject passes on its whole domain, as a sweep has shown.
+std::optional<std::string> passed_contract(const Sweep& what, const Fit& fit, const RunContext& context) {
+  if (fit.model.quirks != Quirks{} || fit.lost_nans() != 0) return std::nullopt;
+  Rules rules = fit.model.rules;
+  if (!fit.tally.is_clean()) {
+    constexpr double loosest = 1024;
+    if (fit.tally.histogram.back() != 0 || fit.tally.max_ulp() > loosest) return std::nullopt;
+    rules.max_ulp = (std::floor(fit.tally.max_ulp() * 1000) + 1) / 1000;
+    if (!follows({*fit.model.operation, rules, what.domain, what.subject}, rules, context)) return std::nullopt;
+  }
+  const std::optional<std::string> options = options_for(rules);
+  if (!options) return std::nullopt;
+  const bool is_other = fit.model.operation->name != what.operation.name;
+  return fmt::format("it would pass {}with {}", is_other ? "as " + fit.model.operation->name + ", " : "", *options);
+}
+
+std::string cause_of(const Sweep& what, const Tally& tally, const Fit& fit) {
+  FaultModel named = fit.model;
+  if (fit.lost_nans() != 0) named.departures.emplace_back("loses NaN");
+  if (fit.unexplained() == 0) return named.name();
+  if (2 * fit.unexplained() <= tally.mismatches) {
+    return fmt::format("{}, but that leaves {} cases unexplained", named.name(), fit.unexplained());
+  }
+  const std::optional<std::string> fault = special_value_fault(what, tally);
+  if (!fault) return "no known fault fits";
+  return tally.mismatches == tally.witnesses.size() ? *fault : *fault + ", going by the first witnesses";
+}
+
+Diagnosis by_models(const Sweep& what, const Tally& tally, const RunContext& context) {
+  const Range range =
+      range_to_confirm(context.options.shard.part_of(what.domain.size()), tally.witnesses.front().index);
+  if (range.size() != tally.cases) {
+    const Tally part = sweep(what, range, context);
+    return {cause_of(what, part, best_fit(what, range, part, context)) +
+            ", going by 2^32 cases around the first witness"};
+  }
+  Fit fit = best_fit(what, range, tally, context);
+  Diagnosis diagnosis{cause_of(what, tally, fit)};
+  if (range.size() != what.domain.size()) return diagnosis;
+  if (fit.unexplained() == 0) diagnosis.notes.emplace_back("that explains every mismatch");
+  if (2 * fit.unexplained() > tally.mismatches) fit = {{&what.operation, what.rules}, tally};
+  if (const std::optional<std::string> passed = passed_contract(what, fit, context)) diagnosis.notes.push_back(*passed);
+  return diagnosis;
+}
+
+std::string difference_of(const Sweep& what, const Tally& tally) {
+  const Type type = what.operation.signature.result;
+  const auto gave_nan = [&](Observation seen) { return type.format.is_nan(seen.got); };
+  const bool only_nans =
+      tally.mismatches_in(Region::nan_result) == tally.mismatches && std::ranges::all_of(tally.witnesses, gave_nan);
+  return only_nans ? "the two differ only where the other gives NaN; in the witnesses, only in its bits"
+                   : "the two differ";
+}
+
 }  // namespace
-
-bool FaultModel::accepts(Packed input, std::uint64_t result) const {
-  return judge(operation->signature.result, rules, result, operation->expect(input, rules)).accepted;
-}
-
-std::vector<FaultModel> fault_models(const Operation& operation, const Rules& rules) {
-  std::vector<FaultModel> models;
-  const auto add = [&](auto change, std::string name) {
-    Rules other = rules;
-    change(other);
-    if (other != rules) models.push_back({&operation, other, std::move(name)});
-  };
-  for (const Rounding rounding : all_roundings) {
-    add([&](Rules& other) { other.rounding = rounding; }, rounding_fault(rounding));
-  }
-  add([](Rules& other) { other.flush_subnormals = !other.flush_subnormals; },
-      rules.flush_subnormals ? "keeps subnormals" : "flushes subnormals to zero");
-  add([](Rules& other) { other.via_float = true; }, "rounds twice, by way of float");
-  add([](Rules& other) { other.keep_first = true; }, "keeps the first operand on ties and NaN");
-  add([](Rules& other) { other.canonical_nan = false; }, "gives a NaN other than the canonical one");
-
-  const std::string& name = operation.name;
-  for (const Operation& other : operations()) {
-    if (other.signature != operation.signature || other.name == name) continue;
-    std::string fault = "computes " + other.name + " instead";
-    if (other.name == name + "u") fault = "acts unordered: true when an operand is NaN";
-    if (other.name + "u" == name) fault = "acts ordered: false when an operand is NaN";
-    models.push_back({&other, rules, std::move(fault)});
-  }
-  return models;
-}
 
 bool follows(const Sweep& what, const Rules& rules, const RunContext& context) {
   return passes({what.operation, rules, what.domain, what.subject}, {0, what.domain.size()}, context);
 }
 
-std::string diagnose(const Sweep& what, const Tally& tally, const std::vector<Witness>& witnesses,
-                     const RunContext& context) {
-  if (tally.overran) return "writes outside its output array";
-  if (tally.unwritten != 0) return fmt::format("leaves {} outputs unwritten", tally.unwritten);
+Diagnosis diagnose(const Sweep& what, const Tally& tally, const std::vector<Witness>& witnesses,
+                   const RunContext& context) {
+  if (tally.overran) return {"writes outside its output array"};
+  if (tally.erratic) return {"in a batch of 2^26 it leaves outputs unwritten, overruns, or does not repeat itself"};
+  if (tally.unwritten != 0) return {fmt::format("leaves {} outputs unwritten", tally.unwritten)};
   if (std::ranges::any_of(witnesses, &Witness::context_dependent)) {
-    return "context-dependent: the same input gives another result when run alone";
+    return {"context-dependent: the same input gives another result when run alone"};
   }
-  if (const std::optional<std::string> fault = lane_fault(what, tally, context)) return *fault;
-  const Range range =
-      range_to_confirm(context.options.shard.part_of(what.domain.size()), tally.witnesses.front().index);
-  for (const FaultModel& model : fault_models(what.operation, what.rules)) {
-    if (fits(model, what, tally.witnesses) && fits(model, what, tally.resampled) &&
-        passes({*model.operation, model.rules, what.domain, what.subject}, range, context)) {
-      return model.name + (range.size() == tally.cases ? "" : ", going by 2^32 cases around the first witness");
-    }
-  }
-  const std::optional<std::string> fault = special_value_fault(what, tally);
-  if (!fault) return "";
-  return tally.mismatches == tally.witnesses.size() ? *fault : *fault + ", going by the first witnesses";
+  if (what.operation.is_another_subject) return {difference_of(what, tally)};
+  if (const std::optional<std::string> fault = lane_fault(what, tally, context)) return {*fault};
+  return by_models(what, tally, context);
 }
 
 }  // namespace halfcheck::verify

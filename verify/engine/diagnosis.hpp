@@ -9,25 +9,18 @@
 // Why a scalar subject fails.
 namespace halfcheck::verify {
 
-/// Something else that a subject may be computing.
-struct FaultModel {
-  const Operation* operation;
-  Rules rules;
-  std::string name;
-
-  bool accepts(Packed input, std::uint64_t result) const;
+struct Diagnosis {
+  std::string cause{};
+  std::vector<std::string> notes{};  ///< Whether the cause explains every mismatch, and under what the subject passes.
 };
-
-/// The likeliest come first.
-std::vector<FaultModel> fault_models(const Operation& operation, const Rules& rules);
 
 /// Whether the subject is right on the whole domain under other rules.
 bool follows(const Sweep& what, const Rules& rules, const RunContext& context);
 
 /// Names the fault. A model of the subject is named only after a sweep has shown that it gives every result;
-/// otherwise the text says what it goes by. Empty if nothing fits.
-std::string diagnose(const Sweep& what, const Tally& tally, const std::vector<Witness>& witnesses,
-                     const RunContext& context);
+/// otherwise the text says what it goes by, or that nothing fits.
+Diagnosis diagnose(const Sweep& what, const Tally& tally, const std::vector<Witness>& witnesses,
+                   const RunContext& context);
 
 /// Runs a host subject on a spread of its domain in each unusual floating-point mode, and describes those that
 /// change a result.

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "verify/engine/indexing.hpp"
+#include "verify/engine/region.hpp"
 #include "verify/engine/verdict.hpp"
 
 // What the host and the fused kernel agree on.
@@ -21,6 +22,7 @@ struct DeviceTally {
   Counter cases;
   Counter mismatches;
   Counter histogram[histogram_bins];
+  Counter by_region[region_count];
   Counter region_digests[max_regions];
   Counter rounding_error;
   Counter worst;                           ///< The bits of the error as a float, plus one; then ~offset.

@@ -53,6 +53,7 @@ Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch) {
   tally.mismatches = counted.mismatches;
   tally.rounding_error = static_cast<std::uint32_t>(counted.rounding_error);
   std::ranges::copy(counted.histogram, tally.histogram.begin());
+  std::ranges::copy(counted.by_region, tally.by_region.begin());
   std::ranges::copy(counted.region_digests, tally.region_digests.begin());
   if (counted.worst != 0) {
     tally.worst = {std::bit_cast<float>(high(counted.worst) - 1), index_of(static_cast<std::uint32_t>(counted.worst))};

@@ -11,6 +11,7 @@
 #include "verify/device/device.hpp"
 #include "verify/domain/levels.hpp"
 #include "verify/engine/shard.hpp"
+#include "verify/engine/watch.hpp"
 #include "verify/numbers/isa.hpp"
 
 namespace halfcheck::verify {
@@ -41,6 +42,7 @@ struct RunContext {
   mutable std::shared_ptr<FusedWorkspace> fused{};  ///< Made by the first fused sweep.
   /// When this turns true, sweeps stop at the end of their current chunk.
   const std::atomic<bool>* interrupt = nullptr;
+  Watch* watch = nullptr;
   /// Told what fraction of the current check is done. It is called from one thread at a time.
   std::function<void(double)> progress{};
 

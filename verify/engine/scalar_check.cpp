@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "verify/engine/diagnosis.hpp"
+#include "verify/engine/staged_sweep.hpp"
 #include "verify/engine/sweep.hpp"
 #include "verify/engine/tally_report.hpp"
 #include "verify/numbers/text.hpp"
@@ -28,6 +29,10 @@ void confirm_with_oracle(const Sweep& what, const Tally& tally) {
   };
   const auto disagree = [&](Observation seen, const char* verdict) {
     const Witness witness = describe_case(what, seen);
+    if (what.operation.is_another_subject) {
+      throw std::runtime_error(fmt::format(
+          "the other implementation gives another result for input {:#x} when run alone", what.domain.at(seen.index)));
+    }
     throw std::logic_error(
         fmt::format("halfcheck's own fault: the sweep {} {} for input {:#x}, but the oracle gives {}", verdict,
                     witness.got.bits, what.domain.at(seen.index), witness.want.bits));
@@ -68,14 +73,23 @@ void add_witnesses(const Sweep& what, const Tally& tally, const RunContext& cont
 bool visits_every_input(const ScalarCheck& check, const RunOptions& options) {
   const Level level = options.level_for(check.subject.target);
   if (is_exhaustive(check.operation->signature, level)) return true;
-  if (level != Level::deep || !check.subject.run_fused) return false;
+  if (level != Level::deep || check.subject.target == Target::cpu || !is_judged_on_device(*check.operation))
+    return false;
   return check.id() == "f16_fma/cuda/__hfma" || std::ranges::count(options.all_triples, check.id()) != 0;
 }
 
-Domain domain_of(const ScalarCheck& check, RunContext& context) {
+Domain domain_of(const ScalarCheck& check, RunContext& context, Result& result) {
   const Signature& signature = check.operation->signature;
   const RunOptions& options = context.options;
-  if (check.contract.in_range_only) return in_range_domain(signature);
+  const Rules& rules = check.contract.rules;
+  if (check.contract.in_range_only) return in_range_domain(signature, rules.rounding);
+  if (check.contract.is_free_out_of_range &&
+      !follows({*check.operation, rules, Domain::all(signature), check.subject}, rules, context)) {
+    result.notes.emplace_back(
+        "NaN and numbers out of range, which IEEE 754 leaves open, are left out; "
+        "--out-of-range saturate judges them");
+    return in_range_domain(signature, rules.rounding);
+  }
   if (visits_every_input(check, options)) return Domain::all(signature);
   return context.domains.get(signature, options.level_for(check.subject.target), options.seed, options.threads);
 }
@@ -88,7 +102,7 @@ bool is_waived(const KnownDeviation& known, const Sweep& what, const Tally& tall
 }
 
 void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
-  const Domain domain = domain_of(check, context);
+  const Domain domain = domain_of(check, context, result);
   const Sweep what{*check.operation, check.contract.rules, domain, check.subject};
   result.domain = domain.id();
   const Range range = context.options.shard.part_of(domain.size());
@@ -111,13 +125,16 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   set_coverage(share, context.options.shard, result);
 
   if (!tally.is_clean()) {
-    result.diagnosis = diagnose(what, tally, result.witnesses, context);
+    Diagnosis diagnosis = diagnose(what, tally, result.witnesses, context);
+    result.diagnosis = std::move(diagnosis.cause);
     if (check.known_deviation && is_waived(*check.known_deviation, what, tally, context)) {
       result.status = Status::waived;
       result.reason = check.known_deviation->reason;
+    } else {
+      result.notes.insert(result.notes.end(), diagnosis.notes.begin(), diagnosis.notes.end());
     }
   }
-  if (check.subject.target == Target::cpu) {
+  if (check.subject.target == Target::cpu && !check.operation->is_another_subject) {
     for (std::string& dependence : host_mode_dependences(what, context)) {
       if (check.contract.fixed_mode) {
         result.status = Status::fail;
@@ -152,6 +169,8 @@ Check make_check(ScalarCheck scalar) {
           .describe =
               [shared](Result& result) {
                 result.contract = describe(shared->contract.rules);
+                if (shared->operation->is_another_subject) result.contract = "the same bits as the other";
+                if (shared->contract.is_free_out_of_range) result.contract += ", free out of range";
                 if (shared->contract.in_range_only) result.contract += ", undefined out of range";
                 result.contract_source = shared->contract.source;
               },

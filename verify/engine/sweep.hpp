@@ -21,7 +21,7 @@ struct Sweep {
 /// Runs and judges the cases of `range`, or as many as an interrupt allows. Throws CudaError.
 Tally sweep(const Sweep& what, Range range, const RunContext& context);
 
-/// The two ways in which sweep() does it. They give the same tally.
+/// Two of the ways in which sweep() does it; staged_sweep.hpp has the third. All give the same tally.
 Tally sweep_in_batches(const Sweep& what, Range range, const RunContext& context);
 Tally sweep_fused(const Sweep& what, Range range, const RunContext& context);
 

@@ -7,11 +7,12 @@
 
 namespace halfcheck::verify {
 
-void Tally::add_deviation(Observation observation, const Verdict& verdict) {
+void Tally::add_deviation(Observation observation, const Verdict& verdict, Region region) {
   ++histogram.at(verdict.bin());
   if (verdict.ulp >= 0) consider_worst({verdict.ulp, observation.index});
   if (verdict.accepted) return;
   ++mismatches;
+  ++by_region.at(static_cast<std::size_t>(region));
   add_witness(observation);
 }
 
@@ -32,9 +33,11 @@ void Tally::merge(const Tally& other) {
   mismatches += other.mismatches;
   unwritten += other.unwritten;
   overran = overran || other.overran;
+  erratic = erratic || other.erratic;
   rounding_error = std::max(rounding_error, other.rounding_error);
   if (other.worst) consider_worst(*other.worst);
   std::ranges::transform(histogram, other.histogram, histogram.begin(), std::plus{});
+  std::ranges::transform(by_region, other.by_region, by_region.begin(), std::plus{});
   std::ranges::transform(region_digests, other.region_digests, region_digests.begin(), std::plus{});
   std::ranges::transform(by_class, other.by_class, by_class.begin(), [](ClassCount a, ClassCount b) {
     return ClassCount{a.cases + b.cases, a.mismatches + b.mismatches};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "verify/engine/indexing.hpp"
+#include "verify/engine/region.hpp"
 #include "verify/engine/verdict.hpp"
 
 namespace halfcheck::verify {
@@ -35,25 +36,28 @@ struct Tally {
   std::uint64_t mismatches = 0;
   std::uint64_t unwritten = 0;  ///< Outputs that the subject left as it found them. Each is also a mismatch.
   bool overran = false;         ///< The subject wrote to a guard zone.
+  bool erratic = false;         ///< It did that, or gave two results for one case, but only in a large batch.
 
   std::uint32_t rounding_error = 0;  ///< The largest among results that are the expected one, in 2^-32 ULP.
   std::optional<WorstCase> worst;    ///< Among the others, and among those too if by_class is kept.
   std::array<std::uint64_t, histogram_bins> histogram{};
-  std::array<ClassCount, 5> by_class{};  ///< By PatternClass, for an operation on a single 16-bit float.
+  std::array<ClassCount, 5> by_class{};                 ///< By PatternClass, for an operation on a single 16-bit float.
+  std::array<std::uint64_t, region_count> by_region{};  ///< Mismatches.
   std::array<std::uint64_t, max_regions> region_digests{};
 
   std::vector<Observation> witnesses;  ///< The mismatches of lowest index, in order.
   std::vector<Observation> resampled;  ///< The cases that Resample chose, in order.
 
   /// Counts what `verdict` says about a result that is not the expected one.
-  void add_deviation(Observation observation, const Verdict& verdict);
+  void add_deviation(Observation observation, const Verdict& verdict, Region region);
   void add_witness(Observation observation);
   void consider_worst(WorstCase candidate);
   void merge(const Tally& other);
 
   std::uint64_t digest() const;
   double max_ulp() const;
-  bool is_clean() const { return mismatches == 0 && !overran; }
+  std::uint64_t mismatches_in(Region region) const { return by_region.at(static_cast<std::size_t>(region)); }
+  bool is_clean() const { return mismatches == 0 && !overran && !erratic; }
 
   friend bool operator==(const Tally&, const Tally&) = default;
 };

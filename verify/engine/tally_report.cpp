@@ -16,6 +16,12 @@ void copy_counts(const Tally& tally, Type type, Result& result) {
       result.classes.push_back({std::string(name_of(static_cast<PatternClass>(i))), count.cases, count.mismatches});
     }
   }
+  for (std::size_t i = 0; i < region_count; ++i) {
+    const std::uint64_t count = tally.by_region.at(i);
+    if (count != 0)
+      result.regions.push_back({.name = std::string(name_of(static_cast<Region>(i))), .mismatches = count});
+  }
+  std::ranges::sort(result.regions, {}, &NamedCount::name);
   if (!type.is_floating()) return;
   result.max_ulp = tally.max_ulp();
   if (std::ranges::any_of(tally.histogram, [](std::uint64_t count) { return count != 0; })) {

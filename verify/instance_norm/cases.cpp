@@ -221,7 +221,8 @@ std::vector<Recipe> recipes(const Variant& variant, Level level) {
 Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t seed) {
   Problem problem{.norm = recipe.norm};
   problem.norm.layout = variant.layout;
-  const Type weights = (variant.weights == F16::type) != recipe.other_weights ? F16::type : F32::type;
+  const Type weights =
+      (variant.weights == F16::type) != (recipe.other_weights && variant.takes_both_weights) ? F16::type : F32::type;
   const auto per_element = [&](const Recipe::PerElement& value, Word stream) {
     Tensor tensor(variant.type, problem.norm.elements());
     Draws draws(draw(seed, stream));

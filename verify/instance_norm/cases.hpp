@@ -15,10 +15,11 @@ inline constexpr int cases_version = 1;
 /// Which form of a kernel is checked.
 struct Variant {
   Type type = F16::type;
-  Type weights = F16::type;  ///< Some of the shapes take the other type.
+  Type weights = F16::type;
   Layout layout = Layout::channels_first;
   bool backward = false;
   bool has_leaky_relu = true;
+  bool takes_both_weights = true;  ///< Some of the shapes then have the other type.
 };
 
 /// How to make one problem. Each function is given a seeded random word, and its result is rounded to the tensor.

@@ -40,6 +40,8 @@ struct Contract {
   bool fixed_mode = false;
   /// The language leaves NaN and numbers out of the integer's range undefined, so the subject must not see them.
   bool in_range_only = false;
+  /// It is free there: unless it is right on every input, it is judged on those in range.
+  bool is_free_out_of_range = false;
 };
 
 }  // namespace halfcheck::verify

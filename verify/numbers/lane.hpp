@@ -1,20 +1,14 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
-#include <halfcheck/config.hpp>
+#include <halfcheck/detail/neighbour.hpp>
 
 // A function on pairs is swept one lane at a time, with other values in the lane beside it.
 namespace halfcheck::verify {
 
 enum class Lane : std::uint8_t { low, high };
 
-/// What stands beside operand `k`. An odd multiple plus an odd number is never the word itself, and as the word takes
-/// every pattern so does this.
-template <class Word>
-HALFCHECK_HOST_DEVICE constexpr Word neighbour_of(Word word, std::size_t k) {
-  return static_cast<Word>(word * (0x9e3779b1U + 0x3d4U * static_cast<std::uint32_t>(k)) + 0x7f4a7c15U);
-}
+using halfcheck::detail::neighbour_of;
 
 }  // namespace halfcheck::verify

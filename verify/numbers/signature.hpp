@@ -87,6 +87,8 @@ struct Shape<R(Operands...)> {
   }
 };
 
+class Domain;
+
 /// Operand arrays and a result array of `count` elements each, all on one target.
 struct Batch {
   const void* a = nullptr;
@@ -94,7 +96,10 @@ struct Batch {
   const void* c = nullptr;
   void* results = nullptr;
   std::size_t count = 0;
-  bool consecutive = false;  ///< The packed operands count up by one. Only references are told.
+  // Only references are told these.
+  bool consecutive = false;  ///< The packed operands count up by one.
+  const Domain* domain = nullptr;
+  std::uint64_t first = 0;  ///< The index in the domain.
 };
 
 }  // namespace halfcheck::verify

@@ -27,9 +27,15 @@ struct Operation {
   std::function<std::uint32_t(const Batch&, const Rules&, Isa)> expect_batch;
   /// Optional: does on several threads the work that the first sweep would otherwise do on one.
   std::function<void(int threads)> prepare{};
+  /// Its results are those of an implementation. They are exact by definition, and dear to ask for one at a time.
+  bool is_another_subject = false;
 
   Expectation oracle(Packed packed, const Rules& rules) const { return definition(signature, packed, rules); }
 };
+
+/// An operation on one or two 16-bit floats of `type`, from its values as oracle::rounded() takes them.
+Operation operation_of_values(std::string name, Type type, std::size_t arity,
+                              const std::function<double(Packed)>& value_at);
 
 /// Every built-in scalar operation.
 const std::vector<Operation>& operations();

@@ -145,12 +145,17 @@ Definition complex_multiply_add(ComplexPart part) {
   };
 }
 
-Definition tabulated(std::shared_ptr<const Table> table) {
-  return [table = std::move(table)](const Signature& signature, Packed packed, const Rules& rules) -> Expectation {
-    const double value = table->at(static_cast<std::uint16_t>(flushed(signature.operands[0], packed, rules)));
-    return {.bits = encode(decode(F64::type, std::bit_cast<std::uint64_t>(value)), signature.result, rules),
-            .unrounded = value};
-  };
+Definition rounded(std::function<double(Packed)> value_at) {
+  return
+      [value_at = std::move(value_at)](const Signature& signature, Packed packed, const Rules& rules) -> Expectation {
+        Packed input = 0;
+        for (std::size_t k = 0; k < signature.arity; ++k) {
+          input |= flushed(signature.operands.at(k), signature.operand(packed, k), rules) << signature.shift(k);
+        }
+        const double value = value_at(input);
+        return {.bits = encode(decode(F64::type, std::bit_cast<std::uint64_t>(value)), signature.result, rules),
+                .unrounded = value};
+      };
 }
 
 }  // namespace halfcheck::verify::oracle

@@ -2,13 +2,11 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 
 #include "verify/numbers/complex_slice.hpp"
 #include "verify/numbers/contract.hpp"
 #include "verify/numbers/relation.hpp"
 #include "verify/numbers/signature.hpp"
-#include "verify/oracle/table.hpp"
 #include "verify/reference/expectation.hpp"
 
 // The oracle of each scalar operation, behind an interface that is free of Boost.
@@ -35,7 +33,7 @@ Definition fused_multiply_add(Clamp clamp = Clamp::none);
 Definition increment(int step);
 Definition complex_multiply_add(ComplexPart part);
 
-/// The table's value, rounded to the result type.
-Definition tabulated(std::shared_ptr<const Table> table);
+/// A value, rounded to the result type. It must be exact, or have a set bit after its leading ones.
+Definition rounded(std::function<double(Packed)> value_at);
 
 }  // namespace halfcheck::verify::oracle

@@ -68,6 +68,7 @@ Json result_json(const Result& result) {
   for (const NamedCount& count : result.classes) {
     json["classes"][count.name] = {{"cases", count.cases}, {"mismatches", count.mismatches}};
   }
+  for (const NamedCount& region : result.regions) json["mismatches_by_region"][region.name] = region.mismatches;
   json["digest"] = digest_json(result.digest);
   json["region_size"] = result.region_size;
   json["region_digests"] = array_of(result.region_digests, digest_json);
@@ -101,6 +102,7 @@ std::string to_json(const Report& report) {
             {"reference", report.host_reference ? "host" : "auto"},
             {"partial", report.partial},
             {"seconds", seconds_json(report.seconds)}};
+  if (!environment.source.empty()) head["environment"]["source"] = environment.source;
   if (report.shards) head["shards"] = {{"count", report.shards->count}, {"held", report.shards->held}};
   // One result to a line, so that reports kept in version control are short and diff well.
   std::string text = "{\n";

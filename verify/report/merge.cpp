@@ -46,7 +46,8 @@ void require_one_run(const NamedReport& first, const NamedReport& other) {
                                      {"the driver", &Environment::driver},
                                      {"CUDA", &Environment::cuda},
                                      {"the compiler", &Environment::compiler},
-                                     {"the build's flags", &Environment::flags}}) {
+                                     {"the build's flags", &Environment::flags},
+                                     {"the subject's source", &Environment::source}}) {
     same.require(what, a.environment.*member, b.environment.*member);
   }
   same.require("the number of checks", a.results.size(), b.results.size());
@@ -99,6 +100,15 @@ void add_accuracy(Result& sum, const Result& other) {
   }
 }
 
+void add_by_name(std::vector<NamedCount>& sums, const std::vector<NamedCount>& terms) {
+  for (const NamedCount& count : terms) {
+    const auto found = std::ranges::find(sums, count.name, &NamedCount::name);
+    NamedCount& total = found != sums.end() ? *found : sums.emplace_back(NamedCount{count.name});
+    total.cases += count.cases;
+    total.mismatches += count.mismatches;
+  }
+}
+
 void add_counts(Result& sum, const Result& other) {
   sum.cases += other.cases;
   sum.mismatches += other.mismatches;
@@ -106,12 +116,9 @@ void add_counts(Result& sum, const Result& other) {
   sum.digest += other.digest;
   sum.seconds += other.seconds;
   add_each(sum.region_digests, other.region_digests);
-  for (const NamedCount& count : other.classes) {
-    const auto found = std::ranges::find(sum.classes, count.name, &NamedCount::name);
-    NamedCount& total = found != sum.classes.end() ? *found : sum.classes.emplace_back(NamedCount{count.name});
-    total.cases += count.cases;
-    total.mismatches += count.mismatches;
-  }
+  add_by_name(sum.classes, other.classes);
+  add_by_name(sum.regions, other.regions);
+  std::ranges::sort(sum.regions, {}, &NamedCount::name);
   sum.witnesses.insert(sum.witnesses.end(), other.witnesses.begin(), other.witnesses.end());
   std::ranges::stable_sort(sum.witnesses, {}, &Witness::index);
   sum.witnesses.resize(std::min(sum.witnesses.size(), max_witnesses));

@@ -159,6 +159,10 @@ Result read_result(const Field& field) {
       result.classes.push_back({name, counts["cases"].count(), counts["mismatches"].count()});
     }
   }
+  if (field.has("mismatches_by_region")) {
+    const Field regions = field["mismatches_by_region"];
+    for (const std::string& name : regions.keys()) result.regions.push_back({name, 0, regions[name].count()});
+  }
   if (field.has("share")) {
     const Field share = field["share"];
     result.share = {share["done"].count(), share["of"].count(), share["coverage"].named(Coverage::partial)};
@@ -195,15 +199,16 @@ Report from_json(std::string_view text) {
     throw ReportError(fmt::format("it has schema {}, and this halfcheck reads schema {}", schema, report_schema));
   }
   const auto about = [&](const char* key) { return root["environment"][key].text(); };
-  Report report{.environment = {about("halfcheck"), about("gpu"), about("driver"), about("cuda"), about("compiler"),
-                                about("flags"), about("cpu"), about("isa")},
-                .command = root["command"].list(&Field::text),
-                .seed = root["seed"].count(),
-                .device = root["device"].text(),
-                .host_reference = root["reference"].text() == "host",
-                .partial = root["partial"].truth(),
-                .seconds = root["seconds"].number(),
-                .results = root["results"].list(read_result)};
+  Report report{
+      .environment = {about("halfcheck"), about("gpu"), about("driver"), about("cuda"), about("compiler"),
+                      about("flags"), about("cpu"), about("isa"), root["environment"].optional_text("source")},
+      .command = root["command"].list(&Field::text),
+      .seed = root["seed"].count(),
+      .device = root["device"].text(),
+      .host_reference = root["reference"].text() == "host",
+      .partial = root["partial"].truth(),
+      .seconds = root["seconds"].number(),
+      .results = root["results"].list(read_result)};
   if (root.has("shards")) report.shards = read_shards(root["shards"]);
   if (report.results.empty()) root["results"].refuse("is empty");
   std::set<std::string> ids;

@@ -90,6 +90,7 @@ struct Result {
   std::optional<Witness> worst{};
   double worst_ulp = 0;
   std::vector<NamedCount> classes{};
+  std::vector<NamedCount> regions{};  ///< Only mismatches are counted. In the order of their names.
 
   std::uint64_t digest = 0;
   std::uint64_t region_size = 0;
@@ -109,6 +110,7 @@ struct Environment {
   std::string flags{};
   std::string cpu{};
   std::string isa{};
+  std::string source{};  ///< A hash of a user's subject. Empty if there is none.
 };
 
 /// Which parts of a split run a report holds.

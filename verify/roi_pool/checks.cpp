@@ -117,6 +117,16 @@ void add_checks_on(Target target, std::vector<Check>& checks) {
 
 }  // namespace
 
+std::vector<Check> checks_of(const Kernel& kernel, const std::string& name) {
+  std::vector<Check> checks;
+  if (kernel.forward) {
+    checks = {forward_check(kernel, name, values), forward_check(kernel, name + "/boxes", boxes),
+              forward_check(kernel, name + "/scales", scales), forward_check(kernel, name + "/sizes", size_cases)};
+  }
+  if (kernel.backward) checks.push_back(backward_check(kernel, name + "/backward"));
+  return checks;
+}
+
 void add_checks(std::vector<Check>& checks) {
   for (const Target target : {Target::cpu, Target::cuda}) add_checks_on(target, checks);
 }

@@ -36,6 +36,7 @@ struct Kernel {
   /// What it claims. Unless it opts in with `invalid_boxes_are_empty`, it is given only ordinary boxes.
   Model model{};
   std::string unavailable{};
+  bool has_argmax = true;  ///< If not, its calls have none.
   // Each may be called from several threads at once.
   std::function<void(const ForwardCall&)> forward{};
   std::function<void(const BackwardCall&)> backward{};

@@ -21,7 +21,7 @@ void launch_forward(const Kernel& kernel, const Problem& problem, const TensorCa
                     .boxes = static_cast<const std::byte*>(call.inputs[1]) + box_type.bytes() * 5 * roi,
                     .input = call.inputs[0],
                     .output = static_cast<std::byte*>(call.outputs[0]) + first * kernel.type.bytes(),
-                    .argmax = static_cast<std::int32_t*>(call.outputs[1]) + first});
+                    .argmax = kernel.has_argmax ? static_cast<std::int32_t*>(call.outputs[1]) + first : nullptr});
     roi += shape.rois;
   }
 }
@@ -36,7 +36,8 @@ Outputs run_once(const TensorCase& tensor_case, Target target, const RunContext&
 
 void set_forward_launch(const Kernel& kernel, const std::shared_ptr<const Problem>& problem, TensorCase& tensor_case) {
   tensor_case.inputs = {problem->input, problem->boxes};
-  tensor_case.outputs = {{kernel.type, problem->outputs()}, {I32::type, problem->outputs(), true}};
+  tensor_case.outputs = {{kernel.type, problem->outputs()}};
+  if (kernel.has_argmax) tensor_case.outputs.push_back({I32::type, problem->outputs(), true});
   tensor_case.launch = [kernel, problem](const TensorCall& call) { launch_forward(kernel, *problem, call); };
 }
 

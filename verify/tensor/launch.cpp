@@ -35,8 +35,10 @@ Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte 
   }
   {
     const HostModeScope mode;
+    enter(context.watch, {.label = tensor_case.name});
     tensor_case.launch(call);
     if (target == Target::cuda) finish_device_work();
+    leave(context.watch);
   }
 
   Launched launched;

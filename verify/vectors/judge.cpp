@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "verify/engine/diagnosis.hpp"
+#include "verify/engine/fault_model.hpp"
 #include "verify/engine/tally_report.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/vectors/vector.hpp"
@@ -46,7 +45,7 @@ class VectorJudge {
       tally_.rounding_error = std::max(tally_.rounding_error, want.error);
       return;
     }
-    tally_.add_deviation({index, vector.result}, verdict);
+    tally_.add_deviation({index, vector.result}, verdict, region_of(operation_->signature, vector.input, want));
     if (is_witness) witnesses_.push_back(witness(index, vector));
     if (tally_.worst && tally_.worst->index == index) worst_ = witness(index, vector);
   }
@@ -65,27 +64,15 @@ class VectorJudge {
     if (tally_.mismatches == 0 || models_.empty()) return;
     // Among so many operations, some other one fits a few vectors by chance.
     constexpr std::uint64_t enough = 64;
-    if (models_.front().operation == operation_ || tally_.mismatches >= enough) result.diagnosis = models_.front().name;
+    if (models_.front().operation == operation_ || tally_.mismatches >= enough)
+      result.diagnosis = models_.front().name();
   }
 
  private:
   /// IEEE 754 does not say what NaN or a number out of range becomes in an integer type, and processors differ.
   bool is_left_open(const Vector& vector) const {
     if (type_.is_floating() || type_.kind == Type::Kind::boolean || operation_->signature.arity != 1) return false;
-    const double value = to_double(operation_->signature.operands[0], vector.input);
-    const double end = std::ldexp(1.0, type_.is_signed_integer() ? type_.bits - 1 : type_.bits);
-    return !(rounded(value) >= (type_.is_signed_integer() ? -end : 0) && rounded(value) < end);
-  }
-
-  double rounded(double value) const {
-    switch (rules_.rounding) {
-      case Rounding::nearest_even: return std::nearbyint(value);
-      case Rounding::nearest_away: return std::round(value);
-      case Rounding::toward_zero: return std::trunc(value);
-      case Rounding::up: return std::ceil(value);
-      case Rounding::down: break;
-    }
-    return std::floor(value);
+    return !is_in_range(operation_->signature, vector.input, rules_.rounding);
   }
 
   void plant_canary(const Expectation& want) const {
@@ -169,7 +156,7 @@ Check check_of_vectors(const Operation& operation, const Rules& rules, const std
           .describe =
               [rules](Result& result) {
                 result.contract = describe(rules);
-                result.contract_source = rules == Rules{} ? "IEEE 754" : "the command line";
+                result.contract_source = rules == Rules{} ? "IEEE 754" : "the user";
               },
           .run = [&operation, rules, path](RunContext& context,
                                            Result& result) { judge_file(operation, rules, path, context, result); },

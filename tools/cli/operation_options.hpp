@@ -11,17 +11,19 @@
 #include "tools/cli/exit_status.hpp"
 #include "verify/npy/npy.hpp"
 
-// The options of `judge`, and the files that they name. Everything here throws UsageError.
+// The options of `judge` and `sweep` that depend on the operation, and the files that they name. Everything here throws
+// UsageError.
 namespace halfcheck::cli {
 
-struct JudgeOption {
+struct OperationOption {
   std::string_view name;
   std::string_view placeholder;
-  std::string_view subject;  ///< What takes it: "vectors", "tensors", or one tensor operation.
+  std::string_view subject;  ///< What takes it: "scalars", "tensors", or one tensor operation.
   std::string_view help;
+  std::string_view only_in = "judge";  ///< The one command that has it. Empty if both do.
 };
 
-std::span<const JudgeOption> judge_option_list();
+std::span<const OperationOption> operation_option_list();
 
 /// An array, with the option and path that a message about it must name.
 struct TensorFile : verify::NpyArray {
@@ -36,7 +38,7 @@ struct TensorFile : verify::NpyArray {
 };
 
 /// What the user gave, by the option's name: "--input". Asking for one that is absent says that it is needed.
-class JudgeOptions {
+class OperationOptions {
  public:
   void set(const std::string& name, const std::string& text) { given_[name] = text; }
   bool has(std::string_view name) const { return given_.contains(name); }
@@ -48,7 +50,7 @@ class JudgeOptions {
   std::size_t choice(std::string_view name, const std::vector<std::string>& words) const;
   TensorFile tensor(std::string_view name) const;
 
-  /// Refuses the options that `operation` does not take. `kind` is "vectors" or "tensors".
+  /// Refuses the options that `operation` does not take. `kind` is "scalars" or "tensors".
   void require_only_those_of(std::string_view kind, std::string_view operation) const;
   void refuse_to_overwrite(const std::string& report) const;
 

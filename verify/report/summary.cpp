@@ -1,4 +1,4 @@
-#include "tools/cli/summary.hpp"
+#include "verify/report/summary.hpp"
 
 #include <algorithm>
 #include <set>
@@ -8,13 +8,21 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace halfcheck::cli {
+#include "verify/report/wording.hpp"
+
+namespace halfcheck::verify {
 namespace {
 
-using verify::Report;
-using verify::Result;
-using verify::Status;
-using Colour = Terminal::Colour;
+enum class Colour : std::uint8_t { red = 31, green = 32, yellow = 33 };
+
+struct Palette {
+  bool has_colour;
+
+  std::string paint(Colour colour, std::string_view text) const {
+    return has_colour ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text) : std::string(text);
+  }
+};
+
 using Group = std::vector<const Result*>;
 
 /// The results that `keep` accepts, grouped by `key` in the order of their first appearance.
@@ -37,7 +45,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 /// "12 exhaustive, 2 sampled", or just "exhaustive" if all are.
 std::string coverage_text(const Group& group) {
-  std::multiset<verify::Coverage> coverages;
+  std::multiset<Coverage> coverages;
   for (const Result* result : group) coverages.insert(result->coverage);
   std::vector<std::string> parts;
   for (auto it = coverages.begin(); it != coverages.end(); it = coverages.upper_bound(*it)) {
@@ -47,20 +55,20 @@ std::string coverage_text(const Group& group) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string verdict_text(const Group& group, const Terminal& terminal) {
+std::string verdict_text(const Group& group, Palette palette) {
   const auto count = [&](Status status) { return std::ranges::count(group, status, &Result::status); };
   std::vector<std::string> parts;
   if (count(Status::fail) != 0)
-    parts.push_back(terminal.paint(Colour::red, fmt::format("{} FAIL", count(Status::fail))));
+    parts.push_back(palette.paint(Colour::red, fmt::format("{} FAIL", count(Status::fail))));
   if (count(Status::error) != 0)
-    parts.push_back(terminal.paint(Colour::red, fmt::format("{} ERROR", count(Status::error))));
-  if (parts.empty() && count(Status::pass) != 0) parts.push_back(terminal.paint(Colour::green, "pass"));
+    parts.push_back(palette.paint(Colour::red, fmt::format("{} ERROR", count(Status::error))));
+  if (parts.empty() && count(Status::pass) != 0) parts.push_back(palette.paint(Colour::green, "pass"));
   if (count(Status::waived) != 0)
-    parts.push_back(terminal.paint(Colour::yellow, fmt::format("{} waived", count(Status::waived))));
+    parts.push_back(palette.paint(Colour::yellow, fmt::format("{} waived", count(Status::waived))));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string family_table(const Report& report, const Terminal& terminal) {
+std::string family_table(const Report& report, Palette palette) {
   std::vector<Group> rows = groups_of(
       report, [](const Result& result) { return result.status != Status::skipped; },
       [](const Result& result) { return std::pair(result.family, on_device(result)); });
@@ -78,16 +86,16 @@ std::string family_table(const Report& report, const Terminal& terminal) {
     std::uint64_t cases = 0;
     for (const Result* result : row) cases += result->cases;
     table += line(row.front()->family, on_device(*row.front()) ? "cuda" : "cpu", row.size(), grouped(cases),
-                  coverage_text(row), verdict_text(row, terminal));
+                  coverage_text(row), verdict_text(row, palette));
   }
   return table;
 }
 
-std::string witness_text(const verify::Witness& witness) {
-  const auto both = [](const verify::Shown& number) { return fmt::format("{} ({})", number.value, number.bits); };
+std::string witness_text(const Witness& witness) {
+  const auto both = [](const Shown& number) { return fmt::format("{} ({})", number.value, number.bits); };
   std::vector<std::string> inputs;
   inputs.reserve(witness.inputs.size());
-  for (const verify::Shown& input : witness.inputs) inputs.push_back(both(input));
+  for (const Shown& input : witness.inputs) inputs.push_back(both(input));
   return fmt::format("  {}{}{}: got {}, want {}{}\n", witness.place,
                      witness.place.empty() || inputs.empty() ? "" : "; ", fmt::join(inputs, ", "), both(witness.got),
                      both(witness.want), witness.context_dependent ? " [context-dependent]" : "");
@@ -107,23 +115,32 @@ std::string accuracy(const Report& report) {
 }
 
 std::string replay_command(const Report& report, const Result& result) {
-  if (!report.command.empty() && report.command.front() != "audit") return shell_command(report.command);
+  if (report.command.front() != "audit") return shell_command(report.command);
   return fmt::format("halfcheck audit --filter {} --level {} --seed {} --device {}{}", shell_word(result.id),
                      name_of(result.level), report.seed, on_device(result) ? report.device : "cpu",
                      report.host_reference ? " --reference host" : "");
 }
 
-std::string failures(const Report& report, const Terminal& terminal) {
+std::string regions_text(const Result& result) {
+  std::vector<std::string> parts;
+  parts.reserve(result.regions.size());
+  for (const NamedCount& region : result.regions) parts.push_back(grouped(region.mismatches) + " " + region.name);
+  return parts.empty() ? "" : fmt::format("  by region: {}\n", fmt::join(parts, ", "));
+}
+
+std::string failures(const Report& report, Palette palette) {
   const std::size_t shown = report.count(Status::fail) > 2 ? 1 : 3;
   std::string text;
   for (const Result& result : report.results) {
     if (result.status != Status::fail) continue;
-    text += fmt::format("\n{} {}: {} of {} wrong{}{}\n", terminal.paint(Colour::red, "FAIL"), result.id,
+    text += fmt::format("\n{} {}: {} of {} wrong{}{}\n", palette.paint(Colour::red, "FAIL"), result.id,
                         grouped(result.mismatches), grouped(result.cases), result.diagnosis.empty() ? "" : "; ",
                         result.diagnosis);
     for (std::size_t i = 0; i < std::min(shown, result.witnesses.size()); ++i)
       text += witness_text(result.witnesses[i]);
-    text += "  replay: " + printable(replay_command(report, result)) + "\n";
+    text += regions_text(result);
+    for (const std::string& note : result.notes) text += fmt::format("  {}\n", printable(note));
+    if (!report.command.empty()) text += "  replay: " + printable(replay_command(report, result)) + "\n";
   }
   return text;
 }
@@ -146,7 +163,7 @@ std::string remarks(const Report& report) {
   Group noted;
   for (const Result& result : report.results) {
     unjudged += result.unjudged;
-    if (!result.notes.empty()) noted.push_back(&result);
+    if (!result.notes.empty() && result.status != Status::fail) noted.push_back(&result);
   }
   if (unjudged != 0)
     text += fmt::format("unjudged {}, where the contract is silent or its bound too wide to tell anything\n",
@@ -169,7 +186,7 @@ std::string envelopes(const Report& report) {
     if (!result.max_error || (!in_full && result.status != Status::fail)) continue;
     text += fmt::format("{}: largest finite error {:.3g} absolute, {:.3g} ULP, {:.3g} of the bound\n", result.id,
                         *result.max_error, result.max_ulp.value_or(0), result.max_bound_used.value_or(0));
-    for (const verify::Ladder& ladder : result.envelope) {
+    for (const Ladder& ladder : result.envelope) {
       if (!in_full && !ladder.fails) continue;
       const std::string safe = ladder.safe_to.empty() ? "" : "safe to " + ladder.safe_to;
       text += fmt::format("  {}: {}{}{}\n", ladder.name, safe, safe.empty() || ladder.limit.empty() ? "" : "; ",
@@ -179,13 +196,13 @@ std::string envelopes(const Report& report) {
   return text;
 }
 
-std::string closing_line(const Report& report, ExitStatus status, const Terminal& terminal) {
+std::string closing_line(const Report& report, ExitStatus status, Palette palette) {
   std::string verdict =
-      status == ExitStatus::ok ? terminal.paint(Colour::green, "PASS") : terminal.paint(Colour::red, "FAIL");
+      status == ExitStatus::ok ? palette.paint(Colour::green, "PASS") : palette.paint(Colour::red, "FAIL");
   if (status == ExitStatus::not_done)
-    verdict = terminal.paint(Colour::red, report.partial ? "INTERRUPTED" : "INCOMPLETE");
+    verdict = palette.paint(Colour::red, report.partial ? "INTERRUPTED" : "INCOMPLETE");
   if (status == ExitStatus::ok && report.count(Status::skipped) == report.results.size()) verdict = "IDLE";
-  if (const std::optional<verify::Shards>& shards = report.shards) {
+  if (const std::optional<Shards>& shards = report.shards) {
     verdict += shards->held.size() == 1 ? fmt::format(" in shard {}/{}", shards->held.front(), shards->count)
                                         : fmt::format(" in {} of {} shards", shards->held.size(), shards->count);
   }
@@ -199,24 +216,25 @@ std::string closing_line(const Report& report, ExitStatus status, const Terminal
   }
   const bool device_checked =
       std::ranges::any_of(report.results, [](const Result& result) { return on_device(result) && result.cases != 0; });
-  const bool judged_files = !report.command.empty() && report.command.front() == "judge";
+  const bool has_own_subject = report.command.empty() || report.command.front() != "audit";
   return fmt::format(
       "{}: {} in {:.1f} s.{}\n", verdict, fmt::join(parts, ", "), report.seconds,
-      device_checked || judged_files ? "" : " " + terminal.paint(Colour::yellow, "No device was checked."));
+      device_checked || has_own_subject ? "" : " " + palette.paint(Colour::yellow, "No device was checked."));
 }
 
 }  // namespace
 
-std::string summary(const Report& report, ExitStatus status, const Terminal& terminal) {
-  const verify::Environment& environment = report.environment;
+std::string summary(const Report& report, ExitStatus status, bool in_colour) {
+  const Palette palette{in_colour};
+  const Environment& environment = report.environment;
   std::string text = fmt::format("halfcheck {} on {}{} ({}), seed {}\n", environment.halfcheck,
                                  environment.gpu == "none" ? "" : environment.gpu + " and ", environment.cpu,
                                  environment.isa, report.seed);
-  text += family_table(report, terminal) + failures(report, terminal) + "\n";
-  text += reasons(report, Status::error, terminal.paint(Colour::red, "ERROR"));
-  text += reasons(report, Status::waived, terminal.paint(Colour::yellow, "waived"));
-  text += reasons(report, Status::skipped, terminal.paint(Colour::yellow, "skipped"));
-  return text + accuracy(report) + envelopes(report) + remarks(report) + closing_line(report, status, terminal);
+  text += family_table(report, palette) + failures(report, palette) + "\n";
+  text += reasons(report, Status::error, palette.paint(Colour::red, "ERROR"));
+  text += reasons(report, Status::waived, palette.paint(Colour::yellow, "waived"));
+  text += reasons(report, Status::skipped, palette.paint(Colour::yellow, "skipped"));
+  return text + accuracy(report) + envelopes(report) + remarks(report) + closing_line(report, status, palette);
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -1,4 +1,4 @@
-#include "tools/cli/judge_options.hpp"
+#include "tools/cli/operation_options.hpp"
 
 #include <algorithm>
 #include <array>
@@ -14,11 +14,16 @@
 namespace halfcheck::cli {
 namespace {
 
-constexpr auto options = std::to_array<JudgeOption>({
-    {"--vectors", "FILE", "vectors", "Hex lines: operands, result, optional flags. - is standard input"},
-    {"--rounding", "MODE", "vectors", "nearest-even (default), nearest-away, toward-zero, up or down"},
-    {"--max-ulp", "X", "vectors", "The error allowed, from the unrounded value. Default: correct rounding"},
-    {"--subnormals", "keep|flush", "vectors", "flush makes subnormal operands and results zero. Default: keep"},
+constexpr auto options = std::to_array<OperationOption>({
+    {"--vectors", "FILE", "scalars", "Hex lines: operands, result, optional flags. - is standard input"},
+    {"--rounding", "MODE", "scalars", "nearest-even (default), nearest-away, toward-zero, up or down", ""},
+    {"--max-ulp", "X", "scalars", "The error allowed, from the unrounded value. Default: correct rounding", ""},
+    {"--subnormals", "keep|flush", "scalars", "flush makes subnormal operands and results zero. Default: keep", ""},
+    {"--min-max", "ieee|first", "scalars", "first treats ties and NaN as std::min and std::max do. Default: ieee", ""},
+    {"--out-of-range", "open|saturate", "scalars", "saturate judges an integer from NaN or a large number too",
+     "sweep"},
+    {"--host-mode", "note|fixed", "scalars", "fixed fails a subject that follows the host's floating-point mode",
+     "sweep"},
 
     {"--input", "FILE", "tensors", "What the forward pass was given"},
     {"--output", "FILE", "tensors", "What it returned"},
@@ -28,19 +33,19 @@ constexpr auto options = std::to_array<JudgeOption>({
     {"--rois", "FILE", "roi_pool", "The boxes, one (image, x1, y1, x2, y2) to a row"},
     {"--spatial-scale", "S", "roi_pool", "What box coordinates are multiplied by"},
     {"--argmax", "FILE", "roi_pool", "The winning cells, as row * width + column, or -1"},
-    {"--geometry", "exact|float32|half", "roi_pool", "The arithmetic of the bin edges. Default: exact"},
-    {"--nan", "ignore|propagate", "roi_pool", "Whether NaN wins a window. Default: ignore"},
-    {"--no-winner", "minus-inf|lowest", "roi_pool", "What the maximum starts from. Default: minus-inf"},
+    {"--geometry", "exact|float32|half", "roi_pool", "The arithmetic of the bin edges. Default: exact", ""},
+    {"--nan", "ignore|propagate", "roi_pool", "Whether NaN wins a window. Default: ignore", ""},
+    {"--no-winner", "minus-inf|lowest", "roi_pool", "What the maximum starts from. Default: minus-inf", ""},
     {"--invalid-boxes", "unjudged|empty", "roi_pool", "empty: such a box must give 0 and argmax -1. Default: unjudged"},
-    {"--preset", "torchvision", "roi_pool", "That library's contract for the input's type; other options amend it"},
+    {"--preset", "torchvision", "roi_pool", "That library's contract for the input's type; other options amend it", ""},
 
     {"--scale", "FILE", "instance_norm", "One factor for each channel"},
     {"--bias", "FILE", "instance_norm", "One offset for each channel"},
     {"--epsilon", "E", "instance_norm", "What is added to the variance"},
-    {"--accuracy", "float32|tight", "instance_norm", "tight makes no allowance for a large mean. Default: float32"},
-    {"--sum-depth", "N", "instance_norm", "The most additions that one term passes through. Default: a tree's"},
+    {"--accuracy", "float32|tight", "instance_norm", "tight makes no allowance for a large mean. Default: float32", ""},
+    {"--sum-depth", "N", "instance_norm", "The most additions that one term passes through. Default: a tree's", ""},
     {"--leaky-relu", "ALPHA", "instance_norm", "The slope of a leaky ReLU on the output. Default: none"},
-    {"--layout", "channels-first|channels-last", "instance_norm", "Default: channels-first"},
+    {"--layout", "channels-first|channels-last", "instance_norm", "Default: channels-first", ""},
     {"--grad-scale", "FILE", "instance_norm", "What the backward pass returned for the scale"},
     {"--grad-bias", "FILE", "instance_norm", "What it returned for the bias"},
 });
@@ -53,7 +58,7 @@ std::string numpy_name(verify::Type type) {
 
 }  // namespace
 
-std::span<const JudgeOption> judge_option_list() { return options; }
+std::span<const OperationOption> operation_option_list() { return options; }
 
 void TensorFile::refuse(std::string_view cause) const { throw UsageError(fmt::format("{}: {}", label, cause)); }
 
@@ -75,13 +80,13 @@ void TensorFile::require_shape(const std::vector<std::size_t>& wanted, std::stri
                      meaning));
 }
 
-const std::string& JudgeOptions::text(std::string_view name) const {
+const std::string& OperationOptions::text(std::string_view name) const {
   const auto found = given_.find(name);
   if (found == given_.end()) throw UsageError(fmt::format("{} is needed; see halfcheck judge --help", name));
   return found->second;
 }
 
-double JudgeOptions::number(std::string_view name) const {
+double OperationOptions::number(std::string_view name) const {
   const std::string& word = text(name);
   char* end = nullptr;
   const double value = std::strtod(word.c_str(), &end);
@@ -93,14 +98,14 @@ double JudgeOptions::number(std::string_view name) const {
   return value;
 }
 
-std::size_t JudgeOptions::choice(std::string_view name, const std::vector<std::string>& words) const {
+std::size_t OperationOptions::choice(std::string_view name, const std::vector<std::string>& words) const {
   if (!has(name)) return 0;
   const auto found = std::ranges::find(words, text(name));
   if (found == words.end()) throw unknown(fmt::format("value of {}", name), text(name), words);
   return static_cast<std::size_t>(found - words.begin());
 }
 
-TensorFile JudgeOptions::tensor(std::string_view name) const {
+TensorFile OperationOptions::tensor(std::string_view name) const {
   const std::string& path = text(name);
   try {
     return {verify::read_npy(path), fmt::format("{} {}", name, path)};
@@ -109,8 +114,8 @@ TensorFile JudgeOptions::tensor(std::string_view name) const {
   }
 }
 
-void JudgeOptions::refuse_to_overwrite(const std::string& report) const {
-  for (const JudgeOption& option : options) {
+void OperationOptions::refuse_to_overwrite(const std::string& report) const {
+  for (const OperationOption& option : options) {
     std::error_code absent;
     if (option.placeholder == "FILE" && has(option.name) && std::filesystem::is_regular_file(report, absent) &&
         std::filesystem::equivalent(text(option.name), report, absent)) {
@@ -119,8 +124,8 @@ void JudgeOptions::refuse_to_overwrite(const std::string& report) const {
   }
 }
 
-void JudgeOptions::require_only_those_of(std::string_view kind, std::string_view operation) const {
-  for (const JudgeOption& option : options) {
+void OperationOptions::require_only_those_of(std::string_view kind, std::string_view operation) const {
+  for (const OperationOption& option : options) {
     if (has(option.name) && option.subject != kind && option.subject != operation) {
       throw UsageError(fmt::format("{} is an option of {}, not of {}", option.name, option.subject, operation));
     }

@@ -1,0 +1,72 @@
+"""`sweep` and `equiv` on a GPU."""
+
+import subprocess
+
+from command import HALFCHECK, ROOT, CommandTest
+
+LIBRARY = """#include <cuda_fp16.h>
+#include <halfcheck/subject.h>
+__global__ void add(halfcheck_batch call) {
+  const size_t i = size_t(blockIdx.x) * 256 + threadIdx.x;
+  if (i < call.count) ((__half*)call.results)[i] = ((const __half*)call.a)[i] + ((const __half*)call.b)[i];
+}
+static int batch(void*, const halfcheck_batch* call) {
+  add<<<(call->count + 255) / 256, 256, 0, (cudaStream_t)call->stream>>>(*call);
+  return cudaGetLastError();
+}
+const halfcheck_subject* halfcheck_subject_for(const char*) {
+  static const halfcheck_subject subject{HALFCHECK_ABI, HALFCHECK_ON_CUDA, nullptr, batch};
+  return &subject;
+}
+"""
+
+
+class OnDevice(CommandTest):
+    def setUp(self):
+        super().setUp()
+        probe = [HALFCHECK, "audit", "--filter", "f16_neg/cuda/__hneg"]
+        if b"No device was checked" in subprocess.run(probe, capture_output=True, check=False).stdout:
+            self.skipTest("there is no GPU")
+
+    def result(self, *arguments, **options):
+        return self.report(*arguments, **options)["results"][0]
+
+    def test_an_expression_and_a_library_have_the_digest_of_the_built_in_subject(self):
+        (self.folder / "add.cu").write_text(LIBRARY)
+        nvcc = [
+            "nvcc",
+            "-shared",
+            "-Xcompiler=-fPIC",
+            "-arch=native",
+            f"-I{ROOT}/verify/include",
+            "add.cu",
+            "-o",
+            "add.so",
+        ]
+        subprocess.run(nvcc, cwd=self.folder, check=True)
+        want = self.result("audit", "--filter", "f16_add/cuda/__hadd")
+        for name, subject in [("expr", "--expr=a + b"), ("lib", "--lib=add.so")]:
+            got = self.result("sweep", "f16_add", subject)
+            self.assertEqual(got["id"], f"f16_add/cuda/{name}")
+            for key in ("cases", "coverage", "region_digests", "max_ulp"):
+                self.assertEqual(got[key], want[key])
+
+    def test_the_users_flags_change_the_subject_alone(self):
+        through_float = ["sweep", "bf16_mul", "--expr", "__float2bfloat16(float(a) * float(b))", "--level=quick"]
+        self.result(*through_float)
+        self.assertIn("flush", self.result(*through_float, "--flag=-ftz=true", status=1)["diagnosis"])
+
+    def test_an_equivalence_is_proved_on_every_pair(self):
+        result = self.result("equiv", "f16_gt", "--expr", "a > b", "--other-expr", "float(a) > float(b)")
+        self.assertEqual((result["id"], result["cases"]), ("f16_gt/cuda/expr/equiv", 2**32))
+
+    def test_a_host_function_runs_on_the_host_unless_the_gpu_was_asked_for(self):
+        (self.folder / "h.h").write_text("#include <cstdint>\ninline uint16_t neg(uint16_t a) { return a ^ 0x8000; }")
+        command = ["sweep", "f16_neg", "--bits", "--include=h.h", "--expr=neg(a)"]
+        self.assertEqual(self.result(*command)["id"], "f16_neg/cpu/expr")
+        self.assertIn("does not compile", self.result(*command, "--device=cuda", status=3)["reason"])
+
+    def test_a_sticky_error_is_traced_to_its_input(self):
+        wild = "a == __half(1) && b == __half(2) ? __ushort_as_half(*(volatile unsigned short*)8) : a + b"
+        result = self.result("sweep", "f16_add", "--expr", wild, status=3)
+        self.assertRegex(result["reason"], r"illegal.*a = 1 \(0x3c00\), b = 2 \(0x4000\)")

@@ -1,0 +1,87 @@
+"""Builds and runs the guides' examples outside the checkout: from CPack's archive, and through FetchContent."""
+
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("HALFCHECK", ROOT / "build/bin/halfcheck")).resolve().parents[1]
+GUIDES = [*sorted((ROOT / "docs").glob("own-*.md")), ROOT / "docs/properties.md"]
+
+
+def blocks(page, languages):
+    return re.findall(rf"^```(?:{languages})\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def cached(name):
+    return re.search(rf"^{name}:\w+=(.*)|\Z", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
+
+
+class Guides(unittest.TestCase):
+    def test_show_only_code_that_is_in_the_examples(self):
+        examples = " ".join("".join(file.read_text() for file in (ROOT / "docs/examples").iterdir()).split())
+        shown = [block for page in [*GUIDES, ROOT / "README.md"] for block in blocks(page, "cpp|c|cmake")]
+        self.assertGreater(len(shown), 8)
+        for block in shown:
+            self.assertTrue(" ".join(block.split()) in examples, block)
+
+
+@unittest.skipIf(cached("HALFCHECK_SANITIZE"), "a consumer of a sanitized build would need the same flags")
+class Consumers(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.examples = shutil.copytree(ROOT / "docs/examples", self.folder / "examples")
+
+    def call(self, *command, **options):
+        options = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+        done = subprocess.run(command, check=False, **options)
+        self.assertEqual(done.returncode, 0, done.stdout[-4000:])
+        return done.stdout
+
+    def build(self, target, *options):
+        self.call("cmake", "-S", self.examples, "-B", "build", "-G", cached("CMAKE_GENERATOR"), *options)
+        self.call("cmake", "--build", "build", "--target", target, "--parallel", str(os.cpu_count()))
+
+    def test_the_package_serves_find_package_and_the_command_stands_alone(self):
+        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "package")
+        with tarfile.open(next(self.folder.glob("package/*.tar.gz"))) as archive:
+            archive.extractall(self.folder / "moved")
+        (prefix,) = (self.folder / "moved").iterdir()
+        for file in prefix.glob("lib*/**/*.cmake"):
+            self.assertNotIn(str(ROOT), file.read_text())
+
+        nvcc = cached("CMAKE_CUDA_COMPILER")
+        cuda = ["-DEXAMPLES_WITH_CUDA=ON", f"-DCMAKE_CUDA_COMPILER={nvcc}"] if nvcc else []
+        cuda += [f"-DCMAKE_CUDA_ARCHITECTURES={cached('CMAKE_CUDA_ARCHITECTURES')}"] if nvcc else []
+        self.build("all", f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_BUILD_TYPE=Release", *cuda)
+        programs = list(self.folder.glob("build/*_test"))
+        self.assertEqual(len(programs), 3 if nvcc else 2)
+        for program in programs:
+            self.call(program)
+
+        env = os.environ | {"PREFIX": str(prefix), "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
+        script = "".join(block for page in GUIDES for block in blocks(page, "sh"))
+        script += "halfcheck audit --filter 'f16_to_f32/*'\n"
+        shown = self.call("bash", "-ec", script, cwd=self.examples, env=env)
+        self.assertEqual(shown.count("PASS:"), len(re.findall("^halfcheck ", script, re.M)))
+
+    def test_fetch_content_builds_it_from_a_git_url(self):
+        origin = self.folder / "origin"
+        for name in ("lib", "verify", "properties", "tools"):
+            shutil.copytree(ROOT / name, origin / name)
+        shutil.copy(ROOT / "CMakeLists.txt", origin)
+        git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for step in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Copy", "--no-gpg-sign"]):
+            self.call(*git, *step)
+        # Unoptimised and without CUDA, since that builds several times as fast.
+        self.build(
+            "scalars_test", f"-DHALFCHECK_URL={origin.as_uri()}", "-DHALFCHECK_CUDA=OFF", "-DCMAKE_BUILD_TYPE=None"
+        )
+        self.assertIn("[  PASSED  ] 1 test", self.call("build/scalars_test", "--gtest_filter=*Tanh*"))

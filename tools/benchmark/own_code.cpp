@@ -1,0 +1,50 @@
+// A user's expression beside the built-in subject that it equals.
+#include "tools/benchmark/measure.hpp"
+#include "tools/cli/own_code/files.hpp"
+#include "tools/cli/own_code/program.hpp"
+#include "verify/report/json.hpp"
+
+namespace halfcheck::bench {
+namespace {
+
+struct Timed {
+  double command;  ///< From its start to its end.
+  double check;
+};
+
+/// Runs the command that lies beside this program. It must pass on all 2^32 inputs.
+Timed timed(std::vector<std::string> arguments) {
+  const cli::ScratchFolder folder;
+  arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename("halfcheck"));
+  arguments.insert(arguments.end(), {"--json", folder / "report.json"});
+  cli::Finished finished;
+  const double seconds = wall_seconds([&] { finished = cli::run_program(arguments); });
+  if (!finished.succeeded) throw std::logic_error(finished.output);
+  const verify::Result result = verify::from_json(cli::read_file(folder / "report.json").value()).results.front();
+  if (result.cases != std::uint64_t{1} << 32) throw std::logic_error(result.id + " left inputs out");
+  return {seconds, result.seconds};
+}
+
+Timed sum_on_gpu() {
+  gpu_context();
+  return timed({"sweep", "f16_add", "--expr", "a + b", "--device", "cuda"});
+}
+
+void add_figures() {
+  add_figure("gpu/expression/command", 3, [] { return sum_on_gpu().command; });
+  add_figure("gpu/expression/check", 3, [] { return sum_on_gpu().check; });
+  add_ratio("gpu/expression/command", "gpu/expression/check");
+  add_figure("cpu/expression/built_in", 3,
+             [] { return timed({"audit", "--filter", "f32_to_f16/cpu/eigen", "--level", "full"}).check; });
+  add_figure("cpu/expression/own", 3, [] {
+    return timed({"sweep", "f32_to_f16", "--device", "cpu", "--include", "Eigen/Core", "--flag",
+                  std::string("-I") + HALFCHECK_EIGEN_INCLUDE, "--expr", "Eigen::half(a)"})
+        .check;
+  });
+  add_ratio("cpu/expression/own", "cpu/expression/built_in");
+}
+
+[[maybe_unused]] const bool registered = at_start(add_figures);
+
+}  // namespace
+}  // namespace halfcheck::bench

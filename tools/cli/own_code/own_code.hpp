@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// The user's code, as the command line names it.
+namespace halfcheck::cli {
+
+struct Source {
+  bool is_other = false;
+  std::optional<std::string> expression{};
+  std::optional<std::string> library{};
+  std::optional<std::string> symbol{};
+
+  /// "--expr" or "--other-expr"
+  std::string option(const std::string& word) const { return (is_other ? "--other-" : "--") + word; }
+};
+
+struct OwnCode {
+  std::vector<Source> sources{};
+  std::vector<std::string> headers{};
+  std::vector<std::string> flags{};
+  bool as_bits = false;
+  std::optional<std::string> timeout{};
+};
+
+}  // namespace halfcheck::cli

@@ -1,0 +1,75 @@
+#include <halfcheck/sweep.hpp>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "verify/abi/subjects.hpp"
+#include "verify/api/translation.hpp"
+#include "verify/audit/audit.hpp"
+#include "verify/engine/equivalence.hpp"
+#include "verify/roi_pool/checks.hpp"
+
+namespace halfcheck {
+namespace {
+
+namespace api = verify::api;
+using verify::Check;
+
+Report run(const std::vector<Check>& checks, verify::RunContext context) {
+  for (const Check& check : checks) context.options.all_triples.push_back(check.id);
+  return Report(std::make_shared<const verify::Report>(audit(checks, context)));
+}
+
+Report run(const std::vector<Check>& checks, const Options& options) {
+  return run(checks, api::context_for(options, checks.front().target == verify::Target::cuda));
+}
+
+Options with_default_level(const verify::Operation& operation, Options options) {
+  const bool is_own = verify::find_operation(operation.name) != &operation;
+  if (!options.level && is_own && operation.signature.arity == 2) options.level = Level::quick;
+  return options;
+}
+
+}  // namespace
+
+Operation::Operation(const std::string& name) : held_(std::shared_ptr<void>(), verify::find_operation(name)) {
+  if (held_ == nullptr)
+    throw std::invalid_argument("no operation is named '" + name + "'; docs/catalogue.md lists them");
+}
+
+Report sweep(const Operation& operation, const Subject& subject, const Contract& contract, const Options& options) {
+  const verify::Operation& held = *operation.held();
+  return run({verify::make_check(
+                 {&held, "function", api::contract_for(held, contract), api::subject_for(held, subject.erased())})},
+             with_default_level(held, options));
+}
+
+Report sweep(const Operation& operation, const PackedSubject& subject, const Contract& contract,
+             const Options& options) {
+  const verify::Operation& held = *operation.held();
+  const auto check = [&](std::size_t lane, const char* name) {
+    return verify::make_check({&held, name, api::contract_for(held, contract), api::lane_for(held, subject, lane)});
+  };
+  return run({check(0, "function"), check(1, "function/high")}, with_default_level(held, options));
+}
+
+Report equiv(const Operation& operation, const Subject& subject, const Subject& other, const Options& options) {
+  const verify::Operation& held = *operation.held();
+  const verify::Subject first = api::subject_for(held, subject.erased());
+  const verify::Subject second = api::subject_for(held, other.erased());
+  const verify::RunContext context =
+      api::context_for(options, first.target == verify::Target::cuda || second.target == verify::Target::cuda);
+  return run({equivalence_check(held, "function/equiv", first, second)}, context);
+}
+
+Report detail::sweep(const ErasedRoiPool& kernel, const Options& options) {
+  return run(checks_of(verify::abi::roi_pool_kernel(kernel, kernel.contract), "function"), options);
+}
+
+Report detail::sweep(const ErasedInstanceNorm& kernel, const Options& options) {
+  std::vector<Check> checks;
+  std::ranges::transform(api::subjects_of(kernel), std::back_inserter(checks), verify::instance_norm::make_check);
+  return run(checks, options);
+}
+
+}  // namespace halfcheck

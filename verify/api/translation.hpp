@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include <halfcheck/kernels.hpp>
+#include <halfcheck/sweep.hpp>
+
+#include "verify/engine/scalar_check.hpp"
+#include "verify/instance_norm/checks.hpp"
+
+// From the public types to the engine's. These throw std::invalid_argument.
+namespace halfcheck::verify::api {
+
+Contract contract_for(const Operation& operation, const halfcheck::Contract& contract);
+
+/// Refuses a function whose types do not suit the operation.
+Subject subject_for(const Operation& operation, const halfcheck::detail::ErasedFunction& function);
+Subject lane_for(const Operation& operation, const halfcheck::PackedSubject& packed, std::size_t lane);
+
+std::vector<instance_norm::NormSubject> subjects_of(const halfcheck::detail::ErasedInstanceNorm& kernel);
+
+RunContext context_for(const Options& options, bool needs_gpu);
+
+}  // namespace halfcheck::verify::api
