@@ -1,5 +1,7 @@
 // The public C++ API, on the host.
+#include <atomic>
 #include <bit>
+#include <cfenv>
 #include <cmath>
 
 #include <gmock/gmock.h>
@@ -68,6 +70,12 @@ TEST(Sweep, AnExceptionIsAnErrorAndNoPass) {
   EXPECT_EQ(report.diagnosis(), "mine");
 }
 
+TEST(Sweep, ASubjectThatIsRightOnlyTheFirstTimeFails) {
+  std::atomic<int> calls = 0;
+  const Report report = sweep("f16_neg", [&](Bits a) -> Bits { return a == 0x5234 && calls++ > 0 ? 0 : a ^ 0x8000; });
+  EXPECT_THAT(report.diagnosis(), HasSubstr("does not repeat itself"));
+}
+
 TEST(Sweep, AnIntegerOutOfRangeIsJudgedOnlyIfTheContractSaysSo) {
   const auto wraps = [](Bits a) {
     return static_cast<std::int8_t>(std::isfinite(value_of(a)) ? std::lrint(value_of(a)) : 5);
@@ -101,6 +109,9 @@ TEST(Diagnosis, SaysWhenAModelLeavesSomeCasesOrNoneFits) {
   const Report partly = sweep("f32_to_f16", [](float x) -> Bits { return x == 3 ? 0x4000 : ties_away(x); }, {}, quick);
   EXPECT_EQ(partly.diagnosis(), "rounds ties away from zero, but that leaves 1 cases unexplained");
   EXPECT_THAT(partly.summary(), testing::Not(HasSubstr("explains every")));
+  EXPECT_EQ(sweep("f16_neg", [](Bits a) -> Bits { return a ^ 0x4000; }).diagnosis(), "no known fault fits");
+  EXPECT_THAT(sweep("f16_neg", [](Bits /*a*/) -> Bits { return 0; }, {.max_ulp = 4096}).diagnosis(),
+              testing::Not(HasSubstr("instead")));
   const Report odd = sweep("f16_abs", [](Bits a) -> Bits { return a == 0x3c00 ? 0x3c02 : a & 0x7fff; });
   EXPECT_EQ(odd.diagnosis(), "no known fault fits");
   EXPECT_THAT(odd.summary(), HasSubstr("would pass with --max-ulp 2.001"));
@@ -109,9 +120,11 @@ TEST(Diagnosis, SaysWhenAModelLeavesSomeCasesOrNoneFits) {
 TEST(Packed, BothLanesAreSweptAndASwapIsNamed) {
   const Report right = sweep("f16_abs", packed([](std::uint32_t pair) { return pair & 0x7fff7fffU; }));
   HALFCHECK_EXPECT(right);
-  EXPECT_EQ(right.cases(), 2U * 65536);
+  EXPECT_EQ(right.cases(), 4U * 65536);
   EXPECT_EQ(sweep("f16_abs", packed([](std::uint32_t pair) { return pair & 0xffff7fffU; })).mismatches(),
-            32768U - 1023);
+            2 * (32768U - 1023));
+  EXPECT_EQ(
+      sweep("f16_neg", packed([](std::uint32_t pair) { return pair == 0 ? 0 : pair ^ 0x80008000U; })).mismatches(), 2U);
   EXPECT_THAT(
       sweep("f16_abs", packed([](std::uint32_t pair) { return std::rotl(pair & 0x7fff7fffU, 16); })).diagnosis(),
       HasSubstr("lanes are swapped"));
@@ -124,6 +137,16 @@ TEST(Equiv, ComparesRawBitsWhetherOrNotEitherIsRight) {
       equiv("f16_neg", [](Bits a) { return a; }, [](Bits a) -> Bits { return a == 0x7e00 ? 0x7e01 : a; });
   EXPECT_EQ(payload.mismatches(), 1U);
   EXPECT_THAT(payload.summary(), HasSubstr("got nan (0x7e00), want nan (0x7e01)"));
+}
+
+TEST(Equiv, NeitherGetsTheRoundingModeThatTheOtherLeaves) {
+  const auto whole = [](Bits a) {
+    const volatile float value = value_of(a);
+    return bits_of(std::nearbyint(value));
+  };
+  const auto upward = [=](Bits a) { return std::fesetround(FE_UPWARD) == 0 ? whole(a) : a; };
+  EXPECT_EQ(equiv("f16_rint", whole, upward).mismatches(), 24576U);
+  EXPECT_EQ(equiv("f16_rint", upward, whole).mismatches(), 24576U);
 }
 
 TEST(OwnOperation, AgreesWithTheBuiltInOneInEveryModeAndOnSpecialValues) {

@@ -27,8 +27,8 @@ class SweepTest(CommandTest):
     def negation(self, expression, *arguments, **options):
         return self.result("f16_neg", "--bits", "--expr", expression, *arguments, **options)
 
-    def library(self, source, name="lib.so"):
-        command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", name, f"-I{ROOT}/verify/include", "-lm"]
+    def library(self, source, name="lib.so", *flags):
+        command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", name, f"-I{ROOT}/verify/include", "-lm", *flags]
         subprocess.run(command, input=f"#include <stdint.h>\n{source}", text=True, cwd=self.folder, check=True)
         return ["--lib", name]
 
@@ -99,6 +99,26 @@ class Equivalence(SweepTest):
         result = self.negation(NEGATE, "--other-expr", f"uint16_t({NEGATE} | (a == 0x7e00))", command="equiv", status=1)
         (witness,) = result["witnesses"]
         self.assertEqual((witness["inputs"], witness["got"], witness["want"]), (["0x7e00"], "0xfe00", "0xfe01"))
+
+    def test_two_builds_do_not_share_a_dependency_of_one_name(self):
+        for version, mask in [("1", "0x8000"), ("2", "0x4000")]:
+            (self.folder / version).mkdir()
+            self.library(f"uint16_t mask(void) {{ return {mask}; }}", f"{version}/libmask.so")
+            source = "uint16_t mask(void); uint16_t neg(uint16_t a) { return a ^ mask(); }"
+            self.library(source, f"{version}/lib.so", f"-L{version}", "-lmask", "-Wl,-rpath,$ORIGIN")
+        sides = ["--lib=1/lib.so", "--symbol=neg", "--other-lib=2/lib.so", "--other-symbol=neg"]
+        self.assertEqual(self.result("f16_neg", *sides, command="equiv", status=1)["mismatches"], 65536)
+
+    def test_a_library_runs_in_the_mode_that_loading_it_sets(self):
+        whole = """#include <fenv.h>
+        #include <math.h>
+        uint16_t whole(uint16_t a) { volatile float x = a / 4.0f; return rintf(x); }
+        """
+        self.library(whole)
+        self.library(whole + "__attribute__((constructor)) void up(void) { fesetround(FE_UPWARD); }", "up.so")
+        sides = ["--lib=lib.so", "--symbol=whole", "--other-lib=up.so", "--other-symbol=whole"]
+        result = self.result("f16_neg", *sides, command="equiv", status=1)
+        self.assertEqual(result["mismatches"], 65536 * 3 // 8)
 
     def test_two_that_write_nothing_are_not_equal(self):
         idle = self.library(SUBJECT % ("static int f(void* c, const halfcheck_batch* b) { return 0; }", "1, 0, 0, f"))

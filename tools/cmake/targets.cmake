@@ -1,7 +1,8 @@
 # What every target of the project shares.
 set(halfcheck_warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  list(APPEND halfcheck_warnings -Wno-restrict)  # GCC 12 raises it on every "literal" + std::string
+  # GCC 12 raises these on "literal" + std::string, and on aggregates of standard containers.
+  list(APPEND halfcheck_warnings -Wno-restrict -Wno-stringop-overflow -Wno-array-bounds -Wno-maybe-uninitialized)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   list(APPEND halfcheck_warnings -Wno-deprecated-declarations)  # raised within std::stable_sort of libstdc++ 12

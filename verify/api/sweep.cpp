@@ -47,10 +47,16 @@ Report sweep(const Operation& operation, const Subject& subject, const Contract&
 Report sweep(const Operation& operation, const PackedSubject& subject, const Contract& contract,
              const Options& options) {
   const verify::Operation& held = *operation.held();
-  const auto check = [&](std::size_t lane, const char* name) {
-    return verify::make_check({&held, name, api::contract_for(held, contract), api::lane_for(held, subject, lane)});
-  };
-  return run({check(0, "function"), check(1, "function/high")}, with_default_level(held, options));
+  const verify::Contract rules = api::contract_for(held, contract);
+  std::vector<Check> checks;
+  for (const std::size_t lane : {0, 1}) {
+    const verify::Subject broadcast = api::subject_for(held, subject.erased().at(lane).back());
+    checks.push_back(verify::make_check(
+        {&held, lane == 0 ? "function" : "function/high", rules, api::lane_for(held, subject, lane)}));
+    checks.push_back(
+        verify::make_check({&held, lane == 0 ? "function/equal" : "function/equal-high", rules, broadcast}));
+  }
+  return run(checks, with_default_level(held, options));
 }
 
 Report equiv(const Operation& operation, const Subject& subject, const Subject& other, const Options& options) {

@@ -111,15 +111,20 @@ std::optional<std::string> passed_contract(const Sweep& what, const Fit& fit, co
   }
   const std::optional<std::string> options = options_for(rules);
   if (!options) return std::nullopt;
-  const bool is_other = fit.model.operation->name != what.operation.name;
-  return fmt::format("it would pass {}with {}", is_other ? "as " + fit.model.operation->name + ", " : "", *options);
+  return fmt::format("it would pass {}with {}",
+                     fit.model.is_another_operation ? "as " + fit.model.operation->name + ", " : "", *options);
+}
+
+/// Another operation shares many results with any subject, so it must come much closer.
+bool explains_most(const Fit& fit, const Tally& tally) {
+  return (fit.model.is_another_operation ? 64 : 2) * fit.unexplained() <= tally.mismatches;
 }
 
 std::string cause_of(const Sweep& what, const Tally& tally, const Fit& fit) {
   FaultModel named = fit.model;
   if (fit.lost_nans() != 0) named.departures.emplace_back("loses NaN");
   if (fit.unexplained() == 0) return named.name();
-  if (2 * fit.unexplained() <= tally.mismatches) {
+  if (explains_most(fit, tally)) {
     return fmt::format("{}, but that leaves {} cases unexplained", named.name(), fit.unexplained());
   }
   const std::optional<std::string> fault = special_value_fault(what, tally);
@@ -139,7 +144,7 @@ Diagnosis by_models(const Sweep& what, const Tally& tally, const RunContext& con
   Diagnosis diagnosis{cause_of(what, tally, fit)};
   if (range.size() != what.domain.size()) return diagnosis;
   if (fit.unexplained() == 0) diagnosis.notes.emplace_back("that explains every mismatch");
-  if (2 * fit.unexplained() > tally.mismatches) fit = {{&what.operation, what.rules}, tally};
+  if (!explains_most(fit, tally)) fit = {{&what.operation, what.rules}, tally};
   if (const std::optional<std::string> passed = passed_contract(what, fit, context)) diagnosis.notes.push_back(*passed);
   return diagnosis;
 }

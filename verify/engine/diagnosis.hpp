@@ -22,6 +22,9 @@ bool follows(const Sweep& what, const Rules& rules, const RunContext& context);
 Diagnosis diagnose(const Sweep& what, const Tally& tally, const std::vector<Witness>& witnesses,
                    const RunContext& context);
 
+/// Runs a subject that has passed on a spread of its domain once more, and describes a result that is now wrong.
+std::optional<std::string> wrong_when_run_again(const Sweep& what, const RunContext& context);
+
 /// Runs a host subject on a spread of its domain in each unusual floating-point mode, and describes those that
 /// change a result.
 std::vector<std::string> host_mode_dependences(const Sweep& what, const RunContext& context);

@@ -10,6 +10,7 @@
 
 #include "verify/engine/batch_runner.hpp"
 #include "verify/engine/sweep.hpp"
+#include "verify/numbers/host_mode.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -21,6 +22,7 @@ class Other {
       : signature_(signature), subject_(&subject), context_(&context) {}
 
   void compute(const Batch& batch) {
+    const HostModeScope mode;  // so that neither implementation gets the mode that the other leaves
     Runner runner = take(batch.count);
     const std::size_t bytes = batch.count * signature_.result.bytes();
     for (const std::byte fill : {first_fill, second_fill}) {
@@ -98,6 +100,7 @@ Check equivalence_check(const Operation& operation, const std::string& name, con
     ScalarCheck bound = scalar;
     bound.operation = &same;
     make_check(bound).run(context, result);
+    result.misrounded.reset();  // neither is said to be the right one
   };
   return check;
 }

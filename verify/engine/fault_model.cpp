@@ -203,10 +203,13 @@ std::vector<FaultModel> fault_models(const Operation& operation, const Rules& ru
   std::vector<FaultModel> models{{&operation, rules}};
   for (const Kind& kind : kinds_for(operation, rules)) combine(kind, 0, models);
 
+  // Under a loose bound, almost any operation would fit.
+  Rules tight = rules;
+  tight.max_ulp = std::min(rules.max_ulp, 2.0);
   const std::size_t first_other = models.size();
   for (const Operation& other : operations()) {
     if (other.signature != operation.signature || other.name == operation.name) continue;
-    models.push_back({&other, rules, {}, {other_operation_fault(operation, other)}});
+    models.push_back({&other, tight, {}, {other_operation_fault(operation, other)}, true});
   }
   combine({of_flushing(operation.signature, rules).front()}, first_other, models);
   if (is_comparison(operation.signature)) {

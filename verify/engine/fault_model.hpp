@@ -27,6 +27,7 @@ struct FaultModel {
   Rules rules;
   Quirks quirks{};
   std::vector<std::string> departures{};  ///< From the contract, in words.
+  bool is_another_operation = false;
 
   std::string name() const;
   Expectation expect(Packed input) const;

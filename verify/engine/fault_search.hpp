@@ -13,7 +13,9 @@ struct Fit {
   Tally tally;
 
   /// A NaN that is lost can turn into anything, so it is no part of any model. Its region counts it exactly.
-  std::uint64_t lost_nans() const { return model.rules.canonical_nan ? 0 : tally.mismatches_in(Region::nan_result); }
+  std::uint64_t lost_nans() const {
+    return model.rules.canonical_nan || model.is_another_operation ? 0 : tally.mismatches_in(Region::nan_result);
+  }
   std::uint64_t unexplained() const { return tally.mismatches - lost_nans(); }
 };
 

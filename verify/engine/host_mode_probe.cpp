@@ -1,4 +1,5 @@
-// Finds host subjects whose results follow the rounding mode or the flush-to-zero state of the calling thread.
+// Runs a host subject again, to find results that do not repeat, or that follow the rounding mode or the flush-to-zero
+// state of the calling thread.
 #include <algorithm>
 #include <utility>
 
@@ -33,6 +34,25 @@ std::vector<std::byte> results_in(HostMode mode, BatchRunner& runner, const Doma
 }
 
 }  // namespace
+
+std::optional<std::string> wrong_when_run_again(const Sweep& what, const RunContext& context) {
+  const Signature& signature = what.operation.signature;
+  const Type type = signature.result;
+  const Domain domain = spread_of(what, context.options.seed);
+  BatchRunner runner(signature, what.subject, domain.size(), context);
+  std::vector<std::byte> want(domain.size() * type.bytes());
+  Batch operands = runner.load(domain, 0, domain.size());
+  operands.results = want.data();
+  what.operation.expect_batch(operands, what.rules, context.options.isa);
+  const std::vector<std::byte> again = results_in(HostMode::standard, runner, domain, type);
+  for (std::size_t i = 0; i < domain.size(); ++i) {
+    const std::uint64_t got = load_bits(type, again.data(), i);
+    if (got == load_bits(type, want.data(), i)) continue;
+    if (judge(type, what.rules, got, what.operation.expect(domain.at(i), what.rules)).accepted) continue;
+    return fmt::format("does not repeat itself: run again, input {:#x} gives {}", domain.at(i), hex_text(type, got));
+  }
+  return std::nullopt;
+}
 
 std::vector<std::string> host_mode_dependences(const Sweep& what, const RunContext& context) {
   const Signature& signature = what.operation.signature;

@@ -101,6 +101,24 @@ bool is_waived(const KnownDeviation& known, const Sweep& what, const Tally& tall
   return known.allows(mismatches, what.domain.coverage()) && follows(what, known.rules, context);
 }
 
+void probe(const ScalarCheck& check, const Sweep& what, const RunContext& context, Result& result) {
+  // A shard knows nothing of the cases of the others.
+  if (result.status == Status::pass && !result.share) {
+    if (const std::optional<std::string> fault = wrong_when_run_again(what, context)) {
+      result.status = Status::fail;
+      result.diagnosis = *fault;
+    }
+  }
+  for (std::string& dependence : host_mode_dependences(what, context)) {
+    if (check.contract.fixed_mode) {
+      result.status = Status::fail;
+      result.diagnosis += (result.diagnosis.empty() ? "" : "; ") + dependence;
+    } else {
+      result.notes.push_back(std::move(dependence));
+    }
+  }
+}
+
 void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   const Domain domain = domain_of(check, context, result);
   const Sweep what{*check.operation, check.contract.rules, domain, check.subject};
@@ -134,16 +152,7 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
       result.notes.insert(result.notes.end(), diagnosis.notes.begin(), diagnosis.notes.end());
     }
   }
-  if (check.subject.target == Target::cpu && !check.operation->is_another_subject) {
-    for (std::string& dependence : host_mode_dependences(what, context)) {
-      if (check.contract.fixed_mode) {
-        result.status = Status::fail;
-        result.diagnosis += (result.diagnosis.empty() ? "" : "; ") + dependence;
-      } else {
-        result.notes.push_back(std::move(dependence));
-      }
-    }
-  }
+  if (check.subject.target == Target::cpu && !check.operation->is_another_subject) probe(check, what, context, result);
 }
 
 bool is_fused(const ScalarCheck& check, const RunOptions& options) {

@@ -103,6 +103,7 @@ Compiled compile_expression(const Source& source, const OwnCode& code, const ver
     Words command{compiler, file, "-o", output, "-MD", "-MF", stem + ".d"};
     append(command, gpu != nullptr ? Words{"-cubin"} : Words{"-shared", "-fPIC"});
     if (gpu == nullptr && headers && *headers != "/usr/include") append(command, {"-isystem", *headers});
+    append(command, {"-include", "cstdint", "-include", "cmath"});
     if (with_cuda) append(command, {"-include", "cuda_fp16.h"});
     const bool has_bfloat = signature.operands[0] == BF16::type || signature.result == BF16::type ||
                             source.expression->find("bfloat16") != std::string::npos;

@@ -4,7 +4,6 @@
 #include <array>
 #include <sstream>
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <halfcheck/limits.hpp>
 
@@ -18,16 +17,6 @@ namespace {
 using verify::Batch;
 using verify::Subject;
 using verify::Target;
-
-/// Null if it cannot be loaded. A library's constructors are the user's code too, so they are watched.
-void* watched_dlopen(const std::string& path, const verify::RunContext& context) {
-  enter(context.watch, {.label = "its start-up code"});
-  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
-  leave(context.watch);
-  return library;
-}
-
-std::string loader_message() { return dlerror(); }  // NOLINT(concurrency-mt-unsafe): the message is per thread
 
 Subject device_expression(const verify::Device& device, const std::string& path) {
   return {.target = Target::cuda, .run = [kernel = verify::CubinKernel(device, path, run_symbol)](Batch batch) {
@@ -48,16 +37,28 @@ std::string first_error(const std::string& output) {
   return output.substr(0, output.find('\n'));
 }
 
-void* Loader::open_library(const Source& source) {
-  void* library = watched_dlopen(*source.library, *context_);
-  if (library == nullptr) throw UsageError(fmt::format("cannot load {}: {}", source.option("lib"), loader_message()));
-  provenance_.hash =
-      hashed(hashed(provenance_.hash, read_file(*source.library).value_or("")), source.symbol.value_or(""));
+Library Loader::open(const std::string& path, bool apart) {
+  const Library library(path, apart, *context_);
+  if (library.sets_mode()) provenance_.notes.emplace_back("loading it changes the host's floating-point mode");
   return library;
 }
 
+Library Loader::open_library(const Source& source, bool apart) {
+  provenance_.hash =
+      hashed(hashed(provenance_.hash, read_file(*source.library).value_or("")), source.symbol.value_or(""));
+  try {
+    return open(*source.library, apart);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(fmt::format("cannot load {}: {}", source.option("lib"), error.what()));
+  }
+}
+
 verify::abi::Erased Loader::through_abi(const Source& source, const std::string& operation) {
-  void* const entry = dlsym(open_library(source), "halfcheck_subject_for");
+  return subject_in(open_library(source, false), source, operation);
+}
+
+verify::abi::Erased Loader::subject_in(const Library& library, const Source& source, const std::string& operation) {
+  void* const entry = library.find("halfcheck_subject_for");
   if (entry == nullptr) {
     throw UsageError(fmt::format("{} does not export halfcheck_subject_for; for a plain C function, give {}",
                                  *source.library, source.option("symbol")));
@@ -75,24 +76,40 @@ verify::abi::Erased Loader::through_abi(const Source& source, const std::string&
 }
 
 Subject Loader::library_subject(const Source& source, const verify::Operation& operation) {
-  if (!source.symbol) return verify::abi::scalar_subject(through_abi(source, operation.name));
-  void* const address = dlsym(open_library(source), source.symbol->c_str());
+  const Library library = open_library(source, source.is_other);
+  if (!source.symbol) {
+    const verify::abi::Erased given = subject_in(library, source, operation.name);
+    if (!source.is_other || given.subject.target != HALFCHECK_ON_CUDA)
+      return library.in_its_mode(verify::abi::scalar_subject(given));
+    // A namespace of its own would have a CUDA driver of its own, which knows nothing of our memory.
+    if (const std::optional<std::string> name = library.clashing_dependency()) {
+      throw UsageError(
+          fmt::format("the two libraries need different files named {}, and on a GPU they would share one; "
+                      "sweep each with --json, and diff the reports",
+                      *name));
+    }
+    provenance_.notes.emplace_back("on a GPU the two libraries share inline variables of the host that have one name");
+    return verify::abi::scalar_subject(through_abi(source, operation.name));
+  }
+  void* const address = library.find(*source.symbol);
   if (address == nullptr) {
     throw UsageError(
         fmt::format("{} does not export {}; in C++, declare it extern \"C\"", *source.library, *source.symbol));
   }
-  return verify::abi::subject_of_symbol(operation.signature, address);
+  return library.in_its_mode(verify::abi::subject_of_symbol(operation.signature, address));
 }
 
-Subject Loader::host_expression(const std::string& path, verify::Type result) {
-  void* const library = watched_dlopen(path, *context_);
-  if (library == nullptr) {
-    const std::string message = loader_message();
-    throw CompileError(
-        fmt::format("error: {}\n", message.starts_with(path) ? message.substr(path.size() + 2) : message));
+Subject Loader::host_expression(const Source& source, const std::string& path, verify::Type result) {
+  std::optional<Library> library;
+  try {
+    library = open(path, source.is_other && code_->sources.front().library);
+  } catch (const std::invalid_argument& error) {
+    const std::string message = error.what();
+    throw CompileError(fmt::format("error: {}; --flag=-lNAME links a library\n",
+                                   message.starts_with(path) ? message.substr(path.size() + 2) : message));
   }
-  void* const limits_of = dlsym(library, limits_symbol);
-  void* const run = dlsym(library, run_symbol);
+  void* const limits_of = library->find(limits_symbol);
+  void* const run = library->find(run_symbol);
   if (limits_of == nullptr || run == nullptr) throw CompileError("error: these flags hide the expression's function\n");
   detail::Limits limits{};
   if (result.is_floating() && reinterpret_cast<bool (*)(int*)>(limits_of)(limits.data())) {
@@ -100,9 +117,9 @@ Subject Loader::host_expression(const std::string& path, verify::Type result) {
       provenance_.notes.push_back("its type's " + fault);
   }
   using Run = void (*)(const void*, const void*, const void*, void*, std::size_t);
-  return {.run = [run = reinterpret_cast<Run>(run)](const Batch& batch) {
+  return library->in_its_mode({.run = [run = reinterpret_cast<Run>(run)](const Batch& batch) {
     run(batch.a, batch.b, batch.c, batch.results, batch.count);
-  }};
+  }});
 }
 
 void Loader::compile_all(const verify::Operation& operation, bool on_gpu, LoadedScalars& loaded) {
@@ -116,7 +133,7 @@ void Loader::compile_all(const verify::Operation& operation, bool on_gpu, Loaded
       const Compiled compiled = compile_expression(code_->sources[i], *code_, operation.signature,
                                                    on_gpu ? &context_->device : nullptr, *folder_);
       loaded.subjects[i] = on_gpu ? device_expression(context_->device, compiled.file)
-                                  : host_expression(compiled.file, operation.signature.result);
+                                  : host_expression(code_->sources[i], compiled.file, operation.signature.result);
       provenance_.compiler = compiled.compiler;
       provenance_.flags = compiled.flags;
       provenance_.hash = verify::draw(provenance_.hash, compiled.hash);

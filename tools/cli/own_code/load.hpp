@@ -6,6 +6,7 @@
 
 #include "tools/cli/options.hpp"
 #include "tools/cli/own_code/files.hpp"
+#include "tools/cli/own_code/library.hpp"
 #include "tools/cli/own_code/own_code.hpp"
 #include "verify/abi/subjects.hpp"
 #include "verify/operation/operation.hpp"
@@ -40,10 +41,12 @@ class Loader {
   const Provenance& provenance() const { return provenance_; }
 
  private:
-  void* open_library(const Source& source);
+  Library open(const std::string& path, bool apart);
+  Library open_library(const Source& source, bool apart);
+  verify::abi::Erased subject_in(const Library& library, const Source& source, const std::string& operation);
   verify::Subject library_subject(const Source& source, const verify::Operation& operation);
   void compile_all(const verify::Operation& operation, bool on_gpu, LoadedScalars& loaded);
-  verify::Subject host_expression(const std::string& path, verify::Type result);
+  verify::Subject host_expression(const Source& source, const std::string& path, verify::Type result);
   bool takes_the_gpu(const LoadedScalars& loaded);
 
   const OwnCode* code_;

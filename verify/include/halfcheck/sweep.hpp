@@ -95,7 +95,7 @@ PackedSubject packed_on_device(Callable callable) {
 [[nodiscard]] Report sweep(const Operation& operation, const Subject& subject, const Contract& contract = {},
                            const Options& options = {});
 
-/// Sweeps each lane, with other values in the lane beside it.
+/// Sweeps every input of each lane, beside other values and beside itself. That is not every pair of lanes.
 [[nodiscard]] Report sweep(const Operation& operation, const PackedSubject& subject, const Contract& contract = {},
                            const Options& options = {});
 

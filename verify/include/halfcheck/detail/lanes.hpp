@@ -8,12 +8,14 @@
 
 namespace halfcheck::detail {
 
+enum class Beside : std::uint8_t { neighbour, its_complement, itself };
+
 /// A function on pairs of halves, as a function on the bits of one lane.
 template <class Pair, class Callable>
 struct OneLane {
   Callable callable;
   unsigned shift;
-  std::uint16_t flipped;  ///< The bits of the other lane that differ from the usual neighbour's.
+  Beside beside;
 
 #ifdef __NVCC__
 #pragma nv_exec_check_disable
@@ -33,13 +35,14 @@ struct OneLane {
   }
 
   HALFCHECK_HOST_DEVICE Pair beside_another(std::uint16_t word, std::size_t k) const {
-    const std::uint32_t other = neighbour_of(word, k) ^ flipped;
+    const std::uint32_t other =
+        beside == Beside::itself ? word : neighbour_of(word, k) ^ (beside == Beside::neighbour ? 0 : 0xffffU);
     return with_bits_of<Pair>((std::uint32_t{word} << shift) | (other << (16 - shift)));
   }
 };
 
-/// For the low lane and then the high: beside the usual neighbours, and beside their complements.
-using ErasedLanes = std::array<std::array<ErasedFunction, 2>, 2>;
+/// For the low lane and then the high: one for each Beside.
+using ErasedLanes = std::array<std::array<ErasedFunction, 3>, 2>;
 
 template <class Signature>
 struct Lanes;
@@ -53,9 +56,9 @@ struct Lanes<R(Pair, Rest...)> {
   template <class Place, class Callable>
   static ErasedLanes erase(const Callable& callable) {
     ErasedLanes lanes;
-    for (unsigned i = 0; i < 4; ++i) {
-      lanes[i / 2][i % 2] = Place::template erase<OnBits>(
-          OneLane<Pair, Callable>{callable, i / 2 * 16, static_cast<std::uint16_t>(i % 2 * 0xffff)});
+    for (unsigned i = 0; i < 6; ++i) {
+      lanes[i / 3][i % 3] =
+          Place::template erase<OnBits>(OneLane<Pair, Callable>{callable, i / 3 * 16, static_cast<Beside>(i % 3)});
     }
     return lanes;
   }
