@@ -17,6 +17,19 @@ if(HALFCHECK_WITH_CUDA)
 endif()
 configure_file(build_info.hpp.in ${PROJECT_BINARY_DIR}/generated/verify/build_info.hpp @ONLY)
 
+# What an HTML report carries within it. Without Chart.js it lacks one plot, and says so.
+find_file(HALFCHECK_CHART_JS NAMES chart.min.js chart.js PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist)
+if(HALFCHECK_CHART_JS)
+  file(READ ${HALFCHECK_CHART_JS} page_charts)
+  string(PREPEND page_charts "/* Chart.js, (c) the Chart.js contributors, under the MIT licence */\n")
+endif()
+foreach(file frame.html style.css script.js)
+  cmake_path(GET file STEM part)
+  file(READ report/page/${file} page_${part})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/${file})
+endforeach()
+configure_file(report/page/files.hpp.in ${PROJECT_BINARY_DIR}/generated/verify/page_files.hpp @ONLY)
+
 # The catalogue takes as long to compile as the rest, and only the command and the tests need it.
 file(GLOB folders LIST_DIRECTORIES ON CONFIGURE_DEPENDS *)
 list(FILTER folders EXCLUDE REGEX "/(catalogue|include|[^/]*\\.[^/]*)$")

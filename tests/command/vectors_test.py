@@ -106,7 +106,7 @@ class Files(VectorsTest):
 
     def test_the_report_does_not_replace_the_vectors(self):
         (self.folder / "v.txt").write_text(SUMS[0])
-        self.assert_refused(["judge", "f16_add", "--vectors", "v.txt", "--json", "./v.txt"], "overwrite", "--vectors")
+        self.assert_refused(["judge", "f16_add", "--vectors", "v.txt", "--json", "./v.txt"], "overwrite", "v.txt")
         self.assertEqual((self.folder / "v.txt").read_text(), SUMS[0])
 
     def test_a_file_with_no_vectors_is_refused(self):

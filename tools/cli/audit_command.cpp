@@ -24,9 +24,9 @@ std::vector<std::string> named_fmas(const std::vector<std::string>& filters) {
 
 }  // namespace
 
-ExitStatus audit_command(const std::vector<std::string>& filters, CommonOptions options, const Terminal& terminal) {
-  options.all_triples = named_fmas(filters);
-  std::vector<verify::Check> checks = select_checks(filters);
+ExitStatus audit_command(CommonOptions options, const Terminal& terminal) {
+  options.all_triples = named_fmas(options.filters);
+  std::vector<verify::Check> checks = select_checks(options.filters);
   // A check that the filters chose and --device rules out stays in the report, as skipped.
   if (chosen_target(options) == verify::Target::cuda) {
     for (verify::Check& check : checks) {

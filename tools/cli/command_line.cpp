@@ -31,6 +31,13 @@ void add_device(CLI::App& command, CommonOptions& options) {
       ->type_name("auto|cpu|cuda[:N]");
 }
 
+void add_reports(CLI::App& command, CommonOptions& options) {
+  add_text(command, "--json", "FILE", options.json, "Write the report to FILE");
+  add_text(command, "--junit", "FILE", options.junit, "Write it as JUnit XML");
+  add_text(command, "--html", "FILE", options.html, "Write it as one web page");
+  add_text(command, "--waivers", "FILE", options.waivers, "Accept the known deviations that this TOML file lists");
+}
+
 void add_common(CLI::App& command, CommonOptions& options) {
   add_device(command, options);
   add_text(command, "--level", "quick|full|deep", options.level, "Default: full; but quick for the audit of the host");
@@ -39,7 +46,7 @@ void add_common(CLI::App& command, CommonOptions& options) {
   command.add_option("--reference", options.reference, "host: judge every device result on the host")
       ->type_name("auto|host");
   add_text(command, "--shard", "I/N|auto", options.shard, "Do part I of N, from 0; auto asks mpirun or srun");
-  add_text(command, "--json", "FILE", options.json, "Write the report to FILE");
+  add_reports(command, options);
 }
 
 void add_operation_options(CLI::App& command, OperationOptions& given) {
@@ -113,13 +120,13 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 passed, 1 a check failed, 2 wrong usage, 3 something could not be done.");
 
-  std::vector<std::string> filters;
   CommonOptions options;
   CLI::App& audit = *app.add_subcommand("audit", "Run the built-in checks");
-  add_filters(audit, filters);
+  add_filters(audit, options.filters);
+  add_text(audit, "--baseline", "REPORT", options.baseline, "Show only what has changed since REPORT");
   add_common(audit, options);
   CLI::App& list = *app.add_subcommand("list", "Print the id of every check, whether or not it can run here");
-  add_filters(list, filters);
+  add_filters(list, options.filters);
   CLI::App& explain = *app.add_subcommand("explain", "Show one half pattern, or one case of an operation");
   explain.footer(
       "halfcheck explain 0x3c01\nhalfcheck explain OPERATION OPERAND...\nAn operand is bits (0x3c00) or a value (1.5, "
@@ -133,6 +140,8 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
       "halfcheck judge instance_norm --input X --scale G --bias B --epsilon E --output Y");
   add_operation_options(judge, given);
   add_common(judge, options);
+  CLI::App& diff = *app.add_subcommand("diff", "Show what changed between two reports");
+  diff.footer("halfcheck diff OLD NEW");
   OwnCode one{.sources = {{}}};
   CLI::App& sweep = *app.add_subcommand("sweep", "Check an expression or a library of your own");
   sweep.footer("halfcheck sweep OPERATION --expr EXPR\nhalfcheck sweep OPERATION --lib FILE [--symbol NAME]");
@@ -144,9 +153,9 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   equiv.footer("halfcheck equiv OPERATION --expr EXPR --other-expr EXPR");
   add_own_code(equiv, two);
   add_common(equiv, options);
-  CLI::App& merge = *app.add_subcommand("merge", "Join the reports of a run's shards, and name any that are missing");
+  CLI::App& merge = *app.add_subcommand("merge", "Join the reports of a run's shards, or render a stored one");
   merge.footer("halfcheck merge REPORT...");
-  add_text(merge, "--json", "FILE", options.json, "Write the joined report to FILE");
+  add_reports(merge, options);
 
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
@@ -162,11 +171,12 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   if (sweep.parsed()) return sweep_command(loose_words(sweep), one, given, options, terminal);
   if (equiv.parsed()) return sweep_command(loose_words(equiv), two, given, options, terminal);
   if (merge.parsed()) return merge_command(loose_words(merge), options, terminal);
+  if (diff.parsed()) return diff_command(loose_words(diff), terminal);
   if (judge.parsed()) return judge_command(loose_words(judge), given, options, terminal);
   if (explain.parsed()) return explain_command(loose_words(explain), options, terminal);
   if (app.get_subcommands().empty()) throw UsageError("name a command; see halfcheck --help");
   refuse_loose_words(*app.get_subcommands().front());
-  return audit.parsed() ? audit_command(filters, options, terminal) : list_command(filters, terminal);
+  return audit.parsed() ? audit_command(options, terminal) : list_command(options.filters, terminal);
 }
 
 }  // namespace

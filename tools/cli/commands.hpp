@@ -11,16 +11,17 @@
 // One function for each command, after parsing. They throw UsageError.
 namespace halfcheck::cli {
 
-ExitStatus audit_command(const std::vector<std::string>& filters, CommonOptions options, const Terminal& terminal);
+ExitStatus diff_command(const std::vector<std::string>& paths, const Terminal& terminal);
+ExitStatus audit_command(CommonOptions options, const Terminal& terminal);
 ExitStatus list_command(const std::vector<std::string>& filters, const Terminal& terminal);
 ExitStatus explain_command(const std::vector<std::string>& words, const CommonOptions& options,
                            const Terminal& terminal);
-ExitStatus judge_command(const std::vector<std::string>& words, const OperationOptions& given,
-                         const CommonOptions& options, const Terminal& terminal);
+ExitStatus judge_command(const std::vector<std::string>& words, const OperationOptions& given, CommonOptions options,
+                         const Terminal& terminal);
 /// `sweep`; or `equiv`, if `code` has two sources.
 ExitStatus sweep_command(const std::vector<std::string>& words, const OwnCode& code, const OperationOptions& given,
-                         const CommonOptions& options, const Terminal& terminal);
-ExitStatus merge_command(const std::vector<std::string>& paths, const CommonOptions& options, const Terminal& terminal);
+                         CommonOptions options, const Terminal& terminal);
+ExitStatus merge_command(const std::vector<std::string>& paths, CommonOptions options, const Terminal& terminal);
 
 // What `judge` checks for each tensor operation. They read the files, so a bad one is refused before any work.
 verify::Check judge_instance_norm(const OperationOptions& given);

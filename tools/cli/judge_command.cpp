@@ -38,11 +38,11 @@ verify::Check check_for(const std::string& name, const OperationOptions& given) 
 
 }  // namespace
 
-ExitStatus judge_command(const std::vector<std::string>& words, const OperationOptions& given,
-                         const CommonOptions& options, const Terminal& terminal) {
+ExitStatus judge_command(const std::vector<std::string>& words, const OperationOptions& given, CommonOptions options,
+                         const Terminal& terminal) {
   if (words.empty()) throw UsageError("name the operation to judge; see halfcheck judge --help");
   if (words.size() > 1) throw UsageError("unexpected argument '" + words[1] + "'; each file follows its option");
-  if (options.json) given.refuse_to_overwrite(*options.json);
+  options.input_files = given.files();
   if (options.shard == "auto" && given.has("--vectors") && given.text("--vectors") == "-") {
     throw UsageError("a launcher gives standard input to one rank alone, so with --shard auto --vectors needs a file");
   }

@@ -1,15 +1,9 @@
-#include <algorithm>
-#include <cerrno>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
-#include <system_error>
-
 #include <fmt/format.h>
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/publisher.hpp"
 #include "tools/cli/shard_option.hpp"
+#include "tools/cli/stored_files.hpp"
 #include "verify/report/merge.hpp"
 #include "verify/report/wording.hpp"
 
@@ -21,25 +15,21 @@ using verify::printable;
 using verify::Report;
 using verify::shell_command;
 
-Report read_report(const std::string& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) throw UsageError(path + " is a folder, not a report");
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) throw UsageError(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
-  std::ostringstream text;
-  text << file.rdbuf();
+Report read_sound_report(const std::string& path) {
+  Report report = read_report(path);
   try {
-    return verify::from_json(text.view());
+    require_borne_out(report);
   } catch (const verify::ReportError& error) {
-    throw UsageError(fmt::format("{} is not a report: {}", path, error.what()));
+    throw UsageError(fmt::format("{} is damaged: {}", path, error.what()));
   }
+  return report;
 }
 
 /// An interrupted shard cannot say which of its cases it checked, so it counts as missing.
 std::vector<NamedReport> finished_reports(const std::vector<std::string>& paths, const Terminal& terminal) {
   std::vector<NamedReport> parts;
   for (const std::string& path : paths) {
-    Report report = read_report(path);
+    Report report = read_sound_report(path);
     if (!report.partial) {
       parts.push_back({path, std::move(report)});
       continue;
@@ -66,19 +56,18 @@ std::string commands_for_missing(const Report& report) {
 
 }  // namespace
 
-ExitStatus merge_command(const std::vector<std::string>& paths, const CommonOptions& options,
-                         const Terminal& terminal) {
+ExitStatus merge_command(const std::vector<std::string>& paths, CommonOptions options, const Terminal& terminal) {
   if (paths.empty()) throw UsageError("name the reports to merge");
-  const Publisher publisher(options.json, terminal);
+  options.input_files = paths;
+  const Publisher publisher(options, terminal);
   Report report;
   try {
-    report = verify::merge(finished_reports(paths, terminal));
+    // One report is only rendered, so it may be of an interrupted run.
+    report = paths.size() == 1 ? read_sound_report(paths.front()) : verify::merge(finished_reports(paths, terminal));
   } catch (const verify::ReportError& error) {
     throw UsageError(error.what());
   }
-  const ExitStatus status = report.shards ? ExitStatus::not_done : exit_status(report);
-  publisher.publish(report, status, report.shards ? commands_for_missing(report) : "");
-  return status;
+  return publisher.publish(report, report.shards ? commands_for_missing(report) : "");
 }
 
 }  // namespace halfcheck::cli

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -114,14 +113,12 @@ TensorFile OperationOptions::tensor(std::string_view name) const {
   }
 }
 
-void OperationOptions::refuse_to_overwrite(const std::string& report) const {
+std::vector<std::string> OperationOptions::files() const {
+  std::vector<std::string> paths;
   for (const OperationOption& option : options) {
-    std::error_code absent;
-    if (option.placeholder == "FILE" && has(option.name) && std::filesystem::is_regular_file(report, absent) &&
-        std::filesystem::equivalent(text(option.name), report, absent)) {
-      throw UsageError(fmt::format("the report would overwrite {}, which is the file of {}", report, option.name));
-    }
+    if (option.placeholder == "FILE" && has(option.name)) paths.push_back(text(option.name));
   }
+  return paths;
 }
 
 void OperationOptions::require_only_those_of(std::string_view kind, std::string_view operation) const {

@@ -52,7 +52,7 @@ class OperationOptions {
 
   /// Refuses the options that `operation` does not take. `kind` is "scalars" or "tensors".
   void require_only_those_of(std::string_view kind, std::string_view operation) const;
-  void refuse_to_overwrite(const std::string& report) const;
+  std::vector<std::string> files() const;
 
  private:
   std::map<std::string, std::string, std::less<>> given_;

@@ -88,10 +88,11 @@ Device chosen_device(const CommonOptions& options) {
   return device;
 }
 
-std::optional<std::string> report_path(const CommonOptions& options) {
+std::optional<std::string> report_path(const CommonOptions& options, const std::optional<std::string>& given,
+                                       const char* fallback) {
   const auto [shard, local_rank] = choose_shard(options.shard);
-  if (!local_rank || options.json == "/dev/stdout") return options.json;
-  return path_for_shard(options.json.value_or(default_shard_path), shard.index, shard.count);
+  if (!local_rank || given == "/dev/stdout" || (!given && fallback == nullptr)) return given;
+  return path_for_shard(given ? *given : fallback, shard.index, shard.count);
 }
 
 std::vector<Check> select_checks(const std::vector<std::string>& filters) {

@@ -17,9 +17,15 @@ struct CommonOptions {
   std::optional<std::string> seed;
   std::string reference = "auto";
   std::optional<std::string> json;
+  std::optional<std::string> junit;
+  std::optional<std::string> html;
   std::optional<std::string> shard;
+  std::optional<std::string> waivers;
+  std::optional<std::string> baseline;
+  std::vector<std::string> filters;
 
   std::vector<std::string> arguments;    ///< The whole command line, less the program's name.
+  std::vector<std::string> input_files;  ///< No report may replace one.
   std::vector<std::string> all_triples;  ///< The FMAs that filters name; see RunOptions.
 };
 
@@ -34,8 +40,9 @@ verify::Device chosen_device(const CommonOptions& options);
 /// The one target that `--device` names, or nothing for `auto`.
 std::optional<verify::Target> chosen_target(const CommonOptions& options);
 
-/// Where the report goes. Under a launcher each rank has a file of its own, even without --json.
-std::optional<std::string> report_path(const CommonOptions& options);
+/// Where a report goes. Under a launcher each rank has a file of its own, named after `given` or else `fallback`.
+std::optional<std::string> report_path(const CommonOptions& options, const std::optional<std::string>& given,
+                                       const char* fallback = nullptr);
 
 /// The checks that any filter matches, or all if there is no filter. Each filter must match something.
 std::vector<verify::Check> select_checks(const std::vector<std::string>& filters);

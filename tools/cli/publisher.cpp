@@ -1,32 +1,93 @@
 #include "tools/cli/publisher.hpp"
 
+#include <algorithm>
 #include <exception>
+#include <filesystem>
 
+#include <fmt/format.h>
+
+#include "tools/cli/shard_option.hpp"
+#include "tools/cli/stored_files.hpp"
+#include "verify/catalogue/catalogue.hpp"
+#include "verify/report/diff.hpp"
 #include "verify/report/json.hpp"
+#include "verify/report/markup.hpp"
 #include "verify/report/summary.hpp"
 
 namespace halfcheck::cli {
+namespace {
 
-Publisher::Publisher(const std::optional<std::string>& json, const Terminal& terminal)
-    : terminal_(&terminal), report_has_stdout_(json == "/dev/stdout") {
-  try {
-    if (json) json_.emplace(*json);
-  } catch (const verify::OutputError& error) {
-    throw UsageError(error.what());
+std::string json_of(const verify::Report& report, ExitStatus /*status*/) { return to_json(report); }
+
+/// The checks that the filters leave out are not gone.
+verify::Report read_baseline(const std::string& path, const std::vector<std::string>& filters) {
+  verify::Report baseline = read_report(path);
+  std::erase_if(baseline.results, [&](const verify::Result& result) {
+    return !filters.empty() &&
+           std::ranges::none_of(filters, [&](const std::string& glob) { return verify::matches(glob, result.id); });
+  });
+  return baseline;
+}
+
+void refuse_overwriting(const std::string& path, const std::vector<std::string>& taken) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const auto resolved = [&](const std::string& name) {
+    return fs::weakly_canonical(fs::absolute(name, ignored), ignored);
+  };
+  for (const std::string& other : taken) {
+    if (path != "/dev/null" && !other.empty() && resolved(path) == resolved(other)) {
+      throw UsageError(fmt::format("a report would overwrite {}, which this command also uses", other));
+    }
   }
 }
 
-void Publisher::publish(const verify::Report& report, ExitStatus status, const std::string& postscript) const {
-  // The file goes first, since a closed pipe can end the process; but its failure must not lose the summary.
-  std::exception_ptr unwritten;
-  try {
-    if (json_) json_->write(verify::to_json(report));
-  } catch (const verify::OutputError&) {
-    unwritten = std::current_exception();
+}  // namespace
+
+Publisher::Publisher(const CommonOptions& options, const Terminal& terminal) : terminal_(&terminal) {
+  std::vector<std::string> taken = options.input_files;
+  taken.insert(taken.end(), {options.baseline.value_or(""), options.waivers.value_or("")});
+  if (options.waivers) waivers_ = read_waivers(*options.waivers);
+  if (options.baseline) baseline_ = read_baseline(*options.baseline, options.filters);
+  for (const auto& [path, render] : {std::pair{report_path(options, options.json, default_shard_path), &json_of},
+                                     {report_path(options, options.junit), &verify::to_junit},
+                                     {report_path(options, options.html), &verify::to_html}}) {
+    if (!path) continue;
+    refuse_overwriting(*path, taken);
+    taken.push_back(*path);
+    report_has_stdout_ = report_has_stdout_ || path == "/dev/stdout";
+    try {
+      outputs_.push_back({verify::OutputFile(*path), render});
+    } catch (const verify::OutputError& error) {
+      throw UsageError(error.what());
+    }
   }
-  *(report_has_stdout_ ? terminal_->err : terminal_->out)
-      << summary(report, status, terminal_->has_colour) << postscript;
+}
+
+ExitStatus Publisher::publish(verify::Report report, const std::string& missing) const {
+  if (waivers_) apply_waivers(*waivers_, report);
+  const ExitStatus own = missing.empty() ? exit_status(report) : ExitStatus::not_done;
+  ExitStatus status = own;
+  std::string text = summary(report, own, terminal_->has_colour) + missing;
+  if (baseline_) {
+    const verify::Difference difference = diff(*baseline_, report);
+    status = std::max(own, difference.status());
+    const bool is_plain = own == ExitStatus::ok && report.unused_waivers.empty();
+    text = (is_plain ? verdict_line(report, own, terminal_->has_colour) : text) + difference.text;
+  }
+
+  // The files go first, since a closed pipe can end the process; but the failure of one must lose nothing else.
+  std::exception_ptr unwritten;
+  for (const Output& output : outputs_) {
+    try {
+      output.file.write(output.render(report, status));
+    } catch (const verify::OutputError&) {
+      unwritten = std::current_exception();
+    }
+  }
+  *(report_has_stdout_ ? terminal_->err : terminal_->out) << text;
   if (unwritten) std::rethrow_exception(unwritten);
+  return status;
 }
 
 }  // namespace halfcheck::cli

@@ -2,26 +2,35 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "tools/cli/exit_status.hpp"
+#include "tools/cli/options.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/cli/waivers.hpp"
 #include "verify/report/output_file.hpp"
 
 namespace halfcheck::cli {
 
-/// Where a command's report goes: the file that --json names, and the summary on the terminal.
+/// What becomes of a command's report: waivers, the baseline, the files, and the summary on the terminal.
 class Publisher {
  public:
-  /// Throws UsageError now, before any work, if the file could not be written.
-  Publisher(const std::optional<std::string>& json, const Terminal& terminal);
+  /// Throws UsageError now, before any work, if a file could not be read or written.
+  Publisher(const CommonOptions& options, const Terminal& terminal);
 
-  /// `postscript` follows the summary.
-  void publish(const verify::Report& report, ExitStatus status, const std::string& postscript = "") const;
+  /// `missing` says what the run lacks. If there is any, it follows the summary, and the run is not done.
+  ExitStatus publish(verify::Report report, const std::string& missing = "") const;
 
  private:
-  std::optional<verify::OutputFile> json_;
+  struct Output {
+    verify::OutputFile file;
+    std::string (*render)(const verify::Report&, ExitStatus);
+  };
+
+  std::vector<Output> outputs_;
+  std::optional<std::vector<Waiver>> waivers_;
+  std::optional<verify::Report> baseline_;
   const Terminal* terminal_;
-  bool report_has_stdout_;
+  bool report_has_stdout_ = false;
 };
 
 }  // namespace halfcheck::cli

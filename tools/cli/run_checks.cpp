@@ -25,7 +25,7 @@ verify::Report run_with_progress(const std::vector<verify::Check>& checks, verif
 ExitStatus run_checks(const std::vector<verify::Check>& checks, const CommonOptions& options,
                       const Terminal& terminal) {
   verify::RunContext context{.options = run_options(options)};
-  const Publisher publisher(report_path(options), terminal);
+  const Publisher publisher(options, terminal);
   const InterruptScope interrupts;
   context.interrupt = &InterruptScope::flag();
   const bool needs_device = std::ranges::count(checks, verify::Target::cuda, &verify::Check::target) != 0;
@@ -33,9 +33,7 @@ ExitStatus run_checks(const std::vector<verify::Check>& checks, const CommonOpti
 
   verify::Report report = run_with_progress(checks, context, terminal);
   report.command = common_to_shards(options.arguments);
-  const ExitStatus status = exit_status(report);
-  publisher.publish(report, status);
-  return status;
+  return publisher.publish(std::move(report));
 }
 
 }  // namespace halfcheck::cli

@@ -62,7 +62,7 @@ std::vector<std::string> common_to_shards(const std::vector<std::string>& argume
   std::vector<std::string> kept;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string name = arguments[i].substr(0, arguments[i].find('='));
-    if (name != "--shard" && name != "--json") {
+    if (name != "--shard" && name != "--json" && name != "--junit" && name != "--html") {
       kept.push_back(arguments[i]);
     } else if (name == arguments[i]) {
       ++i;

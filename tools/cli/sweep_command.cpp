@@ -115,14 +115,16 @@ struct Sweeper {
 }  // namespace
 
 ExitStatus sweep_command(const std::vector<std::string>& words, const OwnCode& code, const OperationOptions& given,
-                         const CommonOptions& options, const Terminal& terminal) {
+                         CommonOptions options, const Terminal& terminal) {
   if (words.empty()) throw UsageError("name the operation, such as f32_to_f16");
   if (words.size() > 1) throw UsageError("unexpected argument '" + words[1] + "'; an expression needs quotes");
   const Plan plan(words.front(), code, given, options);
   verify::RunOptions run = run_options(options);
   run.level = run.level.value_or(verify::Level::full);
   const auto timeout = static_cast<double>(number_between("--timeout", code.timeout.value_or("10"), 1, 1000000));
-  const Publisher publisher(report_path(options), terminal);
+  options.input_files = code.headers;
+  for (const Source& source : code.sources) options.input_files.push_back(source.library.value_or(""));
+  const Publisher publisher(options, terminal);
   const InterruptScope interrupts;
 
   Report report;
@@ -131,9 +133,7 @@ ExitStatus sweep_command(const std::vector<std::string>& words, const OwnCode& c
     report = Sweeper{plan, code, options, terminal, run, timeout}.report();
   }
   report.command = common_to_shards(options.arguments);
-  const ExitStatus status = exit_status(report);
-  publisher.publish(report, status);
-  return status;
+  return publisher.publish(std::move(report));
 }
 
 }  // namespace halfcheck::cli

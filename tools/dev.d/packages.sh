@@ -4,6 +4,9 @@
 
 command_packages=(g++ cmake ninja-build libboost-dev libeigen3-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
 test_packages=(pkg-config libgtest-dev libgmock-dev librapidcheck-dev libmpfr-dev python3 git openmpi-bin libglm-dev)
+# Without these the command lacks waivers and one plot, and some tests are skipped.
+command_extras=(libtomlplusplus-dev libjs-chart.js)
+test_extras=(python3-jsonschema chromium)
 benchmark_packages=(libbenchmark-dev)
 
 is_installed() {
@@ -34,3 +37,5 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
     give_up "could not install ${missing[*]}"
 }
+
+install_extras() { (install_packages "$@") || say "going on without them"; }

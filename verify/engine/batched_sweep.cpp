@@ -146,7 +146,7 @@ class Worker {
         tally_.rounding_error = std::max(tally_.rounding_error, want.error);
         if (by_class && want.error != 0) tally_.consider_worst({static_cast<float>(want.error) * 0x1p-32F, seen.index});
       } else {
-        tally_.add_deviation(seen, verdict, region_of(what_.operation.signature, input, want));
+        tally_.add_deviation(seen, verdict, what_.operation.signature, input, want);
       }
       if (by_class) {
         const PatternClass pattern_class = what_.operation.signature.operands[0].format.classify(input);

@@ -44,7 +44,13 @@ __device__ __noinline__ inline void record(Type operand, int arity, Type type, c
   atomicAdd(&block.histogram[verdict.bin()], 1U);
   const Counter worst = (Counter{__float_as_uint(verdict.ulp) + 1} << 32) | complement;
   if (verdict.ulp >= 0) atomicMax(&block.worst, worst);
+  // Each is read first, since neighbouring cases nearly always hit the same word.
+  unsigned& error = tally.errors[error_bin(operand.bits, arity, index)];
+  if (verdict.ulp > __uint_as_float(error)) atomicMax(&error, __float_as_uint(verdict.ulp));
   if (verdict.accepted) return;
+  const std::uint32_t cell = map_cell(operand.bits, arity, index);
+  if ((tally.failure_map[cell / 32] >> (cell % 32) & 1U) == 0)
+    atomicOr(&tally.failure_map[cell / 32], 1U << (cell % 32));
   atomicAdd(&block.mismatches, 1U);
   atomicAdd(&block.by_region[static_cast<int>(region_of(operand, arity, index, type, want))], 1U);
   offer_witness(static_cast<Counter*>(tally.witnesses), (complement << 32) | 0x10000U | got);

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "verify/engine/indexing.hpp"
+#include "verify/engine/input_map.hpp"
 #include "verify/engine/region.hpp"
 #include "verify/engine/verdict.hpp"
 
@@ -28,6 +29,8 @@ struct DeviceTally {
   Counter worst;                           ///< The bits of the error as a float, plus one; then ~offset.
   Counter witnesses[max_witnesses];        ///< ~offset, then a set bit above the 16-bit result. Descending.
   Counter resampled[granules_per_launch];  ///< A set bit, then the result.
+  unsigned failure_map[map_words];
+  unsigned errors[error_bins];  ///< The bits of floats, which order as they do.
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 

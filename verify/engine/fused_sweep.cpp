@@ -55,6 +55,9 @@ Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch) {
   std::ranges::copy(counted.histogram, tally.histogram.begin());
   std::ranges::copy(counted.by_region, tally.by_region.begin());
   std::ranges::copy(counted.region_digests, tally.region_digests.begin());
+  std::ranges::copy(counted.failure_map, tally.failure_map.begin());
+  std::ranges::transform(counted.errors, tally.errors.begin(),
+                         [](unsigned bits) { return std::bit_cast<float>(bits); });
   if (counted.worst != 0) {
     tally.worst = {std::bit_cast<float>(high(counted.worst) - 1), index_of(static_cast<std::uint32_t>(counted.worst))};
   }

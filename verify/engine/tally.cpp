@@ -7,12 +7,19 @@
 
 namespace halfcheck::verify {
 
-void Tally::add_deviation(Observation observation, const Verdict& verdict, Region region) {
+void Tally::add_deviation(Observation observation, const Verdict& verdict, const Signature& signature, Packed input,
+                          const Expectation& want) {
+  const int bits = signature.operands[0].bits;
+  const auto arity = static_cast<int>(signature.arity);
+  float& error = errors.at(error_bin(bits, arity, input));
+  error = std::max(error, verdict.ulp);
   ++histogram.at(verdict.bin());
   if (verdict.ulp >= 0) consider_worst({verdict.ulp, observation.index});
   if (verdict.accepted) return;
   ++mismatches;
-  ++by_region.at(static_cast<std::size_t>(region));
+  ++by_region.at(static_cast<std::size_t>(region_of(signature, input, want)));
+  const std::uint32_t cell = map_cell(bits, arity, input);
+  failure_map.at(cell / 32) |= 1U << (cell % 32);
   add_witness(observation);
 }
 
@@ -38,6 +45,8 @@ void Tally::merge(const Tally& other) {
   if (other.worst) consider_worst(*other.worst);
   std::ranges::transform(histogram, other.histogram, histogram.begin(), std::plus{});
   std::ranges::transform(by_region, other.by_region, by_region.begin(), std::plus{});
+  std::ranges::transform(failure_map, other.failure_map, failure_map.begin(), std::bit_or{});
+  std::ranges::transform(errors, other.errors, errors.begin(), std::ranges::max);
   std::ranges::transform(region_digests, other.region_digests, region_digests.begin(), std::plus{});
   std::ranges::transform(by_class, other.by_class, by_class.begin(), [](ClassCount a, ClassCount b) {
     return ClassCount{a.cases + b.cases, a.mismatches + b.mismatches};

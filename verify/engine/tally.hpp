@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "verify/engine/indexing.hpp"
+#include "verify/engine/input_map.hpp"
 #include "verify/engine/region.hpp"
 #include "verify/engine/verdict.hpp"
 
@@ -44,12 +45,15 @@ struct Tally {
   std::array<ClassCount, 5> by_class{};                 ///< By PatternClass, for an operation on a single 16-bit float.
   std::array<std::uint64_t, region_count> by_region{};  ///< Mismatches.
   std::array<std::uint64_t, max_regions> region_digests{};
+  std::array<std::uint32_t, map_words> failure_map{};
+  std::array<float, error_bins> errors{};  ///< The largest in each bin, among results that are not the expected one.
 
   std::vector<Observation> witnesses;  ///< The mismatches of lowest index, in order.
   std::vector<Observation> resampled;  ///< The cases that Resample chose, in order.
 
   /// Counts what `verdict` says about a result that is not the expected one.
-  void add_deviation(Observation observation, const Verdict& verdict, Region region);
+  void add_deviation(Observation observation, const Verdict& verdict, const Signature& signature, Packed input,
+                     const Expectation& want);
   void add_witness(Observation observation);
   void consider_worst(WorstCase candidate);
   void merge(const Tally& other);

@@ -22,6 +22,8 @@ void copy_counts(const Tally& tally, Type type, Result& result) {
       result.regions.push_back({.name = std::string(name_of(static_cast<Region>(i))), .mismatches = count});
   }
   std::ranges::sort(result.regions, {}, &NamedCount::name);
+  if (tally.mismatches != 0) result.failure_map.assign(tally.failure_map.begin(), tally.failure_map.end());
+  if (std::ranges::max(tally.errors) > 0) result.errors.assign(tally.errors.begin(), tally.errors.end());
   if (!type.is_floating()) return;
   result.max_ulp = tally.max_ulp();
   if (std::ranges::any_of(tally.histogram, [](std::uint64_t count) { return count != 0; })) {

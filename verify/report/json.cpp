@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "verify/numbers/text.hpp"
@@ -69,6 +71,10 @@ Json result_json(const Result& result) {
     json["classes"][count.name] = {{"cases", count.cases}, {"mismatches", count.mismatches}};
   }
   for (const NamedCount& region : result.regions) json["mismatches_by_region"][region.name] = region.mismatches;
+  if (!result.failure_map.empty()) json["failure_map"] = fmt::format("{:08x}", fmt::join(result.failure_map, ""));
+  for (std::size_t bin = 0; bin < result.errors.size(); ++bin) {
+    if (result.errors[bin] > 0) json["error_by_input"].push_back({bin, result.errors[bin]});
+  }
   json["digest"] = digest_json(result.digest);
   json["region_size"] = result.region_size;
   json["region_digests"] = array_of(result.region_digests, digest_json);
@@ -83,6 +89,8 @@ Json result_json(const Result& result) {
 std::string one_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace
+
+std::string as_utf8(const std::string& text) { return Json::parse(one_line(text)).get<std::string>(); }
 
 std::string to_json(const Report& report) {
   const Environment& environment = report.environment;
@@ -103,10 +111,11 @@ std::string to_json(const Report& report) {
             {"partial", report.partial},
             {"seconds", seconds_json(report.seconds)}};
   if (!environment.source.empty()) head["environment"]["source"] = environment.source;
+  if (!report.unused_waivers.empty()) head["unused_waivers"] = report.unused_waivers;
   if (report.shards) head["shards"] = {{"count", report.shards->count}, {"held", report.shards->held}};
   // One result to a line, so that reports kept in version control are short and diff well.
   std::string text = "{\n";
-  for (const auto& [key, value] : head.items()) text += " " + one_line(key) + ": " + one_line(value) + ",\n";
+  for (const auto& [key, value] : head.items()) text += fmt::format(" {}: {},\n", one_line(key), one_line(value));
   text += " \"results\": [";
   const char* separator = "\n  ";
   for (const Result& result : report.results) {

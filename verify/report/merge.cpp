@@ -92,6 +92,10 @@ void add_accuracy(Result& sum, const Result& other) {
   if (other.misrounded) {
     add_each((sum.misrounded ? *sum.misrounded : sum.misrounded.emplace()).histogram, other.misrounded->histogram);
   }
+  sum.failure_map.resize(std::max(sum.failure_map.size(), other.failure_map.size()));
+  std::ranges::transform(other.failure_map, sum.failure_map, sum.failure_map.begin(), std::bit_or{});
+  sum.errors.resize(std::max(sum.errors.size(), other.errors.size()));
+  std::ranges::transform(other.errors, sum.errors, sum.errors.begin(), std::ranges::max);
   if (!other.worst) return;
   if (!sum.worst || other.worst_ulp > sum.worst_ulp ||
       (other.worst_ulp == sum.worst_ulp && other.worst->index < sum.worst->index)) {
@@ -211,6 +215,7 @@ Report merge(const std::vector<NamedReport>& reports) {
   merged.shards->held = held_once(parts);
   const bool complete = merged.shards->held.size() == merged.shards->count;
   if (complete) merged.shards.reset();
+  merged.unused_waivers.clear();
   merged.seconds = 0;
   for (const NamedReport& part : parts) merged.seconds += part.report.seconds;
   for (std::size_t i = 0; i < merged.results.size(); ++i) merged.results[i] = merge_check(parts, i, complete);

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "verify/engine/input_map.hpp"
 #include "verify/engine/shard.hpp"
 #include "verify/report/json.hpp"
 
@@ -108,7 +109,6 @@ Ladder read_ladder(const Field& field) {
   return {field["ladder"].text(), field.optional_text("safe_to"), field.optional_text("limit"), field["fails"].truth()};
 }
 
-/// A damaged or edited report must not turn into a pass.
 bool is_borne_out(const Result& result) {
   if (result.status != Status::pass && result.status != Status::waived) return true;
   const std::uint64_t seen = result.cases + result.unjudged;
@@ -121,6 +121,26 @@ bool is_borne_out(const Result& result) {
   const std::uint64_t regions = result.region_digests.size();
   return result.coverage != Coverage::exhaustive || result.cases == regions * result.region_size ||
          (regions == 1 && result.cases == 256);
+}
+
+std::vector<std::uint32_t> read_map(const Field& field) {
+  const std::string digits = field.text();
+  if (digits.size() != 8 * map_words || digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    field.refuse(fmt::format("is not {} hex digits", 8 * map_words));
+  }
+  std::vector<std::uint32_t> words(map_words);
+  for (std::size_t i = 0; i < map_words; ++i) std::from_chars(&digits[8 * i], &digits[8 * i + 8], words[i], 16);
+  return words;
+}
+
+std::vector<double> read_errors(const Field& field) {
+  std::vector<double> errors(error_bins);
+  for (const std::vector<double>& entry : field.list([](const Field& pair) { return pair.list(&Field::number); })) {
+    if (entry.size() != 2 || !(entry[0] >= 0 && entry[0] < error_bins))
+      field.refuse("holds something other than [bin, error]");
+    errors[static_cast<std::size_t>(entry[0])] = entry[1];
+  }
+  return errors;
 }
 
 Result read_result(const Field& field) {
@@ -163,12 +183,13 @@ Result read_result(const Field& field) {
     const Field regions = field["mismatches_by_region"];
     for (const std::string& name : regions.keys()) result.regions.push_back({name, 0, regions[name].count()});
   }
+  if (field.has("failure_map")) result.failure_map = read_map(field["failure_map"]);
+  if (field.has("error_by_input")) result.errors = read_errors(field["error_by_input"]);
   if (field.has("share")) {
     const Field share = field["share"];
     result.share = {share["done"].count(), share["of"].count(), share["coverage"].named(Coverage::partial)};
   }
   if (result.id.find('/') == std::string::npos) field["id"].refuse("is not the id of a check");
-  if (!is_borne_out(result)) field.refuse("has a verdict or a coverage that its own counts deny");
   return result;
 }
 
@@ -181,8 +202,16 @@ Shards read_shards(const Field& field) {
 }
 
 Json parse(std::string_view text) {
+  if (text.size() > most_report_bytes)
+    throw ReportError(fmt::format("it is larger than {} MiB", most_report_bytes >> 20));
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw ReportError("it is UTF-16, and must be UTF-8");
+  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    if (depth > most_report_depth) throw ReportError(fmt::format("it is nested more than {} deep", most_report_depth));
+    return true;
+  };
   try {
-    return Json::parse(text);
+    return Json::parse(text, limit_depth);
   } catch (const Json::parse_error& error) {
     throw ReportError(fmt::format("it is not JSON, or is cut short: byte {} is out of place", error.byte));
   } catch (const Json::exception& error) {
@@ -209,15 +238,22 @@ Report from_json(std::string_view text) {
       .partial = root["partial"].truth(),
       .seconds = root["seconds"].number(),
       .results = root["results"].list(read_result)};
+  if (root.has("unused_waivers")) report.unused_waivers = root["unused_waivers"].list(&Field::text);
   if (root.has("shards")) report.shards = read_shards(root["shards"]);
   if (report.results.empty()) root["results"].refuse("is empty");
   std::set<std::string> ids;
   for (const Result& result : report.results) {
-    if (result.share && !report.shards)
-      throw ReportError(fmt::format("it has only a share of {}, yet is no shard", result.id));
     if (!ids.insert(result.id).second) throw ReportError(fmt::format("it has two results for {}", result.id));
   }
   return report;
+}
+
+void require_borne_out(const Report& report) {
+  for (const Result& result : report.results) {
+    if (result.share && !report.shards)
+      throw ReportError(fmt::format("it has only a share of {}, yet is no shard", result.id));
+    if (!is_borne_out(result)) throw ReportError(result.id + " has a verdict or a coverage that its own counts deny");
+  }
 }
 
 }  // namespace halfcheck::verify

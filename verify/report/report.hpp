@@ -91,6 +91,9 @@ struct Result {
   double worst_ulp = 0;
   std::vector<NamedCount> classes{};
   std::vector<NamedCount> regions{};  ///< Only mismatches are counted. In the order of their names.
+  // See input_map.hpp. Each is empty if it would be all zeros.
+  std::vector<std::uint32_t> failure_map{};
+  std::vector<double> errors{};
 
   std::uint64_t digest = 0;
   std::uint64_t region_size = 0;
@@ -129,6 +132,7 @@ struct Report {
   bool partial = false;  ///< The run was interrupted.
   double seconds = 0;
   std::vector<Result> results{};
+  std::vector<std::string> unused_waivers{};  ///< Each is an id, and why.
 
   std::size_t count(Status status) const;
 };

@@ -37,7 +37,7 @@ std::vector<Group> groups_of(const Report& report, Keep keep, Key key) {
   return groups;
 }
 
-bool on_device(const Result& result) { return result.id.compare(result.id.find('/'), 6, "/cuda/") == 0; }
+bool on_device(const Result& result) { return result.id.find("/cuda/") != std::string::npos; }
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
@@ -81,7 +81,8 @@ std::string family_table(const Report& report, Palette palette) {
     return fmt::format("{:<14} {:<4} {:>6} {:>19}  {:<{}}  {}\n", family, target, checks, cases, coverage,
                        coverage_width, verdict);
   };
-  std::string table = "\n" + line("family", "on", "checks", "cases", "coverage", "verdict");
+  std::string table = "\n";
+  table += line("family", "on", "checks", "cases", "coverage", "verdict");
   for (const Group& row : rows) {
     std::uint64_t cases = 0;
     for (const Result* result : row) cases += result->cases;
@@ -89,16 +90,6 @@ std::string family_table(const Report& report, Palette palette) {
                   coverage_text(row), verdict_text(row, palette));
   }
   return table;
-}
-
-std::string witness_text(const Witness& witness) {
-  const auto both = [](const Shown& number) { return fmt::format("{} ({})", number.value, number.bits); };
-  std::vector<std::string> inputs;
-  inputs.reserve(witness.inputs.size());
-  for (const Shown& input : witness.inputs) inputs.push_back(both(input));
-  return fmt::format("  {}{}{}: got {}, want {}{}\n", witness.place,
-                     witness.place.empty() || inputs.empty() ? "" : "; ", fmt::join(inputs, ", "), both(witness.got),
-                     both(witness.want), witness.context_dependent ? " [context-dependent]" : "");
 }
 
 /// How far from correctly rounded the results are, for each check of a short run that has such results.
@@ -112,13 +103,6 @@ std::string accuracy(const Report& report) {
                         grouped(result.misrounded->count()), *result.max_ulp, witness_text(*result.worst));
   }
   return text;
-}
-
-std::string replay_command(const Report& report, const Result& result) {
-  if (report.command.front() != "audit") return shell_command(report.command);
-  return fmt::format("halfcheck audit --filter {} --level {} --seed {} --device {}{}", shell_word(result.id),
-                     name_of(result.level), report.seed, on_device(result) ? report.device : "cpu",
-                     report.host_reference ? " --reference host" : "");
 }
 
 std::string regions_text(const Result& result) {
@@ -201,6 +185,7 @@ std::string closing_line(const Report& report, ExitStatus status, Palette palett
       status == ExitStatus::ok ? palette.paint(Colour::green, "PASS") : palette.paint(Colour::red, "FAIL");
   if (status == ExitStatus::not_done)
     verdict = palette.paint(Colour::red, report.partial ? "INTERRUPTED" : "INCOMPLETE");
+  if (status == ExitStatus::failed && report.count(Status::fail) == 0) verdict = palette.paint(Colour::red, "CHANGED");
   if (status == ExitStatus::ok && report.count(Status::skipped) == report.results.size()) verdict = "IDLE";
   if (const std::optional<Shards>& shards = report.shards) {
     verdict += shards->held.size() == 1 ? fmt::format(" in shard {}/{}", shards->held.front(), shards->count)
@@ -224,6 +209,28 @@ std::string closing_line(const Report& report, ExitStatus status, Palette palett
 
 }  // namespace
 
+std::string witness_text(const Witness& witness) {
+  const auto both = [](const Shown& number) { return fmt::format("{} ({})", number.value, number.bits); };
+  std::vector<std::string> inputs;
+  inputs.reserve(witness.inputs.size());
+  for (const Shown& input : witness.inputs) inputs.push_back(both(input));
+  return fmt::format("  {}{}{}: got {}, want {}{}\n", witness.place,
+                     witness.place.empty() || inputs.empty() ? "" : "; ", fmt::join(inputs, ", "), both(witness.got),
+                     both(witness.want), witness.context_dependent ? " [context-dependent]" : "");
+}
+
+std::string replay_command(const Report& report, const Result& result) {
+  if (report.command.empty()) return "";
+  if (report.command.front() != "audit") return shell_command(report.command);
+  return fmt::format("halfcheck audit --filter {} --level {} --seed {} --device {}{}", shell_word(result.id),
+                     name_of(result.level), report.seed, on_device(result) ? report.device : "cpu",
+                     report.host_reference ? " --reference host" : "");
+}
+
+std::string verdict_line(const Report& report, ExitStatus status, bool in_colour) {
+  return closing_line(report, status, {in_colour});
+}
+
 std::string summary(const Report& report, ExitStatus status, bool in_colour) {
   const Palette palette{in_colour};
   const Environment& environment = report.environment;
@@ -234,6 +241,7 @@ std::string summary(const Report& report, ExitStatus status, bool in_colour) {
   text += reasons(report, Status::error, palette.paint(Colour::red, "ERROR"));
   text += reasons(report, Status::waived, palette.paint(Colour::yellow, "waived"));
   text += reasons(report, Status::skipped, palette.paint(Colour::yellow, "skipped"));
+  for (const std::string& waiver : report.unused_waivers) text += fmt::format("unused waiver {}\n", printable(waiver));
   return text + accuracy(report) + envelopes(report) + remarks(report) + closing_line(report, status, palette);
 }
 

@@ -23,7 +23,7 @@ std::string shell_word(std::string_view text) {
 
 std::string shell_command(const std::vector<std::string>& arguments) {
   std::string command = "halfcheck";
-  for (const std::string& argument : arguments) command += " " + shell_word(argument);
+  for (const std::string& argument : arguments) command.append(" ").append(shell_word(argument));
   return command;
 }
 

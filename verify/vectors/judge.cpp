@@ -45,7 +45,7 @@ class VectorJudge {
       tally_.rounding_error = std::max(tally_.rounding_error, want.error);
       return;
     }
-    tally_.add_deviation({index, vector.result}, verdict, region_of(operation_->signature, vector.input, want));
+    tally_.add_deviation({index, vector.result}, verdict, operation_->signature, vector.input, want);
     if (is_witness) witnesses_.push_back(witness(index, vector));
     if (tally_.worst && tally_.worst->index == index) worst_ = witness(index, vector);
   }

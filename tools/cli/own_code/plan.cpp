@@ -1,7 +1,6 @@
 #include "tools/cli/own_code/plan.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -16,7 +15,7 @@ namespace {
 
 using verify::Check;
 
-void require_whole(const Source& source, const CommonOptions& options) {
+void require_whole(const Source& source) {
   if (source.expression.has_value() == source.library.has_value()) {
     throw UsageError(fmt::format("give either {} or {}", source.option("expr"), source.option("lib")));
   }
@@ -25,24 +24,14 @@ void require_whole(const Source& source, const CommonOptions& options) {
   if (source.expression && source.expression->find_first_not_of(" \t\n") == std::string::npos) {
     throw UsageError(source.option("expr") + " is empty");
   }
-  std::error_code absent;
-  if (source.library && options.json && std::filesystem::equivalent(*source.library, *options.json, absent)) {
-    throw UsageError(fmt::format("the report would overwrite the file of {}", source.option("lib")));
-  }
 }
 
-void require_consistent(const OwnCode& code, const CommonOptions& options) {
-  for (const Source& source : code.sources) require_whole(source, options);
+void require_consistent(const OwnCode& code) {
+  for (const Source& source : code.sources) require_whole(source);
   const bool compiles =
       std::ranges::any_of(code.sources, [](const Source& source) { return source.expression.has_value(); });
   if (!compiles && !(code.headers.empty() && code.flags.empty())) {
     throw UsageError("--include and --flag are for an expression, and a library is already compiled");
-  }
-  for (const std::string& header : code.headers) {
-    std::error_code absent;
-    if (options.json && std::filesystem::equivalent(header, *options.json, absent)) {
-      throw UsageError("the report would overwrite the header " + header);
-    }
   }
 }
 
@@ -60,7 +49,7 @@ Plan::Plan(const std::string& operation, const OwnCode& code, const OperationOpt
     for (const verify::Operation& other : verify::operations()) valid.push_back(other.name);
     throw unknown("operation", operation, valid);
   }
-  require_consistent(code, options);
+  require_consistent(code);
   chosen_target(options);
   given.require_only_those_of(scalar_ != nullptr ? "scalars" : "tensors", operation);
   if (scalar_ != nullptr) {

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "verify/report/report.hpp"
+
+namespace halfcheck::cli {
+
+struct Waiver {
+  std::string id;
+  std::uint64_t count;
+  std::uint64_t digest;
+  std::string reason;
+};
+
+/// Throws UsageError, with the line of what is wrong.
+std::vector<Waiver> read_waivers(const std::string& path);
+
+/// Waives each failure that is just as a waiver says, and lists the other waivers as unused.
+void apply_waivers(const std::vector<Waiver>& waivers, verify::Report& report);
+
+}  // namespace halfcheck::cli

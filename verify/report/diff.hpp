@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "verify/report/exit_status.hpp"
+
+namespace halfcheck::verify {
+
+struct Difference {
+  std::string text{};
+  std::size_t same = 0;  ///< Checks that ran on the same inputs and gave the same.
+  std::size_t changed = 0;
+  std::size_t not_comparable = 0;
+
+  /// A comparison of nothing is no proof of no change.
+  ExitStatus status() const {
+    if (changed + not_comparable != 0) return ExitStatus::failed;
+    return same == 0 ? ExitStatus::not_done : ExitStatus::ok;
+  }
+};
+
+/// What changed, timing aside. A changed environment and a new check that passes are shown, but are no change.
+Difference diff(const Report& before, const Report& after);
+
+}  // namespace halfcheck::verify

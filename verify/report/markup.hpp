@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "verify/report/exit_status.hpp"
+
+namespace halfcheck::verify {
+
+/// Any bytes as the text or the attribute of an XML or HTML element.
+std::string escaped(const std::string& text);
+
+std::string to_junit(const Report& report, ExitStatus status);
+
+/// One page that needs no other file.
+std::string to_html(const Report& report, ExitStatus status);
+
+}  // namespace halfcheck::verify
