@@ -1,11 +1,12 @@
 find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
+find_package(nlohmann_json 3.10 REQUIRED CONFIG)
 
 # All of the command but main(), so that tests can call it.
 add_library(halfcheck_cli STATIC)
 halfcheck_folder(halfcheck_cli cli)
 halfcheck_precompile(halfcheck_cli fmt/format.h)
-target_link_libraries(halfcheck_cli PUBLIC halfcheck_catalogue PRIVATE CLI11::CLI11 fmt::fmt)
+target_link_libraries(halfcheck_cli PUBLIC halfcheck_catalogue PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(halfcheck)
 halfcheck_sources(halfcheck main.cpp)

@@ -80,6 +80,20 @@ void add_own_code(CLI::App& command, OwnCode& code) {
   add_text(command, "--timeout", "SECONDS", code.timeout, "When one call counts as hung. Default: 10");
 }
 
+CLI::App& add_portability(CLI::App& app, PortabilityOptions& given, CommonOptions& options) {
+  CLI::App& command = *app.add_subcommand("portability", "Find half code that some compiler rejects or gets wrong");
+  command.footer("halfcheck portability FILE...");
+  command.add_option("--flag", given.flags, "One compiler argument, as in --flag=-Iinclude. May be repeated")
+      ->type_name("[COMPILER:]FLAG")
+      ->allow_extra_args(false);
+  command.add_option("--compiler", given.compilers, "Default: all that are found. May be repeated")
+      ->type_name("nvcc|clang-cuda|hipcc|none")
+      ->allow_extra_args(false);
+  add_text(command, "--compile-commands", "PATH", given.database, "Default: the nearest compile_commands.json");
+  add_text(command, "--threads", "N", options.threads, "Default: all processors");
+  return command;
+}
+
 std::vector<std::string> option_names(const CLI::App& command) {
   std::vector<std::string> names;
   for (const CLI::Option* option : command.get_options()) {
@@ -156,6 +170,8 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   CLI::App& merge = *app.add_subcommand("merge", "Join the reports of a run's shards, or render a stored one");
   merge.footer("halfcheck merge REPORT...");
   add_reports(merge, options);
+  PortabilityOptions porting;
+  const CLI::App& portability = add_portability(app, porting, options);
 
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
@@ -172,6 +188,7 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   if (equiv.parsed()) return sweep_command(loose_words(equiv), two, given, options, terminal);
   if (merge.parsed()) return merge_command(loose_words(merge), options, terminal);
   if (diff.parsed()) return diff_command(loose_words(diff), terminal);
+  if (portability.parsed()) return portability_command(loose_words(portability), porting, options, terminal);
   if (judge.parsed()) return judge_command(loose_words(judge), given, options, terminal);
   if (explain.parsed()) return explain_command(loose_words(explain), options, terminal);
   if (app.get_subcommands().empty()) throw UsageError("name a command; see halfcheck --help");

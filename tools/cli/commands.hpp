@@ -23,6 +23,14 @@ ExitStatus sweep_command(const std::vector<std::string>& words, const OwnCode& c
                          CommonOptions options, const Terminal& terminal);
 ExitStatus merge_command(const std::vector<std::string>& paths, CommonOptions options, const Terminal& terminal);
 
+struct PortabilityOptions {
+  std::vector<std::string> flags;
+  std::vector<std::string> compilers;
+  std::optional<std::string> database;
+};
+ExitStatus portability_command(const std::vector<std::string>& paths, const PortabilityOptions& given,
+                               const CommonOptions& options, const Terminal& terminal);
+
 // What `judge` checks for each tensor operation. They read the files, so a bad one is refused before any work.
 verify::Check judge_instance_norm(const OperationOptions& given);
 verify::Check judge_roi_pool(const OperationOptions& given);

@@ -6,7 +6,7 @@ command_packages=(g++ cmake ninja-build libboost-dev libeigen3-dev libcli11-dev 
 test_packages=(pkg-config libgtest-dev libgmock-dev librapidcheck-dev libmpfr-dev python3 git openmpi-bin libglm-dev)
 # Without these the command lacks waivers and one plot, and some tests are skipped.
 command_extras=(libtomlplusplus-dev libjs-chart.js)
-test_extras=(python3-jsonschema chromium)
+test_extras=(python3-jsonschema chromium clang-22 hipcc)
 benchmark_packages=(libbenchmark-dev)
 
 is_installed() {
@@ -38,4 +38,8 @@ install_packages() {
     give_up "could not install ${missing[*]}"
 }
 
-install_extras() { (install_packages "$@") || say "going on without them"; }
+install_extras() {
+  local package
+  (install_packages "$@") && return
+  for package in "$@"; do (install_packages "$package") || say "going on without $package"; done
+}

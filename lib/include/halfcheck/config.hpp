@@ -7,9 +7,9 @@
 #define HALFCHECK_HOST_DEVICE
 #endif
 
-// The CMake target defines this as 1 when the library is built with the CUDA Toolkit.
+// The CMake target defines this as 1 when the library is built with the CUDA Toolkit. Under hipcc, HIP stands in.
 #ifndef HALFCHECK_WITH_CUDA
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIPCC__)
 #define HALFCHECK_WITH_CUDA 1
 #else
 #define HALFCHECK_WITH_CUDA 0

@@ -5,7 +5,9 @@
 
 #include <halfcheck/config.hpp>
 
-#if HALFCHECK_WITH_CUDA
+#if HALFCHECK_WITH_CUDA && defined(__HIPCC__)
+#include <halfcheck/detail/hip.hpp>
+#elif HALFCHECK_WITH_CUDA
 #include <cuda_fp16.h>
 #else
 #include <halfcheck/detail/software_half.hpp>

@@ -5,7 +5,7 @@
 
 #include <halfcheck/half.hpp>
 
-#if HALFCHECK_WITH_CUDA
+#if HALFCHECK_WITH_CUDA && !defined(__HIPCC__)
 #include <cuda_runtime_api.h>
 #endif
 

@@ -11,7 +11,8 @@
 namespace halfcheck::cuda {
 namespace {
 
-constexpr int warp = 32;
+using detail::warp;
+
 constexpr unsigned all_lanes = ~0U;
 constexpr int tile_bytes = 16384;
 constexpr int loads_in_flight = 8;

@@ -11,11 +11,11 @@ namespace {
 
 using detail::RoiGrid;
 using detail::RoiSpan;
+using detail::warp;
 using detail::WindowRule;
 
 constexpr int few_threads = 256;
 constexpr int most_threads = 1024;
-constexpr int warp = 32;
 constexpr int most_spans = 2048;
 constexpr int most_rois = 256;
 constexpr int most_bins = 16384;

@@ -14,6 +14,8 @@
 // The arithmetic that the host and the device share: the winner of one window, and the rounding of a sum.
 namespace halfcheck::detail {
 
+inline constexpr int warp = 32;
+
 template <class T>
 struct Winner {
   T value;
