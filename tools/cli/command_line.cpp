@@ -141,6 +141,17 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   add_common(audit, options);
   CLI::App& list = *app.add_subcommand("list", "Print the id of every check, whether or not it can run here");
   add_filters(list, options.filters);
+  std::vector<std::string> nvcc_flags;
+  std::string reproducers = "halfcheck-reproducers";
+  CLI::App& toolchain = *app.add_subcommand("toolchain", "Look for half code that nvcc miscompiles");
+  toolchain.add_option("--flag", nvcc_flags, "One argument for nvcc, as in --flag=-fmad=false. May be repeated")
+      ->type_name("FLAG")
+      ->allow_extra_args(false);
+  toolchain.add_option("--reproducers", reproducers, "Default: " + reproducers)->type_name("FOLDER");
+  add_device(toolchain, options);
+  add_text(toolchain, "--threads", "N", options.threads, "Default: all processors");
+  add_text(toolchain, "--seed", "N", options.seed, "Chooses the kernels' operands. Default: 1");
+  add_reports(toolchain, options);
   CLI::App& explain = *app.add_subcommand("explain", "Show one half pattern, or one case of an operation");
   explain.footer(
       "halfcheck explain 0x3c01\nhalfcheck explain OPERATION OPERAND...\nAn operand is bits (0x3c00) or a value (1.5, "
@@ -193,6 +204,7 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   if (explain.parsed()) return explain_command(loose_words(explain), options, terminal);
   if (app.get_subcommands().empty()) throw UsageError("name a command; see halfcheck --help");
   refuse_loose_words(*app.get_subcommands().front());
+  if (toolchain.parsed()) return toolchain_command(nvcc_flags, reproducers, options, terminal);
   return audit.parsed() ? audit_command(options, terminal) : list_command(options.filters, terminal);
 }
 

@@ -14,6 +14,8 @@ namespace halfcheck::cli {
 ExitStatus diff_command(const std::vector<std::string>& paths, const Terminal& terminal);
 ExitStatus audit_command(CommonOptions options, const Terminal& terminal);
 ExitStatus list_command(const std::vector<std::string>& filters, const Terminal& terminal);
+ExitStatus toolchain_command(const std::vector<std::string>& flags, const std::string& folder,
+                             const CommonOptions& options, const Terminal& terminal);
 ExitStatus explain_command(const std::vector<std::string>& words, const CommonOptions& options,
                            const Terminal& terminal);
 ExitStatus judge_command(const std::vector<std::string>& words, const OperationOptions& given, CommonOptions options,

@@ -67,7 +67,8 @@ ExitStatus merge_command(const std::vector<std::string>& paths, CommonOptions op
   } catch (const verify::ReportError& error) {
     throw UsageError(error.what());
   }
-  return publisher.publish(report, report.shards ? commands_for_missing(report) : "");
+  if (report.shards) return publisher.publish(report, commands_for_missing(report), ExitStatus::not_done);
+  return publisher.publish(report);
 }
 
 }  // namespace halfcheck::cli

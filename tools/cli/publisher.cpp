@@ -64,11 +64,11 @@ Publisher::Publisher(const CommonOptions& options, const Terminal& terminal) : t
   }
 }
 
-ExitStatus Publisher::publish(verify::Report report, const std::string& missing) const {
+ExitStatus Publisher::publish(verify::Report report, const std::string& postscript, ExitStatus at_best) const {
   if (waivers_) apply_waivers(*waivers_, report);
-  const ExitStatus own = missing.empty() ? exit_status(report) : ExitStatus::not_done;
+  const ExitStatus own = std::max(exit_status(report), at_best);
   ExitStatus status = own;
-  std::string text = summary(report, own, terminal_->has_colour) + missing;
+  std::string text = summary(report, own, terminal_->has_colour) + postscript;
   if (baseline_) {
     const verify::Difference difference = diff(*baseline_, report);
     status = std::max(own, difference.status());

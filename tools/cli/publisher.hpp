@@ -17,8 +17,9 @@ class Publisher {
   /// Throws UsageError now, before any work, if a file could not be read or written.
   Publisher(const CommonOptions& options, const Terminal& terminal);
 
-  /// `missing` says what the run lacks. If there is any, it follows the summary, and the run is not done.
-  ExitStatus publish(verify::Report report, const std::string& missing = "") const;
+  /// `postscript` follows the summary. The status is no better than `at_best`.
+  ExitStatus publish(verify::Report report, const std::string& postscript = "",
+                     ExitStatus at_best = ExitStatus::ok) const;
 
  private:
   struct Output {

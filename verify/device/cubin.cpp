@@ -23,9 +23,14 @@ void call_driver(const char* name, Arguments... arguments) {
 
 CubinKernel::CubinKernel(const Device& device, const std::string& path, const std::string& name) {
   use_device(device);
-  void* module = nullptr;
-  call_driver("cuModuleLoad", &module, path.c_str());
-  call_driver("cuModuleGetFunction", &function_, module, name.c_str());
+  call_driver("cuModuleLoad", &module_, path.c_str());
+  call_driver("cuModuleGetFunction", &function_, module_, name.c_str());
+}
+
+CubinKernel CubinKernel::sibling(const std::string& name) const {
+  CubinKernel other = *this;
+  call_driver("cuModuleGetFunction", &other.function_, module_, name.c_str());
+  return other;
 }
 
 void CubinKernel::launch(std::size_t threads, std::span<void*> arguments) const {

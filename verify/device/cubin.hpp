@@ -15,10 +15,14 @@ class CubinKernel {
 
   CubinKernel(const Device& device, const std::string& path, const std::string& name);
 
+  /// Another kernel of the same file, which is not loaded again.
+  CubinKernel sibling(const std::string& name) const;
+
   /// Enqueues at least `threads` threads on `cudaStreamPerThread`.
   void launch(std::size_t threads, std::span<void*> arguments) const;
 
  private:
+  void* module_ = nullptr;
   void* function_ = nullptr;
 };
 
