@@ -33,6 +33,12 @@ class Diff(GatesTest):
         shown = self.run_command("diff", "old", "new", status=1).stdout
         self.assertRegex(shown, "changed f16_neg/cpu/expr\n  digest: .* within inputs 0x7000 to 0x7fff\n")
 
+    def test_a_control_character_survives_the_replay_command(self):
+        name = "a\t'b\\"
+        (self.folder / name).write_text("3c00 bc01")
+        shown = self.run_command("judge", "f16_neg", "--vectors", name, status=1).stdout
+        self.assertIn(r"$'a\x09\'b\\'", shown)
+
     def test_other_inputs_are_not_comparable(self):
         self.save("old", *AUDIT)
         self.save("new", *AUDIT, "--seed=2")
@@ -54,8 +60,10 @@ class Diff(GatesTest):
         self.assertNotIn("family", self.run_command(*AUDIT[:-1], "--baseline=old").stdout)
         old["results"][0]["max_ulp"] = 3
         (self.folder / "old").write_text(json.dumps(old))
-        self.assertIn("ULPs: 3 -> 0", self.run_command(*AUDIT, "--baseline=old", "--junit=r.xml", status=1).stdout)
-        self.assertIn("<error", (self.folder / "r.xml").read_text())
+        shown = self.run_command(*AUDIT, "--baseline=old", "--junit=r.xml", "--html=r.html", status=1).stdout
+        self.assertIn("ULPs: 3 -> 0", shown)
+        self.assertRegex((self.folder / "r.xml").read_text(), "<error.*ULPs: 3 -&gt; 0")
+        self.assertIn("ULPs: 3 -&gt; 0", (self.folder / "r.html").read_text())
         self.assert_refused([*AUDIT, "--baseline=old", "--json=./old"], "overwrite")
 
     def test_files_past_the_limits_are_refused(self):
@@ -80,6 +88,8 @@ class Waivers(GatesTest):
         waived = self.judged("r", "bc01", option, status=0)
         self.assertEqual([waived["results"][0][key] for key in ("status", "reason")], ["waived", "known"])
         self.assertNotIn("unused_waivers", waived)
+        self.assertNotIn("unused", self.run_command("merge", "r", option).stdout)
+        self.run_command("judge", "f16_neg", "--vectors=-", option, stdin=b"4000 bc01", status=1)
         self.assertIn("has changed", self.judged("r", "bc02", option, status=1)["unused_waivers"][0])
         self.assertIn("status is pass", self.judged("r", "bc00", option, status=0)["unused_waivers"][0])
         self.assertIn("unused waiver f16_neg/cpu/vectors", self.run_command(*AUDIT, option).stdout)

@@ -65,6 +65,15 @@ void r(__half top, int size = 100000) {
   other.top = 1e9;
   if (top == 1e9) return;
 }
+void store(__half* __restrict__ out, float* wide) {
+  out[0] = 1e5f; //!
+  *out = __FLT_MAX__; //!
+  bits = out->__x; //!
+  *wide = wide[0] = 1e5f;
+}
+#if (0)
+__half unseen = 1e9;
+#endif
 void s(float top) { top = 1e9; }
 // __internal_half2float \
    __half continued = 1e9;
@@ -106,7 +115,7 @@ class PortabilityTest(CommandTest):
 class Scan(PortabilityTest):
     def test_it_finds_the_marked_lines_and_no_others(self):
         marked = [n for n, line in enumerate(SCANNED.split("\n"), 1) if line.endswith(("//!", "__internal_\\"))]
-        for text in (SCANNED, "\ufeff" + SCANNED.replace("\n", "\r\n")):
+        for text in (SCANNED, "\ufeff" + SCANNED.replace("\n", "\r\n"), SCANNED.replace("\n", "\r")):
             self.write("a.cu", text)
             output = self.check("a.cu", "--compiler=none", status=1)
             self.assertEqual([int(n) for n in re.findall(r"^a\.cu:(\d+): ", output, re.M)], marked, output)
@@ -115,8 +124,12 @@ class Scan(PortabilityTest):
 
     def test_a_source_cut_off_anywhere_is_read_to_its_end(self):
         tails = ["/*", '"a\\', 'R"x', 'R"x(', "#", "typedef", "__half a[", "__half a = {{", "(__half)", "})", "\\"]
+        tails += ["#if 0\n#if A\n#endif", "/**/"]
         names = [self.write(f"{n}.cu", "\ufeff__half h = 1e9;\n" + tail).name for n, tail in enumerate(tails)]
-        self.assertIn(f"Scan: {len(tails)} findings", self.check(*names, "--compiler=none", status=1))
+        output = self.check(*names, "--compiler=none", status=1)
+        self.assertEqual(output.count("overflows"), len(tails))
+        unclosed = re.findall(r":2: this (.*) is never closed", output)
+        self.assertEqual(unclosed, ["comment", "raw string", "raw string", "#if 0"])
 
     def test_the_library_is_clean(self):
         files = [str(path) for pattern in ("*.?pp", "*.cu*") for path in (ROOT / "lib").rglob(pattern)]
@@ -151,7 +164,8 @@ class StandIns(PortabilityTest):
         self.compiler("nvcc", "")
 
     def compiler(self, name, script):
-        self.write(f"bin/{name}", f'#!/bin/sh\nprintf "%s|" "$@" > "$0.log"\n{script}\n').chmod(0o755)
+        canary = 'case "$*" in */canary.cu*) exit 1;; esac'
+        self.write(f"bin/{name}", f'#!/bin/sh\n{canary}\nprintf "%s|" "$@" > "$0.log"\n{script}\n').chmod(0o755)
 
     def check(self, *arguments, **options):
         return super().check("src/a.cu", *arguments, env={"PATH": str(self.folder / "bin"), "CUDACXX": ""}, **options)
@@ -223,6 +237,11 @@ class RealCompilers(PortabilityTest):
         output = self.check("hip.cpp", "--compiler=nvcc", status=3)
         self.assertEqual(self.rows(output, "hip.cpp"), {"nvcc": ("not applicable",) * 2})
         self.assert_refused(["portability", "cuda.cu", "--compiler=nvcc", "--flag=--no-such"], "nvcc refuses a flag")
+
+    def test_a_flag_that_stops_the_compiling_is_no_pass(self):
+        self.write("a.cu", "not C++")
+        for flag in ("-E", "--version"):
+            self.assert_refused(["portability", "a.cu", "--compiler=nvcc", f"--flag={flag}"], "even a wrong file")
 
     def test_the_library_passes_the_matrix(self):
         # Most of the time goes to the vendors' headers, so the sources share one file.

@@ -27,9 +27,13 @@ std::vector<Token> read_source(const std::string& path) {
   if (fs::is_directory(path, ignored)) throw UsageError(path + " is a folder; name the source files in it");
   // A pipe would be empty by the time that the compilers read it, and so would pass.
   if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) throw UsageError(path + " is not a plain file");
-  const std::optional<std::string> text = read_file(path);
+  std::optional<std::string> text = read_file(path);
   if (!text) throw UsageError(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
   if (text->find('\0') != std::string::npos) throw UsageError(path + " is not source code: it is binary or UTF-16");
+  // To a compiler, a carriage return alone also ends a line.
+  for (std::size_t at = text->find('\r'); at != std::string::npos; at = text->find('\r', at + 1)) {
+    if ((*text)[at + 1] != '\n') (*text)[at] = '\n';
+  }
   return tokens_of(*text);
 }
 

@@ -17,7 +17,9 @@
 namespace halfcheck::cli {
 namespace {
 
-std::string json_of(const verify::Report& report, ExitStatus /*status*/) { return to_json(report); }
+std::string json_of(const verify::Report& report, ExitStatus /*status*/, const std::string& /*changes*/) {
+  return to_json(report);
+}
 
 /// The checks that the filters leave out are not gone.
 verify::Report read_baseline(const std::string& path, const std::vector<std::string>& filters) {
@@ -69,9 +71,11 @@ ExitStatus Publisher::publish(verify::Report report, const std::string& postscri
   const ExitStatus own = std::max(exit_status(report), at_best);
   ExitStatus status = own;
   std::string text = summary(report, own, terminal_->has_colour) + postscript;
+  std::string changes;
   if (baseline_) {
     const verify::Difference difference = diff(*baseline_, report);
     status = std::max(own, difference.status());
+    if (difference.status() == ExitStatus::failed) changes = difference.text;
     const bool is_plain = own == ExitStatus::ok && report.unused_waivers.empty();
     text = (is_plain ? verdict_line(report, own, terminal_->has_colour) : text) + difference.text;
   }
@@ -80,7 +84,7 @@ ExitStatus Publisher::publish(verify::Report report, const std::string& postscri
   std::exception_ptr unwritten;
   for (const Output& output : outputs_) {
     try {
-      output.file.write(output.render(report, status));
+      output.file.write(output.render(report, status, changes));
     } catch (const verify::OutputError&) {
       unwritten = std::current_exception();
     }

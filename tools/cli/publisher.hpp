@@ -24,7 +24,7 @@ class Publisher {
  private:
   struct Output {
     verify::OutputFile file;
-    std::string (*render)(const verify::Report&, ExitStatus);
+    std::string (*render)(const verify::Report&, ExitStatus, const std::string& changes);
   };
 
   std::vector<Output> outputs_;

@@ -20,7 +20,8 @@ using verify::Status;
 
 /// Empty if it applies.
 std::string why_unused(const Waiver& waiver, const Result& result) {
-  if (result.status != Status::fail) return fmt::format("the check's status is {}", name_of(result.status));
+  if (result.status != Status::fail && result.status != Status::waived)
+    return fmt::format("the check's status is {}", name_of(result.status));
   if (result.coverage == verify::Coverage::partial) return "only part of the check ran";
   if (result.mismatches != waiver.count || result.digest != waiver.digest) {
     return fmt::format("the deviation has changed, to count {} and digest {:#018x}", result.mismatches, result.digest);

@@ -66,15 +66,15 @@ std::string escaped(const std::string& text) {
   return replaced(replaced(safe, "\xef\xbf\xbe", "\\ufffe"), "\xef\xbf\xbf", "\\uffff");
 }
 
-std::string to_junit(const Report& report, ExitStatus status) {
+std::string to_junit(const Report& report, ExitStatus status, const std::string& changes) {
   // A CI system reads only the cases, so a run that must not pass needs one that does not.
   Report shown = report;
   const bool looks_clean = report.count(Status::error) + report.count(Status::fail) == 0;
-  if (status != ExitStatus::ok && looks_clean) {
+  if (!changes.empty() || (status != ExitStatus::ok && looks_clean)) {
     shown.results.push_back(
         {.id = "the run as a whole",
          .family = "halfcheck",
-         .reason = status == ExitStatus::failed ? "it differs from its baseline" : verdict_of(report, status)});
+         .reason = changes.empty() ? verdict_of(report, status) : "it differs from its baseline:\n" + changes});
   }
   const std::string totals = fmt::format(
       R"(name="halfcheck" tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")", shown.results.size(),
@@ -95,7 +95,7 @@ std::string to_junit(const Report& report, ExitStatus status) {
   return text + " </testsuite>\n</testsuites>\n";
 }
 
-std::string to_html(const Report& report, ExitStatus status) {
+std::string to_html(const Report& report, ExitStatus status, const std::string& changes) {
   std::string replays;
   for (const Result& result : report.results)
     replays += fmt::format("<li>{}</li>", escaped(replay_command(report, result)));
@@ -103,7 +103,8 @@ std::string to_html(const Report& report, ExitStatus status) {
   return fmt::format(fmt::runtime(page::frame), fmt::arg("verdict", escaped(verdict_of(report, status))),
                      fmt::arg("tone", status == ExitStatus::ok ? "pass" : "fail"), fmt::arg("style", page::style),
                      fmt::arg("report", replaced(to_json(report), "<", "\\u003c")), fmt::arg("replays", replays),
-                     fmt::arg("charts", page::charts), fmt::arg("script", page::script));
+                     fmt::arg("charts", page::charts), fmt::arg("script", page::script),
+                     fmt::arg("changes", escaped(changes)));
 }
 
 }  // namespace halfcheck::verify

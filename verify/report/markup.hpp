@@ -9,9 +9,10 @@ namespace halfcheck::verify {
 /// Any bytes as the text or the attribute of an XML or HTML element.
 std::string escaped(const std::string& text);
 
-std::string to_junit(const Report& report, ExitStatus status);
+/// `changes` is how the run differs from its baseline, if it does.
+std::string to_junit(const Report& report, ExitStatus status, const std::string& changes);
 
 /// One page that needs no other file.
-std::string to_html(const Report& report, ExitStatus status);
+std::string to_html(const Report& report, ExitStatus status, const std::string& changes);
 
 }  // namespace halfcheck::verify

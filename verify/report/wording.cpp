@@ -16,6 +16,12 @@ std::string printable(std::string_view text) {
 std::string shell_word(std::string_view text) {
   constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
   if (!text.empty() && text.find_first_not_of(plain) == std::string_view::npos) return std::string(text);
+  if (printable(text) != text) {
+    // Spelt out within plain quotes, a control character would come back as four others.
+    std::string escaped;
+    for (const char letter : text) escaped.append(letter == '\\' || letter == '\'' ? "\\" : "").push_back(letter);
+    return fmt::format("$'{}'", printable(escaped));
+  }
   std::string word = "'";
   for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return word + "'";

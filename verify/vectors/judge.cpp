@@ -29,7 +29,8 @@ class VectorJudge {
         models_(fault_models(operation, rules)) {}
 
   void add(std::uint64_t index, const Vector& vector) {
-    tally_.region_digests.front() += digest_term(index, vector.result, type_.bits);
+    // The position does not tell the inputs, and a waiver must not pass to others.
+    tally_.region_digests.front() += digest_term(draw(index, vector.input), vector.result, type_.bits);
     const Expectation want = operation_->expect(vector.input, rules_);
     const Verdict verdict = judge(type_, rules_, vector.result, want);
     if (!verdict.accepted && is_left_open(vector)) {

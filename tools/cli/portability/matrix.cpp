@@ -168,6 +168,17 @@ void excuse_if_unusable(std::vector<Cell>& cells, const std::vector<SourceFile>&
   }
 }
 
+/// Under a flag such as -E or --version a compiler succeeds without compiling, so each must fail on a wrong file.
+void plant_canary(const Compiler& compiler, const SourceFile& passed, const fs::path& path) {
+  SourceFile canary = passed;
+  canary.path = path;
+  canary.mentions_hip = true;  // it needs no runtime
+  write_file(path, "static_assert(sizeof(char) == 2, \"a canary\");\n");
+  if (!run_program(command_for(compiler, canary, false, canary.path + ".out")).succeeded) return;
+  throw UsageError(std::string(name_of(compiler.family)) +
+                   " accepts even a wrong file; a flag such as -E, -M or --version keeps it from compiling");
+}
+
 }  // namespace
 
 Compiler find_compiler(Family family) {
@@ -206,6 +217,11 @@ std::vector<Cell> compile_matrix(const std::vector<SourceFile>& files, const std
     fill(cells[i], compilers[cells[i].compiler], files[cells[i].file], scratch / (std::to_string(i) + ".out"));
   });
   for (std::size_t i = 0; i < compilers.size(); ++i) excuse_if_unusable(cells, files, compilers[i], i, scratch);
+  for (std::size_t i = 0; i < compilers.size(); ++i) {
+    const auto passed = std::ranges::find_if(
+        cells, [&](const Cell& cell) { return cell.compiler == i && cell.outcome == Outcome::ok; });
+    if (passed != cells.end()) plant_canary(compilers[i], files[passed->file], scratch / "canary.cu");
+  }
   return cells;
 }
 

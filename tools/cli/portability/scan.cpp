@@ -56,6 +56,8 @@ class Scanner {
         check_private(at);
         check_limits(at);
         check_initialiser(at);
+      } else if (is_kind(at, Token::Kind::unclosed)) {
+        report(at, std::string("this ").append(text(at)) + " is never closed, so the rest was not scanned", "");
       } else {
         follow_scope(text(at));
       }
@@ -135,8 +137,9 @@ class Scanner {
 
   void check_private(std::size_t at) {
     std::string remedy = public_replacement(text(at));
-    if (text(at) == "__x" && text(at - 1) == "." && meaning(at - 2) == Meaning::half_variable)
-      remedy = "use __half_raw(h).x";
+    const bool is_member = (text(at - 1) == "." && meaning(at - 2) == Meaning::half_variable) ||
+                           (text(at - 1) == ">" && text(at - 2) == "-" && meaning(at - 3) == Meaning::half_variable);
+    if (text(at) == "__x" && is_member) remedy = "use __half_raw(h).x";
     if (!remedy.empty()) report(at, std::string(text(at)) + " is private CUDA API, which HIP lacks", remedy);
   }
 
@@ -174,7 +177,7 @@ class Scanner {
   /// The end of the constant at `at` if it is too large for a half, or else `at`.
   std::size_t end_of_large_constant(std::size_t at) const {
     if (is_kind(at, Token::Kind::number)) return value_of(std::string(text(at))) >= first_overflow ? at + 1 : at;
-    if (is_among(text(at), {"FLT_MAX", "DBL_MAX", "INT_MAX", "INT_MIN"})) return at + 1;
+    if (is_among(text(at), {"FLT_MAX", "DBL_MAX", "INT_MAX", "INT_MIN", "__FLT_MAX__", "__DBL_MAX__"})) return at + 1;
     const std::size_t name = text(at) == "std" ? at + 2 : at;
     const bool is_limit = text(name) == "numeric_limits" && is_among(text(name + 2), {"float", "double", "int"}) &&
                           is_among(text(name + 5), {"max", "lowest"});
@@ -214,7 +217,8 @@ class Scanner {
   /// `at` follows a half type, as in `a = 1, b(2), c[] = {3}`.
   void check_declarators(std::size_t at) {
     if (text(at) == "const") ++at;
-    if (text(at) == "&") ++at;
+    if (is_among(text(at), {"&", "*"})) ++at;
+    if (is_among(text(at), {"__restrict__", "__restrict"})) ++at;
     while (is_name(at) && is_among(text(at + 1), {"=", "(", "{", "[", ",", ";", ")"})) {
       declare(at, Meaning::half_variable);
       last_declarator_ = at;
@@ -233,13 +237,14 @@ class Scanner {
   }
 
   void check_variable(std::size_t at) {
-    const bool starts_statement = is_among(text(at - 1), {";", "{", "}", ")", "else"});
+    const bool is_pointee = text(at - 1) == "*" && is_among(text(at - 2), {";", "{", "}", ")", "else"});
+    const bool starts_statement = is_pointee || is_among(text(at - 1), {";", "{", "}", ")", "else"});
     const std::size_t after = text(at + 1) == "[" ? end_of_item(at + 2) + 1 : at + 1;
     if (starts_statement && text(after) == "=") check_value(after + 1);
     // After another type, the name is that of a new variable.
     const bool follows_type = is_name(at - 1) ? !is_among(text(at - 1), {"else", "return"})
                                               : is_among(text(at - 1), {",", ">", "&", "*"}) && text(after) != ".";
-    if (follows_type && at > last_declarator_) declare(at, Meaning::other);
+    if (follows_type && !is_pointee && at > last_declarator_) declare(at, Meaning::other);
   }
 
   void check_initialiser(std::size_t at) {

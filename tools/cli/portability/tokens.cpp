@@ -31,7 +31,7 @@ class Reader {
       if (c == '/' && next() == '/') {
         while (next() != '\n') take();
       } else if (c == '/' && next() == '*') {
-        skip_block_comment();
+        if (!skip_block_comment()) tokens.push_back({Token::Kind::unclosed, "comment", line});
       } else if (std::isspace(static_cast<unsigned char>(c)) == 0) {
         tokens.push_back(token(c, line));
       }
@@ -59,11 +59,12 @@ class Reader {
     return c;
   }
 
-  void skip_block_comment() {
+  /// Returns whether it was closed.
+  bool skip_block_comment() {
     take();
     while (!is_done() && (take() != '*' || next() != '/')) {
     }
-    take();
+    return take() == '/';
   }
 
   /// It ends with the line at the latest, so the apostrophe in `#error don't` hides nothing.
@@ -75,13 +76,15 @@ class Reader {
     }
   }
 
-  /// Continuations do not count in a raw string.
-  void skip_raw_string() {
+  /// Continuations do not count in a raw string. Returns whether it was closed.
+  bool skip_raw_string() {
     const std::size_t open = rest_.find('(');
     std::string end = ")";
     end.append(rest_.substr(1, open - 1)).push_back('"');
-    skip(std::min(rest_.find(end, open), rest_.size()) + end.size());
+    const std::size_t close = rest_.find(end, open);
+    skip(std::min(close, rest_.size()) + end.size());
     skip_continuations();
+    return close != std::string_view::npos;
   }
 
   std::string number(char first) {
@@ -106,7 +109,7 @@ class Reader {
     }
     while (is_in_name(next())) text += take();
     if (next() == '"' && (text == "R" || text == "LR" || text == "uR" || text == "UR" || text == "u8R")) {
-      skip_raw_string();
+      if (!skip_raw_string()) return {Token::Kind::unclosed, "raw string", line};
       return {Token::Kind::quoted, "", line};
     }
     return {Token::Kind::name, text, line};
@@ -119,7 +122,11 @@ class Reader {
 /// How many conditionals deep the source is within an `#if 0`, once past `directive`.
 int hidden_depth(int depth, const std::vector<Token>& directive) {
   const std::string& name = directive[1].text;
-  if (depth == 0) return name == "if" && directive.size() == 3 && directive[2].text == "0" ? 1 : 0;
+  if (depth == 0) {
+    const bool is_zero = (directive.size() == 3 && directive[2].text == "0") ||
+                         (directive.size() == 5 && directive[2].text == "(" && directive[3].text == "0");
+    return name == "if" && is_zero ? 1 : 0;
+  }
   if (name.starts_with("if")) return depth + 1;
   return name == "endif" || (depth == 1 && name.starts_with("el")) ? depth - 1 : depth;
 }
@@ -129,14 +136,17 @@ int hidden_depth(int depth, const std::vector<Token>& directive) {
 std::vector<Token> tokens_of(std::string_view source) {
   std::vector<Token> tokens;
   int hidden = 0;
+  int hidden_from = 0;
   for (Reader reader(source); !reader.is_done();) {
     std::vector<Token> line = reader.logical_line();
     if (line.size() > 1 && line[0].text == "#") {
+      if (hidden == 0) hidden_from = line[0].line;
       hidden = hidden_depth(hidden, line);
       line.push_back({Token::Kind::symbol, ";", line.back().line});
     }
     if (hidden == 0) tokens.insert(tokens.end(), line.begin(), line.end());
   }
+  if (hidden != 0) tokens.push_back({Token::Kind::unclosed, "#if 0", hidden_from});
   return tokens;
 }
 

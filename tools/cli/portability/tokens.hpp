@@ -8,7 +8,8 @@ namespace halfcheck::cli::portability {
 
 struct Token {
   /// A string or a character is one `quoted` token without its text; `symbol` is `::` or a single character.
-  enum class Kind : char { name, number, quoted, symbol };
+  /// `unclosed` names what hides the rest of the file.
+  enum class Kind : char { name, number, quoted, symbol, unclosed };
   Kind kind = Kind::symbol;
   std::string text{};
   int line = 0;
