@@ -156,7 +156,8 @@ class Libraries(SweepTest):
         library = self.library(SUBJECT % (zeros, ".abi = 1, .instance_norm_forward = f"))
         result = self.result("instance_norm", *library, "--level=quick", status=1)
         self.assertIn("first fails at", result["envelope"][0]["limit"])
-        result = self.result("instance_norm", *library, "--level=quick", "--layout=channels-last", status=3)
+        env = {"ASAN_OPTIONS": "handle_segv=0"}  # or a sanitized build turns the signal into an exit
+        result = self.result("instance_norm", *library, "--level=quick", "--layout=channels-last", status=3, env=env)
         self.assertRegex(result["reason"], "signal 11.*it was running")
         self.assert_refused(["sweep", "roi_pool", *library], "neither pass")
 

@@ -80,6 +80,19 @@ std::string version_of(const std::string& compiler, bool is_nvcc) {
   return compiler;
 }
 
+Words forced_includes(const std::string& expression, const OwnCode& code, const verify::Signature& signature,
+                      bool with_cuda) {
+  Words words{"-include", "cstdint", "-include", "cmath"};
+  if (with_cuda) append(words, {"-include", "cuda_fp16.h"});
+  const bool has_bfloat = signature.operands[0] == BF16::type || signature.result == BF16::type ||
+                          expression.find("bfloat16") != std::string::npos;
+  if (with_cuda && has_bfloat) append(words, {"-include", "cuda_bf16.h"});
+  for (const std::string& header : code.headers) {
+    append(words, {"-include", fs::is_regular_file(header) ? fs::absolute(header).string() : header});
+  }
+  return words;
+}
+
 }  // namespace
 
 Compiled compile_expression(const Source& source, const OwnCode& code, const verify::Signature& signature,
@@ -103,14 +116,7 @@ Compiled compile_expression(const Source& source, const OwnCode& code, const ver
     Words command{compiler, file, "-o", output, "-MD", "-MF", stem + ".d"};
     append(command, gpu != nullptr ? Words{"-cubin"} : Words{"-shared", "-fPIC"});
     if (gpu == nullptr && headers && *headers != "/usr/include") append(command, {"-isystem", *headers});
-    append(command, {"-include", "cstdint", "-include", "cmath"});
-    if (with_cuda) append(command, {"-include", "cuda_fp16.h"});
-    const bool has_bfloat = signature.operands[0] == BF16::type || signature.result == BF16::type ||
-                            source.expression->find("bfloat16") != std::string::npos;
-    if (with_cuda && has_bfloat) append(command, {"-include", "cuda_bf16.h"});
-    for (const std::string& header : code.headers) {
-      append(command, {"-include", fs::is_regular_file(header) ? fs::absolute(header).string() : header});
-    }
+    append(command, forced_includes(*source.expression, code, signature, with_cuda));
     append(command, flags);
     return run_program(command);
   };

@@ -39,12 +39,19 @@ struct ErasedFunction : Erased {
   std::array<NativeType, 3> operands{};
 };
 
-template <class Function>
-struct Plain;
+// std::function could deduce these, but under clang it refuses a call operator that is for the device alone.
+template <class Callable>
+struct Plain : Plain<decltype(&Callable::operator())> {};
 template <class R, class... Operands>
-struct Plain<std::function<R(Operands...)>> {
+struct Plain<R (*)(Operands...)> {
   using type = std::remove_cvref_t<R>(std::remove_cvref_t<Operands>...);
 };
+template <class R, class... Operands>
+struct Plain<R (*)(Operands...) noexcept> : Plain<R (*)(Operands...)> {};
+template <class R, class Class, class... Operands>
+struct Plain<R (Class::*)(Operands...) const> : Plain<R (*)(Operands...)> {};
+template <class R, class Class, class... Operands>
+struct Plain<R (Class::*)(Operands...) const noexcept> : Plain<R (*)(Operands...)> {};
 
 template <class Signature, class Callable>
 struct Deduced {
@@ -52,7 +59,7 @@ struct Deduced {
 };
 template <class Callable>
 struct Deduced<void, Callable> {
-  using type = typename Plain<decltype(std::function(std::declval<Callable>()))>::type;
+  using type = typename Plain<std::decay_t<Callable>>::type;
 };
 
 /// `Signature`, or if that is void, the callable's own.
