@@ -74,7 +74,8 @@ class Expressions(SweepTest):
     def test_wrong_limits_of_the_type_are_noted(self):
         (self.folder / "h.h").write_text(
             "#include <limits>\nstruct H { unsigned short x; };\n"
-            "template <> struct std::numeric_limits<H> { static constexpr bool is_specialized = true, is_integer = false;"
+            "template <> struct std::numeric_limits<H> { static constexpr bool is_specialized = true;"
+            " static constexpr bool is_integer = false;"
             " static constexpr int digits = 11, min_exponent = -13, max_exponent = 16;"
             + "".join(
                 f"static H {name}() {{ return {{1}}; }}"

@@ -31,6 +31,7 @@ Expectation look_up(const ValueAt& value_at, std::size_t arity, Packed packed, c
 }
 
 template <class From, class To = From>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved, in an initialiser that the check cannot read
 Operation from_values(std::string name, const char* family, std::size_t arity, const ValueAt& value_at) {
   const auto expect = [value_at, arity](Packed packed, const Rules& rules) {
     return look_up<From, To>(value_at, arity, packed, reference::PreparedRules(rules));
