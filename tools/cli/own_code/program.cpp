@@ -14,6 +14,13 @@
 #include "tools/cli/terminal.hpp"
 
 namespace halfcheck::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_program(const fs::path& path) { return path.is_absolute() && access(path.c_str(), X_OK) == 0; }
+
+}  // namespace
 
 Finished run_program(const std::vector<std::string>& arguments) {
   std::vector<std::string> words = arguments;
@@ -47,19 +54,21 @@ Finished run_program(const std::vector<std::string>& arguments) {
   return finished;
 }
 
-std::optional<std::filesystem::path> find_nvcc() {
-  namespace fs = std::filesystem;
-  std::vector<fs::path> places{environment_variable("CUDACXX")};
-  std::istringstream folders{std::string(environment_variable("PATH"))};
-  for (std::string folder; std::getline(folders, folder, ':');) places.push_back(fs::path(folder) / "nvcc");
-  for (const std::string_view root :
-       {environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"), std::string_view("/usr/local/cuda")}) {
-    if (!root.empty()) places.push_back(fs::path(root) / "bin/nvcc");
-  }
-  for (const fs::path& place : places) {
-    if (place.is_absolute() && access(place.c_str(), X_OK) == 0) return place;
+std::optional<std::string> find_program(const std::string& name, const std::vector<fs::path>& last_resorts) {
+  std::vector<fs::path> folders;
+  std::istringstream path{std::string(environment_variable("PATH"))};
+  for (std::string folder; std::getline(path, folder, ':');) folders.emplace_back(folder);
+  folders.insert(folders.end(), last_resorts.begin(), last_resorts.end());
+  for (const fs::path& folder : folders) {
+    if (is_program(folder / name)) return folder / name;
   }
   return std::nullopt;
+}
+
+std::optional<fs::path> find_nvcc() {
+  if (fs::path named = environment_variable("CUDACXX"); is_program(named)) return named;
+  return find_program("nvcc", {fs::path(environment_variable("CUDA_HOME")) / "bin",
+                               fs::path(environment_variable("CUDA_PATH")) / "bin", "/usr/local/cuda/bin"});
 }
 
 std::string host_compiler() {

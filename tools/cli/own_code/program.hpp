@@ -15,6 +15,10 @@ struct Finished {
 /// Runs a program from the PATH, with no shell in between.
 Finished run_program(const std::vector<std::string>& arguments);
 
+/// The first `name` on the PATH, or else in `last_resorts`. Relative folders are passed over.
+std::optional<std::string> find_program(const std::string& name,
+                                        const std::vector<std::filesystem::path>& last_resorts = {});
+
 /// The first of $CUDACXX, the PATH, $CUDA_HOME, $CUDA_PATH and /usr/local/cuda that has nvcc.
 std::optional<std::filesystem::path> find_nvcc();
 

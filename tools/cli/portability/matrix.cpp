@@ -3,28 +3,16 @@
 #include <cstdlib>
 #include <sstream>
 
-#include <unistd.h>
-
 #include "tools/cli/exit_status.hpp"
 #include "tools/cli/own_code/files.hpp"
 #include "tools/cli/own_code/program.hpp"
 #include "tools/cli/portability/words.hpp"
-#include "tools/cli/terminal.hpp"
 #include "verify/engine/parallel.hpp"
 
 namespace halfcheck::cli::portability {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::optional<std::string> find_program(const std::string& name, const std::string& last_resort = "") {
-  std::istringstream folders(std::string(environment_variable("PATH")) + ':' + last_resort);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path path = fs::path(folder) / name;
-    if (path.is_absolute() && access(path.c_str(), X_OK) == 0) return path;
-  }
-  return std::nullopt;
-}
 
 /// A clang can read only the toolkits that are older than itself, so the newest has the best chance.
 std::optional<std::string> find_clang() {
@@ -183,7 +171,7 @@ void plant_canary(const Compiler& compiler, const SourceFile& passed, const fs::
 
 Compiler find_compiler(Family family) {
   if (family == Family::hipcc) {
-    const auto hipcc = find_program("hipcc", "/opt/rocm/bin");
+    const auto hipcc = find_program("hipcc", {"/opt/rocm/bin"});
     if (!hipcc) return {.family = family, .absence = "there is no hipcc on the PATH or in /opt/rocm"};
     return {.family = family, .command = {*hipcc}};
   }
