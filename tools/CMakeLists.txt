@@ -6,7 +6,7 @@ find_package(nlohmann_json 3.10 REQUIRED CONFIG)
 add_library(halfcheck_cli STATIC)
 halfcheck_folder(halfcheck_cli cli)
 halfcheck_precompile(halfcheck_cli fmt/format.h)
-target_link_libraries(halfcheck_cli PUBLIC halfcheck_catalogue PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(halfcheck_cli PUBLIC halfcheck_catalogue PRIVATE CLI11::CLI11 ${halfcheck_fmt} nlohmann_json::nlohmann_json)
 
 add_executable(halfcheck)
 halfcheck_sources(halfcheck main.cpp)

@@ -48,6 +48,6 @@ target_link_libraries(halfcheck_internal INTERFACE halfcheck_verify)
 target_include_directories(halfcheck_verify PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(halfcheck_verify
   PUBLIC halfcheck::lib Boost::headers
-  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> fmt::fmt OpenMP::OpenMP_CXX
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${halfcheck_fmt} OpenMP::OpenMP_CXX
           ${CMAKE_DL_LIBS})
-target_link_libraries(halfcheck_catalogue PUBLIC halfcheck_internal PRIVATE Eigen3::Eigen fmt::fmt)
+target_link_libraries(halfcheck_catalogue PUBLIC halfcheck_internal PRIVATE Eigen3::Eigen ${halfcheck_fmt})

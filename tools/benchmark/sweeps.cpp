@@ -86,6 +86,11 @@ void add_device_figures() {
     return checked_seconds("f16_add/cuda/__hadd_rn", fresh);
   });
   add_ratio("gpu/f16_add/pytorch", "gpu/f16_add/halfcheck_with_proof");
+  add_figure("gpu/f16_add/package", 21, [] {
+    gpu_context();
+    return python_seconds("torch_package", "f16_add");
+  });
+  add_ratio("gpu/f16_add/pytorch", "gpu/f16_add/package");
   add_figure("gpu/f16_fma/halfcheck", 5, triples_seconds);
   add_figure("gpu/f16_fma/unchecked", 21, [] { return unchecked_seconds("f16_fma"); });
   add_ratio("gpu/f16_fma/halfcheck", "gpu/f16_fma/unchecked");

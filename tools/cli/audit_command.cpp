@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/filters.hpp"
 #include "tools/cli/run_checks.hpp"
 #include "verify/operation/operation.hpp"
 

@@ -1,4 +1,5 @@
 #include "tools/cli/commands.hpp"
+#include "tools/cli/filters.hpp"
 
 namespace halfcheck::cli {
 

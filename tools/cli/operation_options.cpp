@@ -49,15 +49,15 @@ constexpr auto options = std::to_array<OperationOption>({
     {"--grad-bias", "FILE", "instance_norm", "What it returned for the bias"},
 });
 
-std::string numpy_name(verify::Type type) {
-  if (type.kind == verify::Type::Kind::boolean) return "bool";
-  if (type.is_floating()) return fmt::format("float{}", type.bits);
-  return fmt::format("{}int{}", type.is_signed_integer() ? "" : "u", type.bits);
-}
-
 }  // namespace
 
 std::span<const OperationOption> operation_option_list() { return options; }
+
+std::string numpy_name(verify::Type type) {
+  if (type.kind == verify::Type::Kind::boolean) return "bool";
+  if (type.is_floating()) return fmt::format("{}float{}", type == verify::BF16::type ? "b" : "", type.bits);
+  return fmt::format("{}int{}", type.is_signed_integer() ? "" : "u", type.bits);
+}
 
 void TensorFile::refuse(std::string_view cause) const { throw UsageError(fmt::format("{}: {}", label, cause)); }
 
@@ -106,6 +106,7 @@ std::size_t OperationOptions::choice(std::string_view name, const std::vector<st
 
 TensorFile OperationOptions::tensor(std::string_view name) const {
   const std::string& path = text(name);
+  if (const auto found = arrays_.find(name); found != arrays_.end()) return {found->second, std::string(name)};
   try {
     return {verify::read_npy(path), fmt::format("{} {}", name, path)};
   } catch (const verify::NpyError& error) {

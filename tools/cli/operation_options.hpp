@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tools/cli/exit_status.hpp"
@@ -25,6 +26,9 @@ struct OperationOption {
 
 std::span<const OperationOption> operation_option_list();
 
+/// "float16", "uint8", "bool".
+std::string numpy_name(verify::Type type);
+
 /// An array, with the option and path that a message about it must name.
 struct TensorFile : verify::NpyArray {
   std::string label;
@@ -41,6 +45,11 @@ struct TensorFile : verify::NpyArray {
 class OperationOptions {
  public:
   void set(const std::string& name, const std::string& text) { given_[name] = text; }
+  /// In place of a file.
+  void set(const std::string& name, verify::NpyArray array) {
+    given_[name].clear();
+    arrays_[name] = std::move(array);
+  }
   bool has(std::string_view name) const { return given_.contains(name); }
 
   const std::string& text(std::string_view name) const;
@@ -56,6 +65,7 @@ class OperationOptions {
 
  private:
   std::map<std::string, std::string, std::less<>> given_;
+  std::map<std::string, verify::NpyArray, std::less<>> arrays_;
 };
 
 }  // namespace halfcheck::cli

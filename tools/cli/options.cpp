@@ -1,6 +1,5 @@
 #include "tools/cli/options.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <limits>
 
@@ -8,12 +7,10 @@
 
 #include "tools/cli/names.hpp"
 #include "tools/cli/shard_option.hpp"
-#include "verify/catalogue/catalogue.hpp"
 
 namespace halfcheck::cli {
 namespace {
 
-using verify::Check;
 using verify::Device;
 using verify::Level;
 using verify::Target;
@@ -32,15 +29,6 @@ int ordinal_of(const std::string& device) {
       device.starts_with("cuda:") ? whole_number(device.substr(5)) : std::nullopt;
   if (ordinal && *ordinal <= std::numeric_limits<int>::max()) return static_cast<int>(*ordinal);
   throw UsageError(fmt::format("unknown device '{}'; valid: auto, cpu, cuda or cuda:N", device));
-}
-
-[[noreturn]] void refuse_filter(const std::string& filter) {
-  std::vector<std::string> valid;
-  for (const Check& check : verify::catalogue()) {
-    valid.push_back(check.id);
-    valid.push_back(check.id.substr(0, check.id.find('/')) + "/*");
-  }
-  throw UsageError(fmt::format("no check matches the filter '{}'; nearest: {}", filter, nearest_names(filter, valid)));
 }
 
 }  // namespace
@@ -93,20 +81,6 @@ std::optional<std::string> report_path(const CommonOptions& options, const std::
   const auto [shard, local_rank] = choose_shard(options.shard);
   if (!local_rank || given == "/dev/stdout" || (!given && fallback == nullptr)) return given;
   return path_for_shard(given ? *given : fallback, shard.index, shard.count);
-}
-
-std::vector<Check> select_checks(const std::vector<std::string>& filters) {
-  const std::vector<Check>& all = verify::catalogue();
-  for (const std::string& filter : filters) {
-    if (std::ranges::none_of(all, [&](const Check& check) { return verify::matches(filter, check.id); }))
-      refuse_filter(filter);
-  }
-  std::vector<Check> selected;
-  std::ranges::copy_if(all, std::back_inserter(selected), [&](const Check& check) {
-    return filters.empty() ||
-           std::ranges::any_of(filters, [&](const std::string& filter) { return verify::matches(filter, check.id); });
-  });
-  return selected;
 }
 
 }  // namespace halfcheck::cli

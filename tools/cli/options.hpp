@@ -44,7 +44,4 @@ std::optional<verify::Target> chosen_target(const CommonOptions& options);
 std::optional<std::string> report_path(const CommonOptions& options, const std::optional<std::string>& given,
                                        const char* fallback = nullptr);
 
-/// The checks that any filter matches, or all if there is no filter. Each filter must match something.
-std::vector<verify::Check> select_checks(const std::vector<std::string>& filters);
-
 }  // namespace halfcheck::cli

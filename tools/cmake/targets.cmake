@@ -21,6 +21,12 @@ if(HALFCHECK_SANITIZE)
   add_link_options(${sanitize})
 endif()
 
+# A wheel goes to machines that have no libfmt.
+set(halfcheck_fmt fmt::fmt)
+if(SKBUILD)
+  set(halfcheck_fmt fmt::fmt-header-only)
+endif()
+
 # A project that fetches ours may have no build type, and an unoptimised sweep takes minutes.
 add_compile_options("$<$<CONFIG:>:-O3>")
 

@@ -155,13 +155,11 @@ std::vector<instance_norm::NormSubject> instance_norm_subjects(const Erased& giv
                                  .has_leaky_relu = (subject.flags & HALFCHECK_TAKES_LEAKY_RELU) != 0,
                                  .takes_both_weights = false};
   require(variant.type != F64::type && variant.weights != F64::type, "instance norm is checked in half and float only");
-  const bool last = layout == Layout::channels_last;
   const Launcher launch(given);
   std::vector<instance_norm::NormSubject> subjects;
   for (const auto function : {subject.instance_norm_forward, subject.instance_norm_backward}) {
-    const std::array suffixes{"", "/channels-last", "/backward", "/backward-channels-last"};
     if (function != nullptr) {
-      subjects.push_back({name + suffixes.at((variant.backward ? 2 : 0) + (last ? 1 : 0)), target_of(given),
+      subjects.push_back({name + suffix_of(variant), target_of(given),
                           [launch, function](const instance_norm::NormCall& call) { launch(function, call_of(call)); },
                           variant, contract});
     }

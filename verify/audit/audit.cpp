@@ -56,6 +56,7 @@ void run_stage(const Stage& stage, const RunContext& context,
     RunContext own{
         .options = context.options, .device = context.device, .interrupt = context.interrupt, .watch = context.watch};
     own.options.threads = (threads + lane) / lanes;
+    if (lane == 0) own.fused = context.fused;
     for (std::uint64_t job = 0; jobs.take(job);) {
       for (const std::size_t position : stage[job]) run(position, own);
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <memory>
 
 #include <fmt/format.h>
 
@@ -9,6 +10,22 @@
 #include "verify/engine/staged_sweep.hpp"
 
 namespace halfcheck::verify {
+
+namespace {
+
+/// `subject`, as one that lends its results.
+Subject lending(const Subject& subject) {
+  Subject lender{.target = subject.target, .run = subject.run};
+  lender.lend = [run = subject.run, results = std::make_shared<DeviceBuffer>()](Batch batch, const auto& /*owner*/) {
+    *results = DeviceBuffer(batch.count * sizeof(std::uint16_t));
+    batch.results = results->data();
+    run(batch);
+    return static_cast<const void*>(batch.results);
+  };
+  return lender;
+}
+
+}  // namespace
 
 std::vector<Subject> canary_subjects(Target target, Canary canary) {
   if (target == Target::cuda) return device_canary_subjects(canary);
@@ -23,18 +40,23 @@ std::optional<std::string> canary_problem(Target target, const RunContext& conte
   try {
     const Operation& operation = operation_named(Canary::Op::name());
     const Domain domain = Domain::all(operation.signature);
-    const auto sees_canary = [&](const Subject& subject, auto sweep_function, int bits) {
+    const auto sees_canary = [&](const Subject& subject, auto sweep_function, int bits, const Rules& rules = {}) {
       const std::uint64_t first = std::uint64_t{canary.victim} >> bits << bits;
       const Range range{first, first + (std::uint64_t{1} << bits)};
-      const Tally tally = sweep_function({operation, {}, domain, subject}, range, context);
+      const Tally tally = sweep_function({operation, rules, domain, subject}, range, context);
       const Observation planted{canary.victim, operation.oracle(canary.victim, {}).bits ^ 1};
       return tally.cases == range.size() && tally.mismatches == 1 && tally.witnesses == std::vector{planted};
     };
-    const bool seen = std::ranges::all_of(make_subjects(target, canary), [&](const Subject& subject) {
-      return sees_canary(subject, sweep_in_batches, 19) &&
-             (!subject.run_fused || sees_canary(subject, sweep_fused, granule_bits)) &&
-             (target == Target::cpu || sees_canary(subject, sweep_staged, granule_bits + 1));
-    });
+    const std::vector<Subject> subjects = make_subjects(target, canary);
+    const Subject& plain = subjects.front();
+    bool seen = sees_canary(plain, sweep_in_batches, 19) && std::ranges::all_of(subjects, [&](const Subject& subject) {
+                  return !subject.run_fused || sees_canary(subject, sweep_fused, granule_bits);
+                });
+    if (target == Target::cuda) {
+      // The two share their judges, so each takes one: a rule that means nothing to a sum turns the screen off.
+      seen = seen && sees_canary(plain, sweep_staged, granule_bits + 1, {.keep_first = true}) &&
+             sees_canary(lending(plain), sweep_lent, granule_bits);
+    }
     if (seen) return std::nullopt;
     return fmt::format("the canary fault planted on the {} target went unseen, so no verdict there can be trusted",
                        name_of(target));

@@ -96,6 +96,30 @@ void copy_to_host(void* destination, const void* source, std::size_t bytes) {
   require(cudaStreamSynchronize(cudaStreamPerThread), "a copy to the host");
 }
 
+void enqueue_copy(void* destination, const void* source, std::size_t bytes) {
+  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToDevice, cudaStreamPerThread),
+          "a copy within the device");
+}
+
+void enqueue_fill(void* destination, std::size_t bytes, std::byte value) {
+  require(cudaMemsetAsync(destination, static_cast<int>(value), bytes, cudaStreamPerThread), "a fill");
+}
+
+std::size_t free_device_bytes() {
+  std::size_t available = 0;
+  std::size_t total = 0;
+  require(cudaMemGetInfo(&available, &total), "asking for the free memory");
+  return available;
+}
+
+void* create_stream() {
+  cudaStream_t stream = nullptr;
+  require(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return stream;
+}
+
+void finish_stream(void* stream) { require(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)), "a kernel"); }
+
 void finish_device_work() {
   require(cudaGetLastError(), "a kernel launch");
   require(cudaStreamSynchronize(cudaStreamPerThread), "a kernel");

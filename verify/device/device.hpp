@@ -45,8 +45,15 @@ void* allocate_on_device(std::size_t bytes);
 void release_on_device(void* memory) noexcept;
 void copy_to_device(void* destination, const void* source, std::size_t bytes);
 void copy_to_host(void* destination, const void* source, std::size_t bytes);
+void enqueue_copy(void* destination, const void* source, std::size_t bytes);  ///< Within the device.
+void enqueue_fill(void* destination, std::size_t bytes, std::byte value);
+std::size_t free_device_bytes();
 /// Reports a failed launch, then waits for the thread's stream and reports a fault in it.
 void finish_device_work();
+
+/// A stream with a handle that another CUDA runtime in the process can be given. It is never destroyed.
+void* create_stream();
+void finish_stream(void* stream);
 
 class DeviceBuffer {
  public:

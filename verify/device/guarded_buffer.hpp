@@ -12,6 +12,8 @@ namespace halfcheck::verify {
 /// counts as unwritten only if it keeps both. They differ in the sign bit and make no NaN, in any format.
 inline constexpr std::byte first_fill{0xa5};
 inline constexpr std::byte second_fill{0x5a};
+/// A huge positive number in every format, so that a read past an input wins a maximum and spoils a sum.
+inline constexpr std::byte input_guard{0x7b};
 
 /// An array for a subject to read or write, with a guard zone on each side. For a device subject it has a twin in
 /// device memory, which send() and fetch() keep in step, guards included.

@@ -12,9 +12,10 @@
 namespace halfcheck::verify {
 namespace {
 
-/// A host batch stays in the first-level cache; a device batch is large enough to hide its copies' latency.
-constexpr std::size_t batch_size(Target target) {
-  return target == Target::cpu ? digest_columns : std::size_t{1} << 18;
+/// A host batch stays in the first-level cache. Any other is large enough to hide the latency of copies or of a
+/// framework.
+std::size_t batch_size(const Subject& subject) {
+  return subject.target == Target::cpu && !subject.lend ? digest_columns : std::size_t{1} << 18;
 }
 constexpr std::uint64_t chunk_size = std::uint64_t{1} << 18;
 /// Bounds the memory of a device sweep. More threads than this only wait for the bus.
@@ -35,7 +36,7 @@ class Worker {
       : what_(what),
         type_(what.operation.signature.result),
         isa_(context.options.isa),
-        capacity_(std::min<std::uint64_t>(batch_size(what.subject.target), what.domain.size())),
+        capacity_(std::min<std::uint64_t>(batch_size(what.subject), what.domain.size())),
         region_bits_(region_bits(what.domain.size())),
         resample_(context.options.shard.resample(what.domain.size(), context.options.seed)),
         runner_(what.operation.signature, what.subject, capacity_, context),
@@ -43,7 +44,7 @@ class Worker {
 
   void sweep(Range range) {
     const HostModeScope mode;
-    const std::uint64_t batch = batch_size(what_.subject.target);
+    const std::uint64_t batch = batch_size(what_.subject);
     for (std::uint64_t first = range.first; first < range.end;) {
       const std::uint64_t natural_end = first < ragged_cases ? end_of_ragged_batch(first) : (first / batch + 1) * batch;
       const std::uint64_t end = std::min(range.end, natural_end);
@@ -69,7 +70,8 @@ class Worker {
 
     const auto digests_before = tally_.region_digests;
     Findings findings = scan_rows(first, count);
-    if (findings.holds_fill || first < ragged_cases) {
+    // A subject that lends its results never sees the fill.
+    if ((findings.holds_fill && !what_.subject.lend) || first < ragged_cases) {
       run_with_second_fill(first, count);
       tally_.region_digests = digests_before;
       findings = scan_rows(first, count);

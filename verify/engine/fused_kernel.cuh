@@ -28,6 +28,63 @@ struct alignas(16) Row {
 };
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array has no device members
+/// In place of a subject: the results that one has left in memory, aligned to 16 bytes.
+template <class Word>
+struct Recorded {
+  struct alignas(columns_per_thread * sizeof(Word)) Pack {
+    Word words[columns_per_thread];
+  };
+  const Pack* packs;
+  std::uint32_t first;
+
+  __device__ Pack at(std::uint32_t row, std::uint32_t column) const {
+    return packs[(((row << 16) | column) - first) / columns_per_thread];
+  }
+};
+
+/// A thread's results, row after row.
+template <class Shape, class Subject>
+class Source {
+ public:
+  __device__ Source(const Subject& subject, const FusedLaunch& launch, std::uint16_t top, std::uint32_t /*first_row*/,
+                    std::uint32_t first_column)
+      : subject_(subject), top_(launch.patterns[top]) {
+    const uint4 loaded = *reinterpret_cast<const uint4*>(launch.patterns + first_column);
+    memcpy(columns_, &loaded, sizeof loaded);
+  }
+  __device__ void start(std::uint32_t /*step*/, const Row& row) { row_ = static_cast<std::uint16_t>(row.opaque); }
+  __device__ std::uint16_t operator()(std::uint32_t j) const {
+    return call_at<Shape>(subject_, top_, row_, columns_[j]);
+  }
+
+ private:
+  const Subject& subject_;  // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members): a kernel's own parameter
+  std::uint16_t top_;
+  std::uint16_t row_ = 0;
+  std::uint16_t columns_[columns_per_thread];
+};
+
+/// Each row is loaded while the one before it is judged.
+template <class Shape, class Word>
+class Source<Shape, Recorded<Word>> {
+ public:
+  __device__ Source(const Recorded<Word>& recorded, const FusedLaunch& /*launch*/, std::uint16_t /*top*/,
+                    std::uint32_t first_row, std::uint32_t first_column)
+      : recorded_(recorded), first_row_(first_row), column_(first_column), next_(recorded.at(first_row, column_)) {}
+  __device__ void start(std::uint32_t step, const Row& /*row*/) {
+    current_ = next_;
+    if (step + 1 < rows_per_granule) next_ = recorded_.at(first_row_ + step + 1, column_);
+  }
+  __device__ std::uint16_t operator()(std::uint32_t j) const { return current_.words[j]; }
+
+ private:
+  Recorded<Word> recorded_;
+  std::uint32_t first_row_;
+  std::uint32_t column_;
+  typename Recorded<Word>::Pack next_;
+  typename Recorded<Word>::Pack current_{};
+};
+
 /// `subject` maps operand words to a result word of at most 16 bits. `rules` returns the rules as a constant.
 template <class Op, bool Screened, class Subject, class ConstantRules>
 __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subject subject, ConstantRules rules) {
@@ -59,10 +116,7 @@ __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subj
                               (resampled & 0xffffU) - first_column < columns_per_thread;
   const std::uint32_t resampled_step = owns_resampled ? (static_cast<std::uint32_t>(resampled) >> 16) - first_row : ~0U;
 
-  const std::uint16_t opaque_top = launch.patterns[top];
-  const uint4 loaded = *reinterpret_cast<const uint4*>(launch.patterns + first_column);
-  std::uint16_t opaque_columns[columns_per_thread];
-  memcpy(opaque_columns, &loaded, sizeof loaded);
+  Source<Shape, Subject> result(subject, launch, top, first_row, first_column);
   std::uint32_t column_keys[columns_per_thread];
 #pragma unroll
   for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
@@ -75,9 +129,7 @@ __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subj
 #pragma unroll 1
   for (std::uint32_t step = 0; step < rows_per_granule; ++step) {
     const Row row = rows[step];
-    const auto result = [&](std::uint32_t j) -> std::uint16_t {
-      return call_at<Shape>(subject, opaque_top, static_cast<std::uint16_t>(row.opaque), opaque_columns[j]);
-    };
+    result.start(step, row);
     typename Judge::Results got;
 #pragma unroll
     for (std::uint32_t j = 0; j < columns_per_thread; j += 2) got.set(j, result(j), result(j + 1));

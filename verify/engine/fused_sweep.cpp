@@ -89,7 +89,10 @@ struct FusedWorkspace {
   const Screen& screen(Type type, const RunContext& context) {
     const bool half = type == F16::type;
     std::optional<Screen>& screen = half ? half_screen : bfloat_screen;
-    if (!screen) screen = Screen{half ? value_table<F16>() : value_table<BF16>(), proves_narrowing(type, context)};
+    if (screen) return *screen;
+    // The proof is kept, so an interrupt must not cut it short.
+    const RunContext whole{.device = context.device, .fused = context.fused};
+    screen = Screen{half ? value_table<F16>() : value_table<BF16>(), proves_narrowing(type, whole)};
     return *screen;
   }
 };
@@ -100,6 +103,12 @@ bool can_fuse(const Sweep& what, Range range) {
 }
 
 Tally sweep_fused(const Sweep& what, Range range, const RunContext& context) {
+  Tally total;
+  continue_fused(what, range, context, total);
+  return total;
+}
+
+void continue_fused(const Sweep& what, Range range, const RunContext& context, Tally& total) {
   use_device(context.device);
   if (!context.fused) context.fused = std::make_shared<FusedWorkspace>();
   FusedWorkspace& workspace = *context.fused;
@@ -114,11 +123,10 @@ Tally sweep_fused(const Sweep& what, Range range, const RunContext& context) {
     launch.may_screen = screen.is_proved;
   }
 
-  Tally total;
   for (launch.first = range.first; launch.first < range.end && !context.is_interrupted();) {
     const std::uint64_t end = std::min(range.end, ((launch.first >> launch_bits) + 1) << launch_bits);
     launch.granules = static_cast<std::uint32_t>((end - launch.first) / granule);
-    DeviceTally counted{.rounding_error = total.rounding_error};  // so that a tie already met opens the screen
+    DeviceTally counted{.rounding_error = total.rounding_error};
     copy_to_device(launch.tally, &counted, sizeof counted);
     what.subject.run_fused(launch);
     finish_device_work();
@@ -127,7 +135,6 @@ Tally sweep_fused(const Sweep& what, Range range, const RunContext& context) {
     launch.first = end;
     context.report_progress(static_cast<double>(end - range.first) / static_cast<double>(range.size()));
   }
-  return total;
 }
 
 }  // namespace halfcheck::verify

@@ -16,36 +16,31 @@ namespace staged {
 
 constexpr unsigned threads = 256;
 
-/// Stands for the subject in the fused kernel.
-template <class Word>
-struct Recorded {
-  const Word* results;
-  std::uint32_t first;
-
-  __device__ Word operator()(std::uint32_t index) const { return results[index - first]; }
-  __device__ Word operator()(std::uint32_t row, std::uint32_t column) const { return (*this)((row << 16) | column); }
-  __device__ Word operator()(std::uint32_t /*top*/, std::uint32_t row, std::uint32_t column) const {
-    return (*this)(row, column);
-  }
-};
-
 struct GivenRules {
   Rules rules;
   __device__ Rules operator()() const { return rules; }
 };
 
 template <class Op>
-void judge(const FusedLaunch& launch, const Rules& rules, const void* results) {
-  using Word = typename reference::ResultOf<Op>::Word;
-  const Recorded<Word> recorded{static_cast<const Word*>(results), static_cast<std::uint32_t>(launch.first)};
-  fused::launch_sweep<Op, false>(launch, recorded, GivenRules{rules});
+Subject recorded(const Rules& rules, const void* results) {
+  const bool screens = fused::is_screened<Op>(rules);
+  const auto judge = [=](const FusedLaunch& launch) {
+    using Recorded = fused::Recorded<typename reference::ResultOf<Op>::Word>;
+    const Recorded source{static_cast<const typename Recorded::Pack*>(results),
+                          static_cast<std::uint32_t>(launch.first)};
+    if constexpr (fused::is_screened<Op>({})) {
+      if (screens) return fused::launch_sweep<Op, true>(launch, source, GivenRules{rules});
+    }
+    fused::launch_sweep<Op, false>(launch, source, GivenRules{rules});
+  };
+  return {.target = Target::cuda, .run_fused = judge, .fused_rules = rules, .fused_screens = screens};
 }
 
 using Judges = std::map<std::string, StagedJudge>;
 
 template <class... Ops>
 void add(Judges& judges) {
-  (judges.emplace(Ops::name(), &judge<Ops>), ...);
+  (judges.emplace(Ops::name(), &recorded<Ops>), ...);
 }
 
 template <class F, Relation... Predicates>
@@ -111,11 +106,6 @@ void enqueue_operands(Type type, int shift, std::uint64_t first, std::size_t cou
   kernel<<<blocks, staged::threads, 0, cudaStreamPerThread>>>(shift, first, static_cast<uint4*>(array));
 }
 
-void enqueue_fill(std::byte* block, std::size_t bytes, std::byte value) {
-  const cudaError_t status = cudaMemsetAsync(block, static_cast<int>(value), bytes, cudaStreamPerThread);
-  if (status != cudaSuccess) throw CudaError(std::string("CUDA error in a fill: ") + cudaGetErrorString(status));
-}
-
 void enqueue_comparison(const std::byte* first, const std::byte* second, std::size_t bytes, unsigned* spoilt) {
   constexpr unsigned guard = GuardedBuffer::guard_bytes / sizeof(uint4);
   const unsigned packs = static_cast<unsigned>(bytes / sizeof(uint4)) + 2 * guard;
@@ -126,7 +116,6 @@ void enqueue_comparison(const std::byte* first, const std::byte* second, std::si
 // With no judge, nothing is ever staged.
 StagedJudge staged_judge_of(const std::string& /*operation*/) { return nullptr; }
 void enqueue_operands(Type /*type*/, int /*shift*/, std::uint64_t /*first*/, std::size_t /*count*/, void* /*array*/) {}
-void enqueue_fill(std::byte* /*block*/, std::size_t /*bytes*/, std::byte /*value*/) {}
 void enqueue_comparison(const std::byte* /*first*/, const std::byte* /*second*/, std::size_t /*bytes*/,
                         unsigned* /*spoilt*/) {}
 #endif

@@ -73,17 +73,18 @@ Tally sweep_staged(const Sweep& what, Range range, const RunContext& context) {
   RunContext quiet = context;
   quiet.progress = nullptr;
   Slab slab(what, std::min(slab_size, range.size()), context);
-  const StagedJudge judge = staged_judge_of(what.operation.name);
-  const Subject recorded{.target = Target::cuda,
-                         .run_fused = [&](const FusedLaunch& launch) { judge(launch, what.rules, slab.results()); }};
+  const Subject recorded = staged_judge_of(what.operation.name)(what.rules, slab.results());
 
   // Batches take the first granule, since they start with the odd sizes that reach a subject's code for tails.
   Tally total = sweep_in_batches(what, {range.first, range.first == 0 ? granule : range.first}, quiet);
   for (std::uint64_t first = std::max(range.first, granule); first < range.end && !context.is_interrupted();) {
     const Range part{first, std::min(range.end, (first / slab_size + 1) * slab_size)};
     const bool is_clean = slab.run_cleanly(part);
-    total.merge(is_clean ? sweep_fused({what.operation, what.rules, what.domain, recorded}, part, quiet)
-                         : sweep_in_batches(what, part, quiet));
+    if (is_clean) {
+      continue_fused({what.operation, what.rules, what.domain, recorded}, part, quiet, total);
+    } else {
+      total.merge(sweep_in_batches(what, part, quiet));
+    }
     // Batches count such faults exactly. If they find none, the fault needs a large batch, and is a fault still.
     if (!is_clean && total.is_clean() && !context.is_interrupted()) total.erratic = true;
     first = part.end;

@@ -11,7 +11,9 @@ bool is_judged_on_device(const Operation& operation);
 
 bool can_stage(const Sweep& what, Range range);
 
-/// It gives the same tally as sweep_in_batches().
+// These give the same tally as sweep_in_batches().
 Tally sweep_staged(const Sweep& what, Range range, const RunContext& context);
+/// For a subject that lends its results. They are judged where they lie.
+Tally sweep_lent(const Sweep& what, Range range, const RunContext& context);
 
 }  // namespace halfcheck::verify

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "verify/device/device.hpp"
@@ -27,6 +28,10 @@ struct Subject {
 
   /// Optional, for one lane of a function on pairs: as `run`, with every bit of the other lane flipped.
   std::function<void(const Batch&)> run_beside_others{};
+
+  /// Optional, for a subject that allocates its own results, as an array framework does. The operands are complete on
+  /// entry, and `owner` keeps them allocated. It returns complete results, which last until the subject next runs.
+  std::function<const void*(const Batch&, const std::shared_ptr<void>& owner)> lend{};
 
   /// Why the subject cannot run in this build or on this machine. Empty if it can.
   std::string unavailable{};

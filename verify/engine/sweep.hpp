@@ -21,9 +21,11 @@ struct Sweep {
 /// Runs and judges the cases of `range`, or as many as an interrupt allows. Throws CudaError.
 Tally sweep(const Sweep& what, Range range, const RunContext& context);
 
-/// Two of the ways in which sweep() does it; staged_sweep.hpp has the third. All give the same tally.
+/// Two of the ways in which sweep() does it; staged_sweep.hpp has the others. All give the same tally.
 Tally sweep_in_batches(const Sweep& what, Range range, const RunContext& context);
 Tally sweep_fused(const Sweep& what, Range range, const RunContext& context);
+/// As sweep_fused(), added to `total`. A tie that it has already met opens the screen at once.
+void continue_fused(const Sweep& what, Range range, const RunContext& context, Tally& total);
 
 /// Whether sweep_fused() can take this range: whole granules of a dense domain, for a subject that has the kernel.
 bool can_fuse(const Sweep& what, Range range);

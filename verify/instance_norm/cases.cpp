@@ -215,6 +215,8 @@ std::vector<Recipe> recipes(const Variant& variant, Level level) {
   add_size_ladder(all, level == Level::deep ? SIZE_MAX : largest);
   add_shapes(all, variant.has_leaky_relu);
   add_patterns(all, variant);
+  if (!variant.takes_single_elements)
+    std::erase_if(all, [](const Recipe& recipe) { return recipe.norm.plane_size() == 1; });
   return all;
 }
 

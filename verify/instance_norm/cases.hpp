@@ -19,7 +19,8 @@ struct Variant {
   Layout layout = Layout::channels_first;
   bool backward = false;
   bool has_leaky_relu = true;
-  bool takes_both_weights = true;  ///< Some of the shapes then have the other type.
+  bool takes_both_weights = true;     ///< Some of the shapes then have the other type.
+  bool takes_single_elements = true;  ///< Planes of one element, which some frameworks refuse.
 };
 
 /// How to make one problem. Each function is given a seeded random word, and its result is rounded to the tensor.

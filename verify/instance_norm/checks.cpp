@@ -85,15 +85,24 @@ void run_built_in_cases(const NormSubject& subject, RunContext& context, Result&
   suite.domain = {.version = cases_version, .seed = options.seed};
   suite.domain.name =
       fmt::format("instance norm {}, {}", subject.variant.backward ? "backward" : "forward", name_of(level));
+  if (!subject.variant.takes_single_elements) suite.domain.name += ", without planes of one element";
   suite.make = make;
   run_suite(suite, subject.target, context, result);
   conclude(findings, result);
+  if (!subject.variant.takes_single_elements) {
+    result.notes.emplace_back("it refuses planes of one element, so those cases are left out");
+  }
 }
 
 }  // namespace
 
 TensorCase make_case(Problem problem, const NormContract& contract, const NormKernel& kernel, int threads) {
   return launch_of(kernel, judge_of_kernel(std::move(problem), contract, threads));
+}
+
+const char* suffix_of(const Variant& variant) {
+  if (variant.layout == Layout::channels_last) return variant.backward ? "/backward-channels-last" : "/channels-last";
+  return variant.backward ? "/backward" : "";
 }
 
 Check make_check(const NormSubject& subject) {

@@ -18,6 +18,9 @@ struct NormSubject {
   NormContract contract{};
 };
 
+/// What a user's kernel has after its name: "", "/backward", "/channels-last" or "/backward-channels-last".
+const char* suffix_of(const Variant& variant);
+
 /// A kernel on all the built-in cases.
 Check make_check(const NormSubject& subject);
 

@@ -42,7 +42,9 @@ Check forward_check(const Kernel& kernel, std::string_view name, MakeCases make)
   Check check = blank_check(kernel, name, describe(kernel.model));
   check.run = [kernel, make](RunContext& context, Result& result) {
     const Cases cases = make(kernel.type, result.level, context.options.seed);
-    run_suite(forward_suite(kernel, cases), kernel.target, context, result);
+    Strays strays;
+    run_suite(forward_suite(kernel, cases, make == size_cases ? &strays : nullptr), kernel.target, context, result);
+    result.notes = strays.notes();
   };
   return check;
 }

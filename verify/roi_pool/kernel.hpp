@@ -28,6 +28,9 @@ struct BackwardCall {
   const void* grad_output;
   const std::int32_t* argmax;
   void* grad_input;
+  // Only for a kernel that repeats its forward pass.
+  double scale = 1;
+  const void* input = nullptr;
 };
 
 struct Kernel {
@@ -36,7 +39,8 @@ struct Kernel {
   /// What it claims. Unless it opts in with `invalid_boxes_are_empty`, it is given only ordinary boxes.
   Model model{};
   std::string unavailable{};
-  bool has_argmax = true;  ///< If not, its calls have none.
+  bool has_argmax = true;                 ///< If not, its calls have none.
+  bool backward_repeats_forward = false;  ///< As automatic differentiation does, to find its own argmax.
   // Each may be called from several threads at once.
   std::function<void(const ForwardCall&)> forward{};
   std::function<void(const BackwardCall&)> backward{};

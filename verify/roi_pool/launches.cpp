@@ -45,13 +45,20 @@ void set_backward_launch(const Kernel& kernel, const Problem& problem, const Ten
                          TensorCase& tensor_case) {
   tensor_case.inputs = {problem.boxes, grad_output, argmax};
   tensor_case.outputs = {{kernel.type, problem.inputs()}};
-  tensor_case.launch = [kernel, shape = problem.shape, box_type = problem.boxes.type()](const TensorCall& call) {
+  if (kernel.backward_repeats_forward) {
+    if (problem.scales.size() != 1) throw std::logic_error("a backward pass has one scale");
+    tensor_case.inputs.push_back(problem.input);
+  }
+  tensor_case.launch = [kernel, shape = problem.shape, box_type = problem.boxes.type(),
+                        scale = problem.scales.front()](const TensorCall& call) {
     kernel.backward({.shape = shape,
                      .box_type = box_type,
                      .boxes = call.inputs[0],
                      .grad_output = call.inputs[1],
                      .argmax = static_cast<const std::int32_t*>(call.inputs[2]),
-                     .grad_input = call.outputs[0]});
+                     .grad_input = call.outputs[0],
+                     .scale = scale,
+                     .input = kernel.backward_repeats_forward ? call.inputs[3] : nullptr});
   };
 }
 

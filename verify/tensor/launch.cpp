@@ -8,12 +8,6 @@
 #include "verify/numbers/host_mode.hpp"
 
 namespace halfcheck::verify {
-namespace {
-
-/// A huge positive number in every format, so that a read past an input wins a maximum and spoils a sum.
-constexpr std::byte input_guard{0x7b};
-
-}  // namespace
 
 Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte fill, const RunContext& context) {
   if (target == Target::cuda) use_device(context.device);

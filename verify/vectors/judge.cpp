@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <stdexcept>
 #include <utility>
 
@@ -21,8 +22,10 @@ constexpr std::uint64_t oracle_period = 1024;
 /// Judges vectors one at a time. A vector's index is its position among those of the file.
 class VectorJudge {
  public:
-  VectorJudge(const Operation& operation, const Rules& rules, std::uint64_t seed)
+  /// `unit` is what a vector's `line` counts.
+  VectorJudge(const Operation& operation, const Rules& rules, std::uint64_t seed, std::string_view unit)
       : operation_(&operation),
+        unit_(unit),
         type_(operation.signature.result),
         rules_(rules),
         seed_(seed),
@@ -59,7 +62,7 @@ class VectorJudge {
     result.worst = worst_;
     if (unjudged_ != 0) {
       result.notes.push_back(
-          fmt::format("line {} is unjudged: IEEE 754 does not say what integer NaN or a number out of range gives",
+          fmt::format("{} {} is unjudged: IEEE 754 does not say what integer NaN or a number out of range gives", unit_,
                       first_unjudged_));
     }
     if (tally_.mismatches == 0 || models_.empty()) return;
@@ -86,17 +89,18 @@ class VectorJudge {
   void confirm(const Vector& vector, const Verdict& verdict) const {
     if (judge(type_, rules_, vector.result, operation_->oracle(vector.input, rules_)).accepted != verdict.accepted) {
       throw std::logic_error(
-          fmt::format("halfcheck's own fault: the reference and the oracle disagree on line {}", vector.line));
+          fmt::format("halfcheck's own fault: the reference and the oracle disagree on {} {}", unit_, vector.line));
     }
   }
 
   Witness witness(std::uint64_t index, const Vector& vector) const {
     Witness found = describe_case(*operation_, rules_, vector.input, {index, vector.result});
-    found.place = fmt::format("line {}", vector.line);
+    found.place = fmt::format("{} {}", unit_, vector.line);
     return found;
   }
 
   const Operation* operation_;
+  std::string_view unit_;
   Type type_;
   Rules rules_;
   std::uint64_t seed_;
@@ -108,30 +112,66 @@ class VectorJudge {
   std::optional<Witness> worst_;
 };
 
+std::uint64_t hash_with(std::uint64_t hash, const Vector& vector) {
+  return draw(draw(hash, vector.input), vector.result);
+}
+
+void conclude(const VectorJudge& judge, std::uint64_t count, std::uint64_t hash, const RunContext& context,
+              Result& result) {
+  judge.fill(result);
+  result.domain = {.name = fmt::format("given, hashing to {:#018x}", hash)};
+  result.region_size = count;
+  result.status = result.mismatches == 0 ? Status::pass : Status::fail;
+  if (context.is_interrupted()) return mark_interrupted(result);
+  set_coverage({result.cases + result.unjudged, count, Coverage::given}, context.options.shard, result);
+}
+
 /// The length of a stream is not known ahead, so shards take turns. Each reads it all, and names the domain by a
 /// hash of it, so that shards of different files do not merge.
 void judge_file(const Operation& operation, const Rules& rules, const std::string& path, const RunContext& context,
                 Result& result) {
   const Shard shard = context.options.shard;
   Lines lines(path, [&] { return context.is_interrupted(); });
-  VectorJudge judge(operation, rules, context.options.seed);
+  VectorJudge judge(operation, rules, context.options.seed, "line");
   std::uint64_t count = 0;
   std::uint64_t hash = 0;
   VectorParser parser(operation);
   while (lines.next()) {
     const std::optional<Vector> vector = parser.parse(lines);
     if (!vector) continue;
-    hash = draw(draw(hash, vector->input), vector->result);
+    hash = hash_with(hash, *vector);
     if (count % shard.count == shard.index) judge.add(count, *vector);
     if (++count % 65536 == 0) context.report_progress(lines.fraction());
   }
-  judge.fill(result);
-  result.domain = {.name = fmt::format("given, hashing to {:#018x}", hash)};
-  result.region_size = count;
-  result.status = result.mismatches == 0 ? Status::pass : Status::fail;
-  if (context.is_interrupted()) return mark_interrupted(result);
-  if (count == 0) throw InputError(lines.name() + " holds no vectors");
-  set_coverage({result.cases + result.unjudged, count, Coverage::given}, shard, result);
+  if (count == 0 && !context.is_interrupted()) throw InputError(lines.name() + " holds no vectors");
+  conclude(judge, count, hash, context, result);
+}
+
+void judge_arrays(const Operation& operation, const Rules& rules, const std::vector<Tensor>& arrays,
+                  const RunContext& context, Result& result) {
+  const Signature& signature = operation.signature;
+  VectorJudge judge(operation, rules, context.options.seed, "element");
+  const std::size_t count = arrays.back().size();
+  std::uint64_t hash = 0;
+  for (std::size_t i = 0; i < count && !context.is_interrupted(); ++i) {
+    Vector vector{.result = arrays.back().bits(i), .line = i};
+    for (std::size_t k = 0; k < signature.arity; ++k) vector.input |= arrays[k].bits(i) << signature.shift(k);
+    hash = hash_with(hash, vector);
+    judge.add(i, vector);
+    if (i % 65536 == 0) context.report_progress(static_cast<double>(i) / static_cast<double>(count));
+  }
+  conclude(judge, count, hash, context, result);
+}
+
+Check described(const Operation& operation, const Rules& rules, std::string_view subject) {
+  return {.id = fmt::format("{}/cpu/{}", operation.name, subject),
+          .family = operation.family,
+          .describe =
+              [rules](Result& result) {
+                result.contract = describe(rules);
+                result.contract_source = rules == Rules{} ? "IEEE 754" : "the user";
+              },
+          .cost = [](const RunOptions& /*options*/) { return 1.0; }};
 }
 
 }  // namespace
@@ -152,17 +192,19 @@ const Operation* find_vector_operation(std::string_view name) {
 }
 
 Check check_of_vectors(const Operation& operation, const Rules& rules, const std::string& path) {
-  return {.id = operation.name + "/cpu/vectors",
-          .family = operation.family,
-          .describe =
-              [rules](Result& result) {
-                result.contract = describe(rules);
-                result.contract_source = rules == Rules{} ? "IEEE 754" : "the user";
-              },
-          .run = [&operation, rules, path](RunContext& context,
-                                           Result& result) { judge_file(operation, rules, path, context, result); },
-          .cost = [](const RunOptions& /*options*/) { return 1.0; },
-          .splits = true};
+  Check check = described(operation, rules, "vectors");
+  check.run = [&operation, rules, path](RunContext& context, Result& result) {
+    judge_file(operation, rules, path, context, result);
+  };
+  check.splits = true;
+  return check;
+}
+
+Check check_of_arrays(const Operation& operation, const Rules& rules, std::vector<Tensor> arrays) {
+  Check check = described(operation, rules, "given");
+  check.run = [&operation, rules, shared = std::make_shared<const std::vector<Tensor>>(std::move(arrays))](
+                  RunContext& context, Result& result) { judge_arrays(operation, rules, *shared, context, result); };
+  return check;
 }
 
 }  // namespace halfcheck::verify

@@ -1,0 +1,29 @@
+import pytest
+from framework_cases import GpuCases
+
+from halfcheck import assert_passes, sweep
+
+cupy = pytest.importorskip("cupy")
+if not cupy.cuda.is_available():
+    pytest.skip("CuPy finds no GPU", allow_module_level=True)
+
+
+class TestCuPy(GpuCases):
+    name = "cupy"
+    module = cupy
+
+    def cast(self, array, dtype):
+        return array.astype(dtype)
+
+
+def test_the_callers_stream_is_waited_for():
+    source = 'extern "C" __global__ void spin() { for (long long t = clock64(); clock64() - t < 5000000;) {} }'
+    spin = cupy.RawKernel(source, "spin")
+
+    def late(a, b):
+        result = cupy.zeros_like(a)
+        spin((1,), (1,), ())
+        return cupy.subtract(a, b, out=result)
+
+    with cupy.cuda.Stream(non_blocking=True):
+        assert_passes(sweep("f16_sub", late))

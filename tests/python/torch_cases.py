@@ -1,0 +1,34 @@
+import pytest
+
+from halfcheck import assert_passes
+
+torch = pytest.importorskip("torch")
+
+
+class TorchCases:
+    name = "torch"
+    module = torch
+
+    def cast(self, array, dtype):
+        return array.to(getattr(torch, dtype))
+
+    def test_results_may_be_strided_lazy_or_tracked(self):
+        assert_passes(self.sweep("f16_neg", lambda a: (-a).repeat_interleave(2)[1::2]))
+        assert_passes(self.sweep("f16_neg", torch._neg_view))
+        assert_passes(self.sweep("f16_neg", lambda a: -a.requires_grad_()))
+
+    def test_autograd_gives_the_backward_pass_even_without_grad_mode(self):
+        def norm(input, scale, bias, epsilon):
+            return torch.nn.functional.instance_norm(input, weight=scale, bias=bias, eps=epsilon)
+
+        options = {"weights_dtype": torch.float, "backward": True, "level": "quick"}
+        with torch.no_grad():
+            assert_passes(self.sweep("instance_norm", norm, **options))
+        off = self.sweep("instance_norm", lambda x, *others: norm(2 * x - x.detach(), *others), **options)
+        assert off.results[1].status == "fail"
+
+    def test_torchvision_is_taken_as_it_is(self):
+        roi_pool = pytest.importorskip("torchvision").ops.roi_pool
+        options = {"filter": "*/sizes", "level": "quick", "framework": None}
+        assert_passes(self.sweep("roi_pool", roi_pool, preset="torchvision", **options))
+        assert "29 wide in 7" in self.sweep("roi_pool", roi_pool, **options).result.notes[0]

@@ -1,0 +1,28 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${CMAKE_COMMAND} -E env "PYTHONPATH=${HALFCHECK_PYTHON_PATH}:$ENV{PYTHONPATH}"
+                        ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind REQUIRED CONFIG)
+find_package(fmt REQUIRED CONFIG)
+
+nanobind_add_module(halfcheck_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN halfcheck)
+halfcheck_folder(halfcheck_python binding)
+target_compile_definitions(halfcheck_python PRIVATE HALFCHECK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(halfcheck_python PRIVATE halfcheck_cli ${halfcheck_fmt})
+# A framework in the same process has a CUDA runtime and an fmt of its own, which must not be mixed with ours.
+target_link_options(halfcheck_python PRIVATE LINKER:--exclude-libs,ALL)
+
+# PYTHONPATH=BUILD/python imports the package as it is in the checkout.
+set(package ${PROJECT_BINARY_DIR}/python/halfcheck)
+set_target_properties(halfcheck_python PROPERTIES OUTPUT_NAME _engine LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS halfcheck/*.py halfcheck/*.pyi halfcheck/py.typed)
+foreach(source IN LISTS sources)
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS halfcheck_python LIBRARY DESTINATION halfcheck COMPONENT python)
+  install(TARGETS halfcheck RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+endif()

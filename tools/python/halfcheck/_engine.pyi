@@ -1,0 +1,44 @@
+from collections.abc import Callable
+from os import PathLike
+from typing import Any, TypeAlias
+
+import numpy.typing as npt
+
+_Path: TypeAlias = str | PathLike[str]
+# The bits of an array, in C order, and the name of its type.
+_HostArray: TypeAlias = tuple[npt.NDArray[Any], str]
+# (is backward, operands as (DLPack object, type), numbers, wanted results as (type, shape)) -> DLPack capsules
+_Serve: TypeAlias = Callable[[bool, list[tuple[Any, str]], list[float], list[tuple[str, tuple[int, ...]]]], list[Any]]
+
+version: str
+
+class Run:
+    def __init__(self, device: str, level: str, seed: str, threads: str | None, waivers: _Path | None, /) -> None: ...
+    @property
+    def is_ready(self) -> bool: ...  # the engine can use the device
+    @property
+    def stream(self) -> int: ...  # what must wait for the results; 0 on the host
+    @property
+    def ids(self) -> list[str]: ...
+    def add_sweep(
+        self,
+        operation: str,
+        contract: dict[str, str],
+        name: str,
+        types: tuple[str, str],  # of tensors and of weights
+        has: dict[str, bool],  # backward, argmax, single_elements
+        unavailable: str,
+        /,
+    ) -> None: ...
+    def add_judge(
+        self, operation: str, contract: dict[str, str], scalars: list[_HostArray], tensors: dict[str, _HostArray], /
+    ) -> None: ...
+    def drop(self, id: str, /) -> None: ...
+    def perform(self, serve: _Serve | None, bfloat_as_bits: bool, subject: str, /) -> str: ...  # the report as JSON
+
+def operations() -> list[str]: ...
+def signature_of(operation: str, /) -> list[str] | None: ...  # the operands' types, then the result's; None for tensors
+def render(json: str, format: str, /) -> str: ...
+def succeeded(json: str, /) -> bool: ...  # the command would exit with 0
+def load(path: _Path, /) -> str: ...
+def write(path: _Path, text: str, /) -> None: ...

@@ -1,0 +1,230 @@
+"""What halfcheck needs of each array framework. None but NumPy is imported until the user's code has named it."""
+
+import abc
+import contextlib
+import functools
+import importlib
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+HostArray = npt.NDArray[Any]
+
+
+def _bfloat16() -> Any:
+    try:
+        return importlib.import_module("ml_dtypes").bfloat16
+    except ImportError as error:
+        raise ImportError("bfloat16 in NumPy and CuPy needs the package ml_dtypes") from error
+
+
+def _as_bits(array: Any) -> Any:
+    return array.view("uint16") if array.dtype.name == "bfloat16" else array
+
+
+class Framework(abc.ABC):
+    """A device is "cpu" or "cuda:N", and a type is named as NumPy names it."""
+
+    name: str
+    array_types: tuple[str, ...]
+    has_cpu = True
+    has_autodiff = False
+    # DLPack cannot bring it a bfloat16, so that comes as a uint16.
+    takes_bfloat_as_bits = False
+
+    def __init__(self) -> None:
+        self.module: Any = importlib.import_module(self.name)
+
+    def gpu_count(self) -> int:
+        return 0
+
+    def current_gpu(self) -> int:
+        return 0
+
+    def on(self, device: str) -> AbstractContextManager[object]:
+        """Where the user's function is called."""
+        return contextlib.nullcontext()
+
+    def borrow(self, loan: object, dtype: str) -> Any:
+        array = self.module.from_dlpack(loan)
+        return array.view(_bfloat16()) if self.takes_bfloat_as_bits and dtype == "bfloat16" else array
+
+    def dtype_of(self, array: Any) -> str:
+        return str(array.dtype.name)
+
+    def gradients(self, function: Callable[..., Any], inputs: Sequence[Any], grad_output: Any) -> Sequence[Any]:
+        raise TypeError(f"{self.name} cannot differentiate a function")
+
+    @abc.abstractmethod
+    def device_of(self, array: Any) -> str: ...
+
+    @abc.abstractmethod
+    def export(self, array: Any, stream: int | None) -> object:
+        """A DLPack capsule of the elements in C order. `stream` waits until they are ready."""
+
+    @abc.abstractmethod
+    def from_host(self, array: HostArray, device: str) -> Any: ...
+
+    @abc.abstractmethod
+    def to_host(self, array: Any) -> HostArray:
+        """In this machine's byte order, with bfloat16 as uint16."""
+
+
+class _NumPy(Framework):
+    name = "numpy"
+    array_types = ("ndarray", "generic")
+    takes_bfloat_as_bits = True
+
+    def on(self, device: str) -> AbstractContextManager[object]:
+        return np.errstate(all="ignore")  # a sweep overflows on purpose
+
+    def device_of(self, array: Any) -> str:
+        return "cpu"
+
+    def export(self, array: Any, stream: int | None) -> object:
+        return np.require(self.to_host(array), requirements=("C", "A", "W")).__dlpack__()
+
+    def from_host(self, array: HostArray, device: str) -> Any:
+        return array
+
+    def to_host(self, array: Any) -> HostArray:
+        plain = np.asarray(array)
+        native: HostArray = _as_bits(plain if plain.dtype.isnative else plain.astype(plain.dtype.newbyteorder("=")))
+        return native
+
+
+class _Torch(Framework):
+    name = "torch"
+    array_types = ("Tensor",)
+    has_autodiff = True
+
+    def gpu_count(self) -> int:
+        return int(self.module.cuda.device_count()) if self.module.cuda.is_available() else 0
+
+    def current_gpu(self) -> int:
+        return int(self.module.cuda.current_device())
+
+    def on(self, device: str) -> AbstractContextManager[object]:
+        return contextlib.nullcontext() if device == "cpu" else self.module.cuda.device(_ordinal(device))
+
+    def dtype_of(self, array: Any) -> str:
+        return str(array.dtype).removeprefix("torch.")
+
+    def device_of(self, array: Any) -> str:
+        return str(array.device)
+
+    def gradients(self, function: Callable[..., Any], inputs: Sequence[Any], grad_output: Any) -> Sequence[Any]:
+        with self.module.enable_grad():
+            leaves = [array.requires_grad_() for array in inputs]
+            found: Sequence[Any] = self.module.autograd.grad(function(*leaves), leaves, grad_output)
+        return found
+
+    def export(self, array: Any, stream: int | None) -> object:
+        return array.detach().resolve_neg().contiguous().__dlpack__(stream=stream)
+
+    def from_host(self, array: HostArray, device: str) -> Any:
+        return self.module.from_numpy(array).to(device)
+
+    def to_host(self, array: Any) -> HostArray:
+        plain = array.detach().resolve_neg().cpu()
+        if plain.dtype == self.module.bfloat16:
+            return np.asarray(plain.view(self.module.int16).numpy()).view("uint16")
+        return np.asarray(plain.numpy())
+
+
+class _CuPy(Framework):
+    name = "cupy"
+    array_types = ("ndarray",)
+    has_cpu = False
+    takes_bfloat_as_bits = True
+
+    def gpu_count(self) -> int:
+        return int(self.module.cuda.runtime.getDeviceCount()) if self.module.cuda.is_available() else 0
+
+    def current_gpu(self) -> int:
+        return int(self.module.cuda.runtime.getDevice())
+
+    def on(self, device: str) -> AbstractContextManager[object]:
+        selected: AbstractContextManager[object] = self.module.cuda.Device(_ordinal(device))
+        return selected
+
+    def device_of(self, array: Any) -> str:
+        return f"cuda:{array.device.id}"
+
+    def export(self, array: Any, stream: int | None) -> object:
+        return _as_bits(self.module.ascontiguousarray(array)).__dlpack__(stream=stream)
+
+    def from_host(self, array: HostArray, device: str) -> Any:
+        return self.module.asarray(array)
+
+    def to_host(self, array: Any) -> HostArray:
+        return np.asarray(_as_bits(array).get())
+
+
+class _Jax(Framework):
+    name = "jax"
+    array_types = ("Array",)
+    has_autodiff = True
+
+    def _devices(self, device: str) -> list[Any]:
+        return list(self.module.local_devices(backend=device.partition(":")[0]))
+
+    def gpu_count(self) -> int:
+        try:
+            return len(self._devices("cuda"))
+        except RuntimeError:
+            return 0
+
+    def on(self, device: str) -> AbstractContextManager[object]:
+        selected: AbstractContextManager[object] = self.module.default_device(self._devices(device)[_ordinal(device)])
+        return selected
+
+    def borrow(self, loan: object, dtype: str) -> Any:
+        array = self.module.numpy.from_dlpack(loan)
+        if array.dtype.name != dtype:
+            raise TypeError(f"JAX turns {dtype} into {array.dtype.name}; set jax_enable_x64 to sweep this operation")
+        return array
+
+    def device_of(self, array: Any) -> str:
+        names = ("cpu" if each.platform == "cpu" else f"cuda:{each.local_hardware_id}" for each in array.devices())
+        return " and ".join(sorted(names))
+
+    def gradients(self, function: Callable[..., Any], inputs: Sequence[Any], grad_output: Any) -> Sequence[Any]:
+        found: Sequence[Any] = self.module.vjp(function, *inputs)[1](grad_output)
+        return found
+
+    def export(self, array: Any, stream: int | None) -> object:
+        return array.block_until_ready().__dlpack__(stream=stream)
+
+    def from_host(self, array: HostArray, device: str) -> Any:
+        return self.module.numpy.asarray(array)
+
+    def to_host(self, array: Any) -> HostArray:
+        return np.asarray(_as_bits(np.asarray(array)))
+
+
+def _ordinal(device: str) -> int:
+    return int(device.partition(":")[2] or 0)
+
+
+_KINDS: dict[str, type[Framework]] = {"numpy": _NumPy, "torch": _Torch, "cupy": _CuPy, "jax": _Jax}
+NAMES = tuple(_KINDS)
+
+
+@functools.cache
+def named(name: str) -> Framework:
+    if name not in _KINDS:
+        raise ValueError(f"unknown framework {name!r}; valid: {', '.join(NAMES)}")
+    return _KINDS[name]()
+
+
+def of_array(value: object) -> Framework | None:
+    for name, kind in _KINDS.items():
+        module = sys.modules.get(name)
+        if module is not None and isinstance(value, tuple(getattr(module, each) for each in kind.array_types)):
+            return named(name)
+    return None

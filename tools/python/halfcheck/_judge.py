@@ -1,0 +1,85 @@
+"""`judge`: results that the user already has."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from . import _engine, _frameworks
+from ._options import Array, JudgeOptions, as_text, contract_of
+from ._report import Report
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_Bits = tuple[_frameworks.HostArray, str]
+_KNOWN_TYPES = {"bfloat16", "bool"} | {f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
+_KNOWN_TYPES |= {"float16", "float32", "float64"}
+
+
+def judge(
+    operation: str,
+    /,
+    *operands: Array,
+    output: Array | None = None,
+    seed: int = 1,
+    threads: int | None = None,
+    waivers: str | os.PathLike[str] | None = None,
+    **options: Unpack[JudgeOptions],
+) -> Report:
+    """Judges every element of arrays that were computed elsewhere. They may be of any framework, on any device.
+
+    A scalar operation takes its operands in order, and they are broadcast: `judge("f16_add", a, b, output=a + b)`.
+    A tensor operation takes the options of `halfcheck judge` as keywords, with arrays for its files.
+    """
+    types = _engine.signature_of(operation)
+    contract = contract_of("judge", operation, options)
+    run = _engine.Run("cpu", "full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers)
+    if types is not None:
+        run.add_judge(operation, contract, _scalars(operation, types, operands, output), {})
+    elif operands:
+        raise TypeError(f"{operation} takes its arrays as keywords, such as input=x")
+    else:
+        given: Mapping[str, object] = {**options, "output": output}
+        tensors = {key: _bits_of(key, value) for key, value in given.items() if value is not None and key not in contract}
+        run.add_judge(operation, contract, [], tensors)
+    return Report(run.perform(None, False, ""))
+
+
+def _bits_of(role: str, array: object) -> _Bits:
+    framework = _frameworks.of_array(array)
+    if framework is None:
+        raise TypeError(f"{role} is of type {type(array).__name__}, and must be an array")
+    dtype = framework.dtype_of(array)
+    if dtype not in _KNOWN_TYPES:
+        raise TypeError(f"{role} has the type {dtype}, which halfcheck does not judge")
+    return np.require(framework.to_host(array), requirements=("C", "A")), dtype
+
+
+def _scalars(operation: str, types: Sequence[str], operands: Sequence[Array], output: Array | None) -> list[_Bits]:
+    roles = [*"abc"[: len(types) - 1], "output"]
+    if len(operands) != len(types) - 1 or output is None:
+        raise TypeError(f"the call must be judge({operation!r}, {', '.join(roles)}=...)")
+    arrays = []
+    for role, array, wanted in zip(roles, (*operands, output), types, strict=True):
+        bits, dtype = _bits_of(role, array)
+        if dtype != wanted:
+            raise TypeError(f"{role} has the type {dtype}, and must have {wanted} for {operation}")
+        arrays.append(bits)
+    shape = arrays[-1].shape
+    if _broadcast_shape(arrays[:-1]) != shape:
+        shapes = " and ".join(str(array.shape) for array in arrays[:-1])
+        raise ValueError(f"output has the shape {shape}, which operands of the shape {shapes} do not give")
+    if arrays[-1].size == 0:
+        raise ValueError("output has no elements, so there is nothing to judge")
+    return [(np.ascontiguousarray(np.broadcast_to(bits, shape)), dtype) for bits, dtype in zip(arrays, types, strict=True)]
+
+
+def _broadcast_shape(arrays: Sequence[_frameworks.HostArray]) -> tuple[int, ...] | None:
+    try:
+        return np.broadcast_shapes(*(array.shape for array in arrays))
+    except ValueError:
+        return None

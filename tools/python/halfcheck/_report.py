@@ -1,0 +1,114 @@
+"""A report, and what can be done with one. The engine writes every format."""
+
+import json
+import os
+from pathlib import Path
+from typing import Literal
+
+from . import _engine
+from ._fields import Environment, Result, Shards, Witness, record
+
+Format = Literal["json", "junit", "html", "text"]
+_SUFFIXES: dict[str, Format] = {".json": "json", ".xml": "junit", ".html": "html", ".txt": "text"}
+
+
+class Report:
+    """What `sweep`, `judge` and `load` return. It has the fields of the JSON report, and totals over its results."""
+
+    def __init__(self, json_text: str, /) -> None:
+        self._json = json_text
+        fields = json.loads(json_text)
+        self.schema: int = fields["schema"]
+        self.environment = record(Environment, fields["environment"])
+        self.command: tuple[str, ...] = tuple(fields["command"])
+        self.seed: int = fields["seed"]
+        self.device: str = fields["device"]
+        self.reference: str = fields["reference"]
+        self.partial: bool = fields["partial"]
+        self.seconds: float = fields["seconds"]
+        self.results = tuple(record(Result, result) for result in fields["results"])
+        self.shards = record(Shards, fields["shards"]) if "shards" in fields else None
+        self.unused_waivers: tuple[str, ...] = tuple(fields.get("unused_waivers", ()))
+
+    @property
+    def result(self) -> Result:
+        """The only result. A scalar operation has one, and a tensor operation may have several."""
+        if len(self.results) != 1:
+            raise ValueError(f"the report has {len(self.results)} results; choose among report.results")
+        return self.results[0]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every check ran to its end, and passed or was waived. A skip is never a pass."""
+        return all(self.results) and self.shards is None and _engine.succeeded(self._json)
+
+    @property
+    def status(self) -> Literal["pass", "waived", "fail", "error", "skipped", "incomplete"]:
+        """The worst among the results. It is "incomplete" if none is bad, and yet something was left unjudged."""
+        statuses = {result.status for result in self.results}
+        for status in ("error", "fail", "skipped"):
+            if status in statuses:
+                return status
+        if not self.passed:
+            return "incomplete"
+        return "waived" if "waived" in statuses else "pass"
+
+    @property
+    def cases(self) -> int:
+        return sum(result.cases for result in self.results)
+
+    @property
+    def mismatches(self) -> int:
+        return sum(result.mismatches for result in self.results)
+
+    @property
+    def unjudged(self) -> int:
+        return sum(result.unjudged for result in self.results)
+
+    @property
+    def max_ulp(self) -> float | None:
+        return max((result.max_ulp for result in self.results if result.max_ulp is not None), default=None)
+
+    @property
+    def diagnosis(self) -> str | None:
+        """That of the first result which has one."""
+        return next((result.diagnosis for result in self.results if result.diagnosis), None)
+
+    @property
+    def witnesses(self) -> tuple[Witness, ...]:
+        return tuple(witness for result in self.results for witness in result.witnesses)
+
+    def save(self, path: str | os.PathLike[str], format: Format | None = None) -> None:
+        """Replaces the file whole, or not at all. Without a format, the suffix says: .json, .xml, .html or .txt."""
+        chosen = format or _SUFFIXES.get(Path(path).suffix.lower())
+        if chosen is None:
+            raise ValueError(f"{os.fspath(path)} has none of the suffixes {', '.join(_SUFFIXES)}, so give a format")
+        if chosen not in _SUFFIXES.values():
+            raise ValueError(f"unknown format {chosen!r}; valid: {', '.join(_SUFFIXES.values())}")
+        _engine.write(path, _engine.render(self._json, chosen))
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return _engine.render(self._json, "text").rstrip()
+
+    def __repr__(self) -> str:
+        if len(self.results) == 1:
+            return f"<Report {self.result}>"
+        return f"<Report {self.status}: {len(self.results)} checks, {self.mismatches:,} of {self.cases:,} wrong>"
+
+
+def load(path: str | os.PathLike[str]) -> Report:
+    """Reads a JSON report of `Report.save` or of the command."""
+    return Report(_engine.load(path))
+
+
+def assert_passes(report: Report) -> None:
+    """Raises AssertionError unless the report passed. The first line of its message is the diagnosis."""
+    __tracebackhide__ = True  # pytest then points at the caller
+    if not isinstance(report, Report):
+        raise TypeError(f"assert_passes() takes a Report, not a value of type {type(report).__name__}")
+    if not report.passed:
+        headline = next((str(result) for result in report.results if not result), "the run is incomplete")
+        raise AssertionError(f"{headline}\n\n{report}")
