@@ -43,6 +43,22 @@ foreach(script IN LISTS scripts)
 endforeach()
 set_tests_properties(package.consumers_test PROPERTIES COST 1000)  # the longest, so it starts first
 
-# That test builds the examples. They are here too, so that the linters know their flags.
+# Each python/test_*.py is one test of the Python package. One that lacks its framework or a GPU is skipped.
+if(HALFCHECK_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  set(python_path "${PROJECT_BINARY_DIR}/python:${HALFCHECK_PYTHON_PATH}:$ENV{PYTHONPATH}")
+  file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
+  foreach(script IN LISTS scripts)
+    cmake_path(GET script STEM module)
+    add_test(NAME python.${module} COMMAND Python::Interpreter -B -m pytest -p no:cacheprovider -ra ${script})
+    set_tests_properties(python.${module} PROPERTIES SKIP_RETURN_CODE 5
+                         ENVIRONMENT "HALFCHECK=$<TARGET_FILE:halfcheck>;PYTHONPATH=${python_path}")
+  endforeach()
+else()
+  add_test(NAME python COMMAND ${CMAKE_COMMAND} -E echo "HALFCHECK_PYTHON is off")
+  set_tests_properties(python PROPERTIES SKIP_REGULAR_EXPRESSION off)
+endif()
+
+# package.consumers_test builds the examples. They are here too, so that the linters know their flags.
 set(EXAMPLES_WITH_CUDA ${HALFCHECK_WITH_CUDA})
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples examples EXCLUDE_FROM_ALL)

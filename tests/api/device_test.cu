@@ -95,6 +95,29 @@ TEST_F(DeviceApiOnGpu, TheStagedTallyIsThatOfBatchesAndSeesFaultsOfLargeBatches)
   }
 }
 
+TEST_F(DeviceApiOnGpu, TheLentTallyIsThatOfBatches) {
+  constexpr std::uint64_t granule = 1 << 22;
+  const verify::DeviceBuffer results(6 * granule + 2);
+  verify::Subject sum = with_wrong_end(SIZE_MAX, false);
+  // A sum is a wrong difference and product, so the screens of those have much to reject.
+  for (const auto& [name, first, offset] : {std::tuple{"f16_add", 0, 0},
+                                            {"f16_add", 495, 2},
+                                            {"f16_sub", 0, 0},
+                                            {"f16_mul", 240, 0},
+                                            {"bf16_add", 509, 0}}) {
+    sum.lend = [&, skew = offset](verify::Batch batch, const std::shared_ptr<void>& /*owner*/) {
+      batch.results = results.data() + skew;
+      sum.run(batch);
+      return static_cast<const void*>(batch.results);
+    };
+    const verify::Operation& operation = verify::operation_named(name);
+    const verify::Domain domain = verify::Domain::all(operation.signature);
+    const verify::Sweep what{operation, {}, domain, sum};
+    const verify::Range range{first * granule, (first + 3) * granule};
+    EXPECT_TRUE(sweep_lent(what, range, context) == sweep_in_batches(what, range, context)) << name << " " << first;
+  }
+}
+
 TEST_F(DeviceApiOnGpu, KernelsGetTheirCasesAndLaws) {
   const RoiPoolKernel<HalfBits, float> pool{
       .target = Target::cuda,

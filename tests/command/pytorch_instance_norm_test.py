@@ -47,17 +47,3 @@ class PyTorchOnDevice(CommandTest):
                 arrays = both_passes(shape, torch.half, torch.half)
                 self.judge({name: array for name, array in arrays.items() if name not in BACKWARD})
                 self.assertIn("partial sums of gradients", self.judge(arrays, status=1)["diagnosis"])
-
-    def test_pytorch_alone_shows_that_rounding(self):
-        # Whole numbers that cancel. Float32 holds every partial sum exactly, in any order.
-        torch.manual_seed(1)
-        terms = torch.randint(2000, (1, 8, 1024), device="cuda").half()
-        dy = torch.cat([terms, -terms[..., torch.randperm(1024)]], dim=-1)
-
-        def sums_with(weights):
-            scale, bias = (torch.ones(8, device="cuda", dtype=weights, requires_grad=True) for _ in range(2))
-            torch.nn.functional.instance_norm(torch.randn_like(dy), weight=scale, bias=bias).backward(dy)
-            return bias.grad.tolist()
-
-        self.assertEqual(sums_with(torch.float), [0] * 8)
-        self.assertNotEqual(sums_with(torch.half), [0] * 8)

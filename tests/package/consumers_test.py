@@ -24,7 +24,7 @@ def cached(name):
 
 class Guides(unittest.TestCase):
     def test_show_only_code_that_is_in_the_examples(self):
-        examples = " ".join("".join(file.read_text() for file in (ROOT / "docs/examples").iterdir()).split())
+        examples = " ".join("".join(file.read_text() for file in (ROOT / "docs/examples").glob("*.*")).split())
         shown = [block for page in [*GUIDES, ROOT / "README.md"] for block in blocks(page, "cpp|c|cmake")]
         self.assertGreater(len(shown), 8)
         for block in shown:

@@ -18,6 +18,8 @@ def audited(check):
 class FrameworkCases:
     """A subclass gives `name`, `device`, `module` with NumPy's function names, and `cast(array, type_name)`."""
 
+    bfloat_subnormals = "keep"
+
     def sweep(self, operation, function, **options):
         return sweep(operation, function, **{"framework": self.name, "device": self.device} | options)
 
@@ -27,7 +29,7 @@ class FrameworkCases:
         assert (result.status, result.digest) == ("pass", sweep("f16_isnan", np.isnan).result.digest)
 
     def test_bfloats_come_and_go(self):
-        assert_passes(self.sweep("bf16_neg", lambda a: -a))
+        assert_passes(self.sweep("bf16_neg", lambda a: -a, subnormals=self.bfloat_subnormals))
         assert self.sweep("bf16_neg", lambda a: a).status == "fail"
 
     def test_one_wrong_pair_is_found(self):
@@ -48,7 +50,7 @@ class FrameworkCases:
         kept = []
         self.sweep("bf16_neg", lambda a: kept.append(a) or -a)
         largest = max(kept, key=len)
-        assert_passes(judge("bf16_neg", largest[::2], output=(-largest)[::2]))
+        assert_passes(judge("bf16_neg", largest[::2], output=(-largest)[::2], subnormals=self.bfloat_subnormals))
         assert not judge("bf16_neg", largest, output=largest)
 
 

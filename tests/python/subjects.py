@@ -1,5 +1,7 @@
 """Plain NumPy kernels, right and wrong."""
 
+from fractions import Fraction
+
 import numpy as np
 
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
@@ -10,7 +12,9 @@ def spoilt_at(function, *operand_bits):
 
     def spoilt(*operands):
         result = function(*operands)
-        hit = np.logical_and.reduce([a.view(f"u{a.itemsize}") == b for a, b in zip(operands, operand_bits, strict=True)])
+        hit = np.logical_and.reduce(
+            [a.view(f"u{a.itemsize}") == b for a, b in zip(operands, operand_bits, strict=True)]
+        )
         result.view(f"u{result.itemsize}")[hit] ^= 1
         return result
 
@@ -18,17 +22,21 @@ def spoilt_at(function, *operand_bits):
 
 
 def roi_pool(input, rois, output_size, spatial_scale, overreach=0):
-    """Exact for boxes of moderate size. `overreach` widens every window to the right."""
+    """`overreach` widens every window to the right."""
     _, channels, height, width = input.shape
     output = np.zeros((len(rois), channels, *output_size), input.dtype)
     argmax = np.full(output.shape, -1, np.int32)
-    scaled = rois[:, 1:].astype(np.float64) * spatial_scale
-    corners = np.trunc(scaled + np.copysign(0.5, scaled)).astype(np.int64).tolist()
+    scaled = [[Fraction(x) * Fraction(spatial_scale) for x in box] for box in rois[:, 1:].tolist()]
+    corners = [[int(x + Fraction(1 if x > 0 else -1, 2)) for x in box] for box in scaled]
 
     def spans(first, last, bins, cells, extra=0):
         size = max(last - first + 1, 1)
         edges = ((first + i * size // bins, first - (-(i + 1) * size // bins) + extra) for i in range(bins))
-        return [(i, max(begin, 0), min(end, cells)) for i, (begin, end) in enumerate(edges) if min(end, cells) > max(begin, 0)]
+        return [
+            (i, max(begin, 0), min(end, cells))
+            for i, (begin, end) in enumerate(edges)
+            if min(end, cells) > max(begin, 0)
+        ]
 
     values = np.where(np.isnan(input), -np.inf, input).astype(np.float64)
     for roi, (x1, y1, x2, y2) in enumerate(corners):

@@ -11,6 +11,7 @@ if not cupy.cuda.is_available():
 class TestCuPy(GpuCases):
     name = "cupy"
     module = cupy
+    bfloat_subnormals = "flush"  # it compiles with -ftz=true
 
     def cast(self, array, dtype):
         return array.astype(dtype)

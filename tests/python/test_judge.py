@@ -17,7 +17,13 @@ def test_every_element_is_judged_and_a_wrong_one_is_placed():
 
 
 @pytest.mark.parametrize(
-    "form", [np.asfortranarray, lambda a: a.astype(">f2"), lambda a: np.repeat(a, 2, axis=1)[:, ::2], lambda a: a[::-1].copy()[::-1]]
+    "form",
+    [
+        np.asfortranarray,
+        lambda a: a.astype(">f2"),
+        lambda a: np.repeat(a, 2, axis=1)[:, ::2],
+        lambda a: a[::-1].copy()[::-1],
+    ],
 )
 def test_the_layout_in_memory_does_not_matter(form):
     assert_passes(judge("f16_mul", form(A), A, output=A * A))
@@ -28,8 +34,8 @@ def test_operands_are_broadcast_and_may_be_scalars_or_bfloats():
     assert judge("f16_div", A, np.float16(7), output=A / np.float16(7)).cases == 6
     assert judge("f16_sqrt", np.float16(4), output=np.float16(2)).cases == 1
     bfloats = A.astype(ml_dtypes.bfloat16)
-    assert judge("bf16_div", bfloats, bfloats[0], output=bfloats / bfloats[0])
-    assert not judge("bf16_div", bfloats, bfloats[0], output=bfloats / bfloats[0], rounding="up")
+    assert judge("bf16_div", bfloats, bfloats[1], output=bfloats / bfloats[1])
+    assert not judge("bf16_div", bfloats, bfloats[1], output=bfloats / bfloats[1], rounding="down")
 
 
 def test_an_element_that_cannot_be_judged_is_no_pass():

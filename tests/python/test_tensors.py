@@ -16,10 +16,12 @@ def norm(function=instance_norm, **options):
 
 
 def test_a_right_roi_pool_passes():
-    report = pool(backward=roi_pool_backward, filter=["*/sizes", "*/backward"])
-    assert [result.id for result in report.results] == ["roi_pool/cpu/mine/sizes", "roi_pool/cpu/mine/backward"]
+    report = pool(backward=roi_pool_backward, filter=["*/mine", "*/sizes", "*/backward"])
+    assert [result.id for result in report.results] == [
+        f"roi_pool/cpu/mine{end}" for end in ("", "/sizes", "/backward")
+    ]
     assert_passes(report)
-    with pytest.raises(ValueError, match="2 results"):
+    with pytest.raises(ValueError, match="3 results"):
         _ = report.result
 
 

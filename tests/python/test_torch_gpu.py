@@ -13,7 +13,9 @@ class TestTorchOnGpu(TorchCases, GpuCases):
 
 
 @pytest.mark.parametrize(
-    "add", [torch.add, torch.Tensor.add_, lambda a, b: torch.cat([a[:1], a + b])[1:]], ids=["plain", "in place", "unaligned"]
+    "add",
+    [torch.add, torch.Tensor.add_, lambda a, b: torch.cat([a[:1], a + b])[1:]],
+    ids=["plain", "in place", "unaligned"],
 )
 def test_all_sums_have_the_digest_of_the_intrinsic(add):
     result = sweep("f16_add", add).result

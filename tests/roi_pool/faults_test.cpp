@@ -129,6 +129,17 @@ TEST(RoiPoolFaults, GeometryInAFloatingType) {
   }
 }
 
+TEST(RoiPoolFaults, TheSmallestRoisThatAreLeftAreNamed) {
+  const auto notes_on = [](RoiFault fault) {
+    RunContext context;
+    return run_check(checks_of(textbook_roi_pool(fault), "planted").at(3), context).notes;
+  };
+  EXPECT_THAT(notes_on(geometry_in_half),
+              testing::ElementsAre(HasSubstr("15 wide in 13 bins, 23 wide in 11 bins, 29 wide in 7 or 14 bins"),
+                                   HasSubstr("29 high in 7 or 14 bins")));
+  EXPECT_THAT(notes_on(excludes_end), testing::IsEmpty());  // it is wrong, but stays inside
+}
+
 TEST(RoiPoolFaults, GeometryInHalfPassesWhenItIsDeclared) {
   Kernel kernel = textbook_roi_pool(geometry_in_half);
   kernel.model.contract.geometry = RoiGeometry::half;

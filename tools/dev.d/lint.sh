@@ -13,8 +13,9 @@ configure_for_lint() {
   else
     say "no CUDA Toolkit, so device code is not linted"
   fi
+  prepare_python
   configure "$build/lint" "-DCMAKE_CXX_COMPILER=clang++-$llvm" -DHALFCHECK_WERROR=ON \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "${cuda[@]}"
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "${cuda[@]}" "${python_options[@]}"
 }
 
 lint_cpp() {
@@ -38,14 +39,16 @@ lint_python() {
   local file status=0 venv=$build/lint-venv
   if [[ ! -x $venv/bin/mypy ]]; then
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
-    { python3 -m venv "$venv" && "$venv/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.6 mypy==1.14.1; } ||
+    python3 -m venv "$venv" || give_up "could not make $venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.6 mypy==1.14.1 numpy==2.2.6 ||
       give_up "could not install ruff and mypy"
   fi
   "$venv/bin/ruff" check --quiet "$@" || status=1
   "$venv/bin/ruff" format --quiet --check "$@" || status=1
   local -a sources=()
   for file in "$@"; do [[ $file == tests/* ]] || sources+=("$file"); done
-  [[ ${#sources[@]} -eq 0 ]] || "$venv/bin/mypy" --strict --ignore-missing-imports "${sources[@]}" || status=1
+  [[ ${#sources[@]} -ne 0 ]] || return $status
+  MYPYPATH=tools/python "$venv/bin/mypy" --strict --ignore-missing-imports "${sources[@]}" || status=1
   return $status
 }
 
@@ -58,7 +61,7 @@ lint() {
   for file in "${files[@]}"; do
     case $file in
       *.c | *.cpp | *.hpp | *.h | *.cu | *.cuh) cpp+=("$file") ;;
-      *.py) python+=("$file") ;;
+      *.py | *.pyi) python+=("$file") ;;
       tools/dev | .ci/run) scripts+=("$file") ;;
     esac
   done

@@ -8,6 +8,8 @@ test_packages=(pkg-config libgtest-dev libgmock-dev librapidcheck-dev libmpfr-de
 command_extras=(libtomlplusplus-dev libjs-chart.js)
 test_extras=(python3-jsonschema chromium clang-22 hipcc)
 benchmark_packages=(libbenchmark-dev)
+# From PyPI, to build the Python package and to test it.
+python_modules=(nanobind numpy pytest ml_dtypes)
 
 is_installed() {
   case $1 in
@@ -42,4 +44,25 @@ install_extras() {
   local package
   (install_packages "$@") && return
   for package in "$@"; do (install_packages "$package") || say "going on without $package"; done
+}
+
+install_python() {
+  install_packages python3
+  python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
+  python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
+    install_packages python3-dev
+}
+
+# install_modules FOLDER: puts there the modules that python3 lacks, and leaves its own environment as it is.
+install_modules() {
+  local module
+  local -a missing=()
+  install_python
+  for module in "${python_modules[@]}"; do
+    PYTHONPATH=$1:${PYTHONPATH:-} python3 -c "import $module" 2>/dev/null || missing+=("$module")
+  done
+  [[ ${#missing[@]} -ne 0 ]] || return 0
+  say "installing ${missing[*]} in $1"
+  python3 -m pip install --quiet --disable-pip-version-check --upgrade --target "$1" "${missing[@]}" >&2 ||
+    give_up "could not install ${missing[*]}"
 }

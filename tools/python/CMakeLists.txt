@@ -1,3 +1,4 @@
+set(HALFCHECK_PYTHON_PATH "" CACHE PATH "Where else to look for nanobind, and for what the tests import")
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${CMAKE_COMMAND} -E env "PYTHONPATH=${HALFCHECK_PYTHON_PATH}:$ENV{PYTHONPATH}"
                         ${Python_EXECUTABLE} -m nanobind --cmake_dir
@@ -11,6 +12,10 @@ target_compile_definitions(halfcheck_python PRIVATE HALFCHECK_VERSION="${PROJECT
 target_link_libraries(halfcheck_python PRIVATE halfcheck_cli ${halfcheck_fmt})
 # A framework in the same process has a CUDA runtime and an fmt of its own, which must not be mixed with ours.
 target_link_options(halfcheck_python PRIVATE LINKER:--exclude-libs,ALL)
+
+if(TARGET halfcheck_benchmark)
+  add_dependencies(halfcheck_benchmark halfcheck_python)
+endif()
 
 # PYTHONPATH=BUILD/python imports the package as it is in the checkout.
 set(package ${PROJECT_BINARY_DIR}/python/halfcheck)

@@ -113,7 +113,10 @@ Report audit(std::span<const Check> checks, RunContext& context,
       run(i, context);
       continue;
     }
-    if (!problems.contains(check.target)) problems[check.target] = canary_problem(check.target, context);
+    if (!problems.contains(check.target) && std::ranges::count(context.trusted, check.target) == 0) {
+      problems[check.target] = canary_problem(check.target, context);
+      if (!problems[check.target]) context.trusted.push_back(check.target);
+    }
     if (const std::optional<std::string>& problem = problems[check.target]; problem && !context.is_interrupted()) {
       report.results[i] = result_without_running(check, context.options, Status::error, *problem);
       meter.finish(i);

@@ -37,8 +37,8 @@ struct Recorded {
   const Pack* packs;
   std::uint32_t first;
 
-  __device__ Pack at(std::uint32_t row, std::uint32_t column) const {
-    return packs[(((row << 16) | column) - first) / columns_per_thread];
+  __device__ const Pack* at(std::uint32_t row, std::uint32_t column) const {
+    return packs + (((row << 16) | column) - first) / columns_per_thread;
   }
 };
 
@@ -64,25 +64,34 @@ class Source {
   std::uint16_t columns_[columns_per_thread];
 };
 
-/// Each row is loaded while the one before it is judged.
+/// Each row is loaded while the one before it is judged, from a cache into which it was fetched some rows earlier.
 template <class Shape, class Word>
 class Source<Shape, Recorded<Word>> {
  public:
   __device__ Source(const Recorded<Word>& recorded, const FusedLaunch& /*launch*/, std::uint16_t /*top*/,
                     std::uint32_t first_row, std::uint32_t first_column)
-      : recorded_(recorded), first_row_(first_row), column_(first_column), next_(recorded.at(first_row, column_)) {}
+      : top_row_(recorded.at(first_row, first_column)), next_(*top_row_) {
+    for (std::uint32_t step = 1; step < rows_ahead; ++step) prefetch(step);
+  }
   __device__ void start(std::uint32_t step, const Row& /*row*/) {
     current_ = next_;
-    if (step + 1 < rows_per_granule) next_ = recorded_.at(first_row_ + step + 1, column_);
+    if (step + 1 < rows_per_granule) next_ = *row_at(step + 1);
+    if (step + rows_ahead < rows_per_granule) prefetch(step + rows_ahead);
   }
   __device__ std::uint16_t operator()(std::uint32_t j) const { return current_.words[j]; }
 
  private:
-  Recorded<Word> recorded_;
-  std::uint32_t first_row_;
-  std::uint32_t column_;
-  typename Recorded<Word>::Pack next_;
-  typename Recorded<Word>::Pack current_{};
+  using Pack = typename Recorded<Word>::Pack;
+  static constexpr std::uint32_t rows_ahead = 4;
+
+  __device__ const Pack* row_at(std::uint32_t step) const {
+    return top_row_ + std::size_t{step} * (65536 / columns_per_thread);
+  }
+  __device__ void prefetch(std::uint32_t step) const { asm volatile("prefetch.global.L2 [%0];" : : "l"(row_at(step))); }
+
+  const Pack* top_row_;
+  Pack next_;
+  Pack current_{};
 };
 
 /// `subject` maps operand words to a result word of at most 16 bits. `rules` returns the rules as a constant.

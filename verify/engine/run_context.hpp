@@ -40,6 +40,7 @@ struct RunContext {
   Device device{};
   DomainCache domains{};
   mutable std::shared_ptr<FusedWorkspace> fused{};  ///< Made by the first fused sweep.
+  std::vector<Target> trusted{};                    ///< The targets on which the canary has been seen.
   /// When this turns true, sweeps stop at the end of their current chunk.
   const std::atomic<bool>* interrupt = nullptr;
   Watch* watch = nullptr;

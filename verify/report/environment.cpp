@@ -24,13 +24,14 @@ std::string or_none(const std::string& text) { return text.empty() ? "none" : te
 std::string_view version() { return build::version; }
 
 Environment describe_environment(const Device& device, Isa isa) {
+  static const std::string cpu = cpu_name();
   return {.halfcheck = build::version,
           .gpu = or_none(device.name),
           .driver = or_none(device.driver),
           .cuda = build::cuda,
           .compiler = build::compiler,
           .flags = build::flags,
-          .cpu = cpu_name(),
+          .cpu = cpu,
           .isa = std::string(name_of(isa))};
 }
 

@@ -16,13 +16,19 @@ namespace halfcheck::python {
 struct Gpu {
   verify::Device device;
   void* stream = nullptr;
-  std::mutex mutex;
-  std::shared_ptr<verify::FusedWorkspace> workspace;  ///< Null while a run has it.
 
-  std::shared_ptr<verify::FusedWorkspace> exchange(std::shared_ptr<verify::FusedWorkspace> other) {
-    const std::scoped_lock lock(mutex);
-    return std::exchange(workspace, std::move(other));
+  /// Trades with `context` what a run proves about the GPU, so that later runs need not: the canary and the screen.
+  /// A run that overlaps another finds neither, and proves them for itself.
+  void trade_proofs(verify::RunContext& context) {
+    const std::scoped_lock lock(mutex_);
+    std::swap(context.fused, fused_);
+    std::swap(context.trusted, trusted_);
   }
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<verify::FusedWorkspace> fused_;
+  std::vector<verify::Target> trusted_;
 };
 
 namespace {
@@ -65,9 +71,9 @@ verify::Report Run::perform(const std::function<void(Request&)>& callee, const R
   relay_.run(
       [&] {
         cli::ProgressLine line(terminal);
-        if (gpu_ != nullptr) context_.fused = gpu_->exchange(nullptr);
+        if (gpu_ != nullptr) gpu_->trade_proofs(context_);
         report = audit(checks_, context_, [&](const verify::Progress& progress) { line.update(progress); });
-        if (gpu_ != nullptr) gpu_->exchange(std::move(context_.fused));
+        if (gpu_ != nullptr) gpu_->trade_proofs(context_);
       },
       poll);
   if (waivers_) apply_waivers(*waivers_, report);

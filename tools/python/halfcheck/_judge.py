@@ -37,14 +37,18 @@ def judge(
     """
     types = _engine.signature_of(operation)
     contract = contract_of("judge", operation, options)
-    run = _engine.Run("cpu", "full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers)
+    run = _engine.Run(
+        "cpu", "full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers
+    )
     if types is not None:
         run.add_judge(operation, contract, _scalars(operation, types, operands, output), {})
     elif operands:
         raise TypeError(f"{operation} takes its arrays as keywords, such as input=x")
     else:
         given: Mapping[str, object] = {**options, "output": output}
-        tensors = {key: _bits_of(key, value) for key, value in given.items() if value is not None and key not in contract}
+        tensors = {
+            key: _bits_of(key, value) for key, value in given.items() if value is not None and key not in contract
+        }
         run.add_judge(operation, contract, [], tensors)
     return Report(run.perform(None, False, ""))
 
@@ -75,7 +79,9 @@ def _scalars(operation: str, types: Sequence[str], operands: Sequence[Array], ou
         raise ValueError(f"output has the shape {shape}, which operands of the shape {shapes} do not give")
     if arrays[-1].size == 0:
         raise ValueError("output has no elements, so there is nothing to judge")
-    return [(np.ascontiguousarray(np.broadcast_to(bits, shape)), dtype) for bits, dtype in zip(arrays, types, strict=True)]
+    return [
+        (np.ascontiguousarray(np.broadcast_to(bits, shape)), dtype) for bits, dtype in zip(arrays, types, strict=True)
+    ]
 
 
 def _broadcast_shape(arrays: Sequence[_frameworks.HostArray]) -> tuple[int, ...] | None:

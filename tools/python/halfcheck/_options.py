@@ -45,13 +45,13 @@ class _GivenPasses(TypedDict, total=False):
     grad_input: Array
 
 
-class _GivenRoiPool(_RoiPool, _GivenPasses, total=False):
+class _GivenRoiPool(_RoiPool, total=False):
     rois: Array
     argmax: Array
     spatial_scale: float
 
 
-class _GivenInstanceNorm(_InstanceNorm, _GivenPasses, total=False):
+class _GivenInstanceNorm(_InstanceNorm, total=False):
     scale: Array
     bias: Array
     grad_scale: Array
@@ -64,17 +64,20 @@ class SweepOptions(_SweptScalars, _RoiPool, _InstanceNorm, total=False):
     pass
 
 
-class JudgeOptions(_Scalars, _GivenRoiPool, _GivenInstanceNorm, total=False):
+class JudgeOptions(_Scalars, _GivenPasses, _GivenRoiPool, _GivenInstanceNorm, total=False):
     pass
 
 
 def keywords_of(call: str, operation: str) -> Mapping[str, object]:
     """The keywords that `sweep` or `judge` takes for an operation, with their types."""
-    kinds: dict[str, tuple[type, type]] = {
-        "roi_pool": (_RoiPool, _GivenRoiPool),
-        "instance_norm": (_InstanceNorm, _GivenInstanceNorm),
+    kinds: dict[tuple[str, str], tuple[type, ...]] = {
+        ("sweep", "roi_pool"): (_RoiPool,),
+        ("sweep", "instance_norm"): (_InstanceNorm,),
+        ("judge", "roi_pool"): (_GivenPasses, _GivenRoiPool),
+        ("judge", "instance_norm"): (_GivenPasses, _GivenInstanceNorm),
     }
-    return kinds.get(operation, (_SweptScalars, _Scalars))[call == "judge"].__annotations__
+    chosen = kinds.get((call, operation), (_SweptScalars if call == "sweep" else _Scalars,))
+    return {keyword: hint for kind in chosen for keyword, hint in kind.__annotations__.items()}
 
 
 def as_text(keyword: str, value: object) -> str:

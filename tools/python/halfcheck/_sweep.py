@@ -70,7 +70,9 @@ def sweep(
     place, unavailable = _choose_device(arrays, str(device))
     subject = _subject_name(name, arrays, function)
 
-    run = _engine.Run(place, level, as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers)
+    run = _engine.Run(
+        place, level, as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers
+    )
     server = Server(operation, function, backward if callable(backward) else None, arrays, place, run.stream or None)
     can_run = run.is_ready and not unavailable
     has = {
@@ -129,7 +131,7 @@ def _subject_name(name: str | None, arrays: _frameworks.Framework, function: obj
         while isinstance(function, functools.partial):
             function = function.func
         own = re.sub("[^A-Za-z0-9_.-]", "", str(getattr(function, "__name__", type(function).__name__)))
-        return f"{arrays.name}.{own or 'function'}"
+        return f"{arrays.name}.{own.removeprefix('cupy_') or 'function'}"
     if not re.fullmatch("[A-Za-z0-9_.-]+", name):
         raise ValueError(f"a name is made of ASCII letters, digits, '_', '.' and '-', and {name!r} is not")
     return name

@@ -1,0 +1,33 @@
+"""The audit of PyTorch, and the page of its findings. Both are about one release, which a later one may mend."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from halfcheck import load
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("torchvision")
+if not torch.cuda.is_available() or not torch.__version__.startswith("2.11."):
+    pytest.skip("it needs PyTorch 2.11 and a GPU", allow_module_level=True)
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_the_reproducers_do_what_the_page_says():
+    done = subprocess.run([sys.executable, "-m", "doctest", "-v", DOCS / "pytorch.md"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert "2048.0\nok" in done.stdout
+
+
+def test_the_audit_finds_them_unaided(tmp_path):
+    command = [sys.executable, DOCS / "examples/audit_pytorch.py", "--reports", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1, done.stderr
+    for finding in ("29 wide in 7", "got 2048 (0x6800), want 4096", "by way of float", "10 fail, 61 pass"):
+        assert finding in done.stdout
+    for dtype in ("float16", "float32"):
+        forward = load(tmp_path / f"roi_pool-torchvision-preset-{dtype}.json").results[:4]
+        assert all(forward) and sum(result.cases for result in forward) == 4_859_325
