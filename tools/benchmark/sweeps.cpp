@@ -86,10 +86,13 @@ void add_device_figures() {
     return checked_seconds("f16_add/cuda/__hadd_rn", fresh);
   });
   add_ratio("gpu/f16_add/pytorch", "gpu/f16_add/halfcheck_with_proof");
-  add_figure("gpu/f16_add/package", 21, [] {
+  const auto through_python = [] {
     gpu_context();
     return python_seconds("torch_package", "f16_add");
-  });
+  };
+  // The first sweep of a process also starts the engine's CUDA runtime, plants the canary and proves the screen.
+  add_figure("gpu/f16_add/package_first", 1, through_python);
+  add_figure("gpu/f16_add/package", 21, through_python);
   add_ratio("gpu/f16_add/pytorch", "gpu/f16_add/package");
   add_figure("gpu/f16_fma/halfcheck", 5, triples_seconds);
   add_figure("gpu/f16_fma/unchecked", 21, [] { return unchecked_seconds("f16_fma"); });
