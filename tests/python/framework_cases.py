@@ -42,6 +42,14 @@ class FrameworkCases:
         assert report.witnesses[0].inputs == ("0x3c00", "0x7bff")
         assert level == "quick" or report.cases == 2**32
 
+    def test_a_wrong_tail_is_found(self):
+        def vectorised(a, b):
+            whole = len(a) // 8 * 8
+            return a + b if whole == len(a) else self.module.concatenate([(a + b)[:whole], a[whole:]])
+
+        report = self.sweep("f16_add", vectorised, level="full" if self.device == "cuda" else "quick")
+        assert "its code for tails differs" in report.diagnosis
+
     def test_a_wrong_type_is_named(self):
         with pytest.raises(TypeError, match="has the type float32, and must have float16"):
             self.sweep("f16_neg", lambda a: self.cast(a, "float32"))

@@ -55,12 +55,13 @@ def test_an_exception_during_the_diagnosis_comes_through():
     [
         (lambda a: a.astype("f4"), TypeError, "result for f16_neg has the type float32, and must have float16"),
         (lambda a: a.view("u2"), TypeError, "has the type uint16, and must have float16"),
-        (lambda a: a[:, None], ValueError, r"has the shape \(1, 1\), and must have \(1,\)"),
-        (lambda a: -a[:1], ValueError, r"has the shape \(1,\), and must have \(2,\)"),
+        (lambda a: a[:, None], ValueError, r"has the shape \(65536, 1\), and must have \(65536,\)"),
+        (lambda a: -a[:1], ValueError, r"has the shape \(1,\), and must have \(65536,\)"),
+        (lambda a: np.ma.array(-a, mask=True), ValueError, "masked elements"),
         (lambda a: a[0], ValueError, r"has the shape \(\), and must have"),
         (lambda a: None, TypeError, "is of type NoneType, and must be an array"),
         (lambda a: (a, a), TypeError, "must return result for f16_neg, and returned a tuple of 2"),
-        (lambda a: a.tolist(), TypeError, "is of type float, and must be an array"),
+        (lambda a: a.tolist(), TypeError, "returned a list of 65536"),
     ],
 )
 def test_a_wrong_result_is_named(function, kind, message):
@@ -87,6 +88,9 @@ def test_a_wrong_result_is_named(function, kind, message):
         ("f16_neg", {"name": "a/b"}, ValueError, "'a/b' is not"),
         ("f16_neg", {"filter": "*/sizes"}, ValueError, "no check matches the filter"),
         ("f16_neg", {"filter": []}, ValueError, "no check matches the filter"),
+        ("f16_neg", {"filter": None}, TypeError, "filter takes a glob or a list of them"),
+        ("f16_neg", {"level": None}, TypeError, "level takes"),
+        (np.negative, {}, TypeError, "first takes an operation's name, not a value of type ufunc"),
         ("f16_neg", {"waivers": "missing.toml"}, ValueError, "missing.toml"),
         ("f16_neg", {"dtype": "float32"}, TypeError, "dtype is for tensor operations"),
         ("f16_neg", {"backward": True}, TypeError, "backward is for tensor operations"),

@@ -85,5 +85,7 @@ def test_both_passes_of_an_instance_norm_are_judged():
     report = judge("instance_norm", **given, output=instance_norm(**given), grad_output=dy, **gradients)
     assert (report.status, report.cases) == ("pass", 2 * x.size + 6)
     assert not judge("instance_norm", **given, output=instance_norm(**given, ddof=1))
+    with pytest.raises(TypeError, match="grad_input is None"):
+        judge("instance_norm", **given, grad_output=dy, **gradients | {"grad_input": None})
     with pytest.raises(ValueError, match=r"^bias: its shape is \(2, 3\), and must be \(3,\)"):
         judge("instance_norm", **given | {"bias": A}, output=x)

@@ -34,6 +34,9 @@ def test_every_field_of_a_report_is_an_attribute(failed, tmp_path):
     for path in (tmp_path / "report.json", DOCS / "audits/h100.json"):
         assert_mirrors(json.loads(path.read_text()), halfcheck.load(path))
     assert halfcheck.load(tmp_path / "report.json").results == failed.results
+    assert len({*halfcheck.load(tmp_path / "report.json").results, *failed.results}) == 1
+    with pytest.raises(FileNotFoundError):
+        halfcheck.load(tmp_path / "missing.json")
 
     schema = json.loads((DOCS / "report.schema.json").read_text())
     assert set(schema["properties"]) <= set(vars(failed))

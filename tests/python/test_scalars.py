@@ -82,13 +82,28 @@ def test_the_contract_that_a_note_offers_is_python_and_passes():
     assert sweep("f16_to_f32", flushing, subnormals="flush")
 
 
-def test_a_fault_in_the_tail_of_odd_batches_is_found():
-    def loses_its_tail(a):
-        result = np.negative(a)
-        result[len(a) // 8 * 8 :] = 1
+def tanh(a):
+    return np.tanh(a.astype("f8")).astype("f2")
+
+
+@pytest.mark.parametrize(
+    ("operation", "body", "tail"),
+    [
+        ("f16_tanh", tanh, lambda a: a),
+        ("f16_sqrt", np.sqrt, lambda a: np.sqrt(np.abs(a))),
+        ("f16_isinf", np.isinf, lambda a: False),
+        ("f16_mul", np.multiply, lambda a, b: np.where(a == 0, a * b, a)),
+        ("f32_to_f16", lambda a: a.astype("f2"), lambda a: a.astype("f2") * (np.abs(a) >= 2.0**-14)),
+    ],
+)
+def test_a_tail_that_is_right_near_zero_alone_is_found(operation, body, tail):
+    def vectorised(*operands):
+        result, whole = body(*operands), len(operands[0]) // 8 * 8
+        result[whole:] = tail(*(operand[whole:] for operand in operands))
         return result
 
-    assert sweep("f16_neg", loses_its_tail).status == "fail"
+    assert sweep(operation, body, framework="numpy", level="quick")
+    assert "its code for tails differs" in sweep(operation, vectorised, framework="numpy", level="quick").diagnosis
 
 
 def test_operands_that_are_kept_stay_as_they_were():
@@ -104,6 +119,14 @@ def test_a_waiver_accepts_just_its_failure(tmp_path):
     waived = sweep("f16_neg", spoilt_at(np.negative, 5), name="mine", waivers=path)
     assert (waived.status, waived.passed, waived.result.reason) == ("waived", True, "known")
     assert sweep("f16_neg", spoilt_at(np.negative, 6), name="mine", waivers=path).status == "fail"
+    for is_spoilt in (lambda length: length >= 64, lambda length: length < 64):
+
+        def worse(a, is_spoilt=is_spoilt):
+            result = spoilt_at(np.negative, 5)(a)
+            result[(a.view("u2") - 6 < 0x100) & is_spoilt(len(a))] = 7
+            return result
+
+        assert sweep("f16_neg", worse, name="mine", waivers=path).status == "fail"
 
 
 class Negation:

@@ -66,6 +66,14 @@ def test_a_sample_variance_fails():
     assert "n - 1" in norm(partial(instance_norm, ddof=1)).diagnosis
 
 
+def test_a_clamp_that_only_an_outlier_reaches_fails():
+    def clamping(input, scale, bias, epsilon):
+        output = instance_norm(input, scale, bias, epsilon)
+        return output.clip(-64, 64) if (scale == 1).all() and (bias == 0).all() else output
+
+    assert norm(clamping).mismatches == 2
+
+
 def test_cases_that_a_function_refuses_are_shown_as_left_out():
     def refusing(input, *others, kind=ValueError, size=1):
         if input[0, 0].size == size:

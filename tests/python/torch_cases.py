@@ -26,6 +26,8 @@ class TorchCases:
             assert_passes(self.sweep("instance_norm", norm, **options))
         off = self.sweep("instance_norm", lambda x, *others: norm(2 * x - x.detach(), *others), **options)
         assert off.results[1].status == "fail"
+        cut = self.sweep("instance_norm", lambda x, g, b, epsilon: norm(x, g, b.detach(), epsilon), **options)
+        assert cut.results[1].status == "fail"
 
     def test_torchvision_is_taken_as_it_is(self):
         roi_pool = pytest.importorskip("torchvision").ops.roi_pool

@@ -1,4 +1,8 @@
 // Planted faults against the built-in cases and the laws, and the evidence for the two portability claims.
+#include <bit>
+#include <functional>
+#include <limits>
+
 #include <gmock/gmock.h>
 
 #include "properties/roi_pool_laws.hpp"
@@ -63,6 +67,42 @@ TEST(RoiPoolFaults, ARightKernelOfAnotherMakePassesEveryCase) {
   }
   expect_pass(run_backward(kernel));
   expect_pass(run_backward(textbook_roi_pool(sums_backwards)));
+}
+
+/// The library's kernel, with its boxes and its scale rounded to so many bits of fraction.
+template <class Number, class Word>
+Kernel narrowing(Type type, int box_bits, int scale_bits) {
+  const auto cut = [](double value, int bits) {
+    const Word dropped = (Word{1} << (std::numeric_limits<Number>::digits - 1 - bits)) - 1;
+    return std::bit_cast<Number>((std::bit_cast<Word>(static_cast<Number>(value)) + (dropped + 1) / 2) & ~dropped);
+  };
+  Kernel kernel = library_kernel(Target::cpu, type);
+  kernel.forward = [=, forward = kernel.forward](ForwardCall call) {
+    const auto* given = static_cast<const Number*>(call.boxes);
+    std::vector<Number> boxes(given, given + std::size_t{5} * call.shape.rois);
+    for (Number& entry : boxes) entry = cut(entry, box_bits);
+    call.boxes = boxes.data();
+    call.scale = cut(call.scale, scale_bits);
+    forward(call);
+  };
+  return kernel;
+}
+
+TEST(RoiPoolFaults, BoxesAndScalesThatLoseTheirLastBitAreFound) {
+  const auto status = [](const Kernel& kernel, Cases cases) {
+    cases.makers.erase(cases.makers.begin(), cases.makers.end() - 1);  // the ties come last
+    return run(kernel, cases).status;
+  };
+  const auto floats = std::bind_front(narrowing<float, std::uint32_t>, F32::type);
+  const auto doubles = std::bind_front(narrowing<double, std::uint64_t>, F64::type);
+  EXPECT_EQ(status(floats(23, 23), box_cases(F32::type)), Status::pass);
+  EXPECT_EQ(status(floats(23, 23), scale_cases(F32::type)), Status::pass);
+  EXPECT_EQ(status(doubles(52, 52), box_cases(F64::type)), Status::pass);
+  EXPECT_EQ(status(doubles(52, 52), scale_cases(F64::type)), Status::pass);
+  EXPECT_EQ(status(floats(22, 23), box_cases(F32::type)), Status::fail);
+  EXPECT_EQ(status(floats(23, 22), scale_cases(F32::type)), Status::fail);
+  EXPECT_EQ(status(doubles(51, 52), box_cases(F64::type)), Status::fail);
+  EXPECT_EQ(status(doubles(52, 51), scale_cases(F64::type)), Status::fail);
 }
 
 TEST(RoiPoolFaults, AKernelThatOptsInIsGivenInvalidBoxes) {

@@ -25,7 +25,8 @@ verify::Contract scalar_contract(const verify::Operation& operation, const Opera
   try {
     return verify::api::contract_for(operation, contract);
   } catch (const std::invalid_argument& error) {
-    throw UsageError(fmt::format("{}; see --max-ulp and --rounding", error.what()));
+    throw UsageError(
+        fmt::format("{}; see --max-ulp{}", error.what(), given.has("--rounding") ? " and --rounding" : ""));
   }
 }
 

@@ -106,10 +106,13 @@ Target target_of(const Erased& given) {
 Subject scalar_subject(const Erased& given) {
   require(given.subject.batch != nullptr, "the subject has no batch function");
   const Target target = target_of(given);
-  return {.target = target, .run = [given, stream = stream_on(target)](const Batch& batch) {
-            const halfcheck_batch call{batch.count, batch.a, batch.b, batch.c, batch.results, stream};
-            require_success(given.subject.batch(given.subject.context, &call));
-          }};
+  const auto run = [given, stream = stream_on(target)](const Batch& batch) {
+    const halfcheck_batch call{batch.count, batch.a, batch.b, batch.c, batch.results, stream};
+    require_success(given.subject.batch(given.subject.context, &call));
+  };
+  return {.target = target,
+          .run = run,
+          .short_batches = target == Target::cpu ? Subject::most_short_batches : Subject::fewer_short_batches};
 }
 
 roi_pool::Kernel roi_pool_kernel(const Erased& given, const RoiPoolContract& contract) {

@@ -8,6 +8,7 @@ Subject subject_of(const Routine& routine) {
   Subject subject{.target = routine.target,
                   .fused_rules = routine.fused_rules,
                   .fused_screens = routine.fused_screens,
+                  .short_batches = routine.target == Target::cpu ? 256U : 0U,  // a compiler makes the host's tails
                   .unavailable = routine.unavailable};
   if (routine.run == nullptr) return subject;
   subject.run = std::bind_front(routine.run, routine.state);

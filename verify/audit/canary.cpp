@@ -35,7 +35,7 @@ std::vector<Subject> canary_subjects(Target target, Canary canary) {
 std::optional<std::string> canary_problem(Target target, const RunContext& context,
                                           const std::function<std::vector<Subject>(Target, Canary)>& make_subjects) {
   // Both operands are below 2, so the sum is finite and the flipped bit is an error of one ULP. The case lies in the
-  // last rows of its granule, by which time the screen is at work, and never in the first granule, which is not staged.
+  // last rows of its granule, by which time the screen is at work.
   const Canary canary{(static_cast<std::uint32_t>(draw(context.options.seed, 0)) & 0xbfffbfffU) | 0x00700000U};
   try {
     const Operation& operation = operation_named(Canary::Op::name());

@@ -21,14 +21,6 @@ constexpr std::uint64_t chunk_size = std::uint64_t{1} << 18;
 /// Bounds the memory of a device sweep. More threads than this only wait for the bus.
 constexpr int max_device_threads = 16;
 
-/// Even, aligned batches never reach a subject's code for tails. So a domain starts with batches of 1, 2, 3... cases.
-constexpr std::uint64_t ragged_cases = 66 * 67 / 2;
-std::uint64_t end_of_ragged_batch(std::uint64_t index) {
-  std::uint64_t end = 0;
-  for (std::uint64_t length = 1; end <= index; ++length) end += length;
-  return end;
-}
-
 /// Runs and judges batches on one thread.
 class Worker {
  public:
@@ -46,8 +38,7 @@ class Worker {
     const HostModeScope mode;
     const std::uint64_t batch = batch_size(what_.subject);
     for (std::uint64_t first = range.first; first < range.end;) {
-      const std::uint64_t natural_end = first < ragged_cases ? end_of_ragged_batch(first) : (first / batch + 1) * batch;
-      const std::uint64_t end = std::min(range.end, natural_end);
+      const std::uint64_t end = std::min(range.end, (first / batch + 1) * batch);
       check_batch(first, end - first);
       first = end;
     }
@@ -71,14 +62,13 @@ class Worker {
     const auto digests_before = tally_.region_digests;
     Findings findings = scan_rows(first, count);
     // A subject that lends its results never sees the fill.
-    if ((findings.holds_fill && !what_.subject.lend) || first < ragged_cases) {
+    if (findings.holds_fill && !what_.subject.lend) {
       run_with_second_fill(first, count);
       tally_.region_digests = digests_before;
       findings = scan_rows(first, count);
     }
 
-    const Signature& signature = what_.operation.signature;
-    const bool by_class = signature.arity == 1 && signature.operands[0].is_floating() && signature.input_bits() == 16;
+    const bool by_class = counts_by_class(what_.operation.signature);
     if (by_class ||
         (findings.differs && !differ_only_in_nan(type_, what_.rules, runner_.results(), want_.host(), count, isa_))) {
       judge_each(first, count, by_class);

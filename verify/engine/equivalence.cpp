@@ -1,6 +1,7 @@
 // The other implementation takes the place of the reference, so the engine's own sweep does the work.
 #include "verify/engine/equivalence.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <mutex>
@@ -99,6 +100,10 @@ Check equivalence_check(const Operation& operation, const std::string& name, con
     };
     ScalarCheck bound = scalar;
     bound.operation = &same;
+    bound.subject.short_batches = std::max(bound.subject.short_batches, other.short_batches);
+    if (bound.subject.target != other.target) {
+      bound.subject.short_batches = std::min(bound.subject.short_batches, Subject::fewer_short_batches);
+    }
     make_check(bound).run(context, result);
     result.misrounded.reset();  // neither is said to be the right one
   };

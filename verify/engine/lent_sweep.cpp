@@ -28,36 +28,23 @@ class Operands {
   /// Each slab is written afresh, since the subject may have worked in place.
   void enqueue(Range range) const {
     for (std::size_t k = 0; k < signature_.arity; ++k) {
-      enqueue_operands(signature_.operands.at(k), signature_.shift(k), range.first, range.size(), at(k, 0));
+      enqueue_operands(signature_.operands.at(k), signature_.shift(k), range.first, range.size(), at(k));
     }
   }
 
-  Batch batch(std::size_t offset, std::size_t count) const {
-    return {.a = at(0, offset), .b = at(1, offset), .c = at(2, offset), .count = count};
-  }
+  Batch batch(std::size_t count) const { return {.a = at(0), .b = at(1), .c = at(2), .count = count}; }
   std::shared_ptr<void> owner() const { return memory_; }
 
  private:
-  std::byte* at(std::size_t k, std::size_t offset) const {
+  std::byte* at(std::size_t k) const {
     if (k >= signature_.arity) return nullptr;
-    return memory_->data() + capacity_ * signature_.shift(k) / 8 + offset * signature_.operands.at(k).bytes();
+    return memory_->data() + capacity_ * signature_.shift(k) / 8;
   }
 
   Signature signature_;
   std::size_t capacity_;
   std::shared_ptr<DeviceBuffer> memory_;
 };
-
-/// Odd sizes reach a subject's code for tails. They are few, since a tracing framework compiles for each.
-void run_in_pieces(const Sweep& what, const Operands& operands, std::byte* results) {
-  std::size_t done = 0;
-  for (const std::size_t length : std::to_array<std::size_t>({1, 2, 3, 4, 5, 6, 7, 9, 17, 33, granule})) {
-    Batch batch = operands.batch(done, std::min(length, granule - done));
-    batch.results = results + done * what.operation.signature.result.bytes();
-    what.subject.run(batch);
-    done += batch.count;
-  }
-}
 
 }  // namespace
 
@@ -68,7 +55,7 @@ Tally sweep_lent(const Sweep& what, Range range, const RunContext& context) {
   const Signature& signature = what.operation.signature;
   const std::uint64_t slab_size = choose_slab_size();
   const auto slab_from = [&](std::uint64_t first) {
-    return Range{first, std::min(range.end, first == 0 ? granule : (first / slab_size + 1) * slab_size)};
+    return Range{first, std::min(range.end, (first / slab_size + 1) * slab_size)};
   };
   const std::size_t capacity = std::min(slab_size, range.size());
   std::array operands{Operands(signature, capacity), Operands(signature, capacity)};
@@ -83,20 +70,15 @@ Tally sweep_lent(const Sweep& what, Range range, const RunContext& context) {
     const Range next = slab_from(slab.end);
     if (next.size() != 0) operands[1].enqueue(next);
 
-    const std::size_t bytes = slab.size() * signature.result.bytes();
-    DeviceBuffer gathered;
-    const void* results = nullptr;
-    if (slab.first == 0) {
-      gathered = DeviceBuffer(bytes);
-      run_in_pieces(what, operands[0], gathered.data());
-    } else {
-      results = what.subject.lend(operands[0].batch(0, slab.size()), operands[0].owner());
-      if (reinterpret_cast<std::uintptr_t>(results) % 16 != 0) {
-        gathered = DeviceBuffer(bytes);
-        enqueue_copy(gathered.data(), results, bytes);
-      }
+    const void* results = what.subject.lend(operands[0].batch(slab.size()), operands[0].owner());
+    DeviceBuffer aligned;
+    if (reinterpret_cast<std::uintptr_t>(results) % 16 != 0) {
+      const std::size_t bytes = slab.size() * signature.result.bytes();
+      aligned = DeviceBuffer(bytes);
+      enqueue_copy(aligned.data(), results, bytes);
+      results = aligned.data();
     }
-    const Subject recorded = judge(what.rules, gathered.data() != nullptr ? gathered.data() : results);
+    const Subject recorded = judge(what.rules, results);
     continue_fused({what.operation, what.rules, what.domain, recorded}, slab, quiet, total);
 
     context.report_progress(static_cast<double>(slab.end - range.first) / static_cast<double>(range.size()));

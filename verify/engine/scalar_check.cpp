@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "verify/engine/diagnosis.hpp"
+#include "verify/engine/short_batches.hpp"
 #include "verify/engine/staged_sweep.hpp"
 #include "verify/engine/sweep.hpp"
 #include "verify/engine/tally_report.hpp"
@@ -128,24 +129,28 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   if (range.size() == 0) return set_coverage(share, context.options.shard, result);
   if (check.operation->prepare) check.operation->prepare(context.options.threads);
 
-  const Tally tally = sweep(what, range, context);
+  Tally tally = sweep(what, range, context);
+  const bool is_swept = tally.cases == range.size();
+  const ShortBatches tails = is_swept ? run_short_batches(what, range, context, tally) : ShortBatches{};
   copy_counts(tally, check.operation->signature.result, result);
   copy_regions(domain, tally, result);
   confirm_with_oracle(what, tally);
   add_witnesses(what, tally, context, result);
   result.status = tally.is_clean() ? Status::pass : Status::fail;
 
-  if (tally.cases != range.size()) {
+  if (!is_swept || tails.was_interrupted) {
     if (context.is_interrupted()) return mark_interrupted(result);
     throw std::logic_error(fmt::format("{} of {} cases were checked", tally.cases, range.size()));
   }
   if (tally.resampled.empty()) throw std::logic_error("the sweep kept no case for the oracle to judge again");
   set_coverage(share, context.options.shard, result);
 
-  if (!tally.is_clean()) {
+  if (tails.new_mismatches != 0 && tally.unwritten == 0 && !tally.overran) {
+    result.diagnosis = tails.diagnosis();
+  } else if (!tally.is_clean()) {
     Diagnosis diagnosis = diagnose(what, tally, result.witnesses, context);
     result.diagnosis = std::move(diagnosis.cause);
-    if (check.known_deviation && is_waived(*check.known_deviation, what, tally, context)) {
+    if (check.known_deviation && tails.new_mismatches == 0 && is_waived(*check.known_deviation, what, tally, context)) {
       result.status = Status::waived;
       result.reason = check.known_deviation->reason;
     } else {

@@ -75,9 +75,8 @@ Tally sweep_staged(const Sweep& what, Range range, const RunContext& context) {
   Slab slab(what, std::min(slab_size, range.size()), context);
   const Subject recorded = staged_judge_of(what.operation.name)(what.rules, slab.results());
 
-  // Batches take the first granule, since they start with the odd sizes that reach a subject's code for tails.
-  Tally total = sweep_in_batches(what, {range.first, range.first == 0 ? granule : range.first}, quiet);
-  for (std::uint64_t first = std::max(range.first, granule); first < range.end && !context.is_interrupted();) {
+  Tally total;
+  for (std::uint64_t first = range.first; first < range.end && !context.is_interrupted();) {
     const Range part{first, std::min(range.end, (first / slab_size + 1) * slab_size)};
     const bool is_clean = slab.run_cleanly(part);
     if (is_clean) {

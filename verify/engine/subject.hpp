@@ -14,6 +14,10 @@ struct FusedLaunch;
 
 /// A scalar implementation under test, with its type erased.
 struct Subject {
+  static constexpr std::size_t most_short_batches = 65536;
+  /// For a subject whose every call costs a trip to a GPU or to an interpreter.
+  static constexpr std::size_t fewer_short_batches = 2048;
+
   Target target = Target::cpu;
 
   /// Computes a batch whose arrays are on the target. It is called from several threads at once. A device subject
@@ -32,6 +36,10 @@ struct Subject {
   /// Optional, for a subject that allocates its own results, as an array framework does. The operands are complete on
   /// entry, and `owner` keeps them allocated. It returns complete results, which last until the subject next runs.
   std::function<const void*(const Batch&, const std::shared_ptr<void>& owner)> lend{};
+
+  /// How many calls it can afford to spend on its code for tails; `deep` spends the most. Zero if it has no such code,
+  /// as a kernel of ours with one thread for each case has not.
+  std::size_t short_batches = most_short_batches;
 
   /// Why the subject cannot run in this build or on this machine. Empty if it can.
   std::string unavailable{};

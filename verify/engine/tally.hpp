@@ -31,6 +31,10 @@ struct ClassCount {
   friend bool operator==(const ClassCount&, const ClassCount&) = default;
 };
 
+constexpr bool counts_by_class(const Signature& signature) {
+  return signature.arity == 1 && signature.operands[0].is_floating() && signature.input_bits() == 16;
+}
+
 /// What a sweep found. Its size is bounded, and merging gives the same tally in any order or grouping.
 struct Tally {
   std::uint64_t cases = 0;

@@ -118,6 +118,15 @@ void add_size_ladder(Recipes& all, std::size_t largest) {
   }
 }
 
+/// Only a lone outlier reaches the largest standardised value, the root of the plane's size. This one's square
+/// overflows half.
+void add_outliers(Recipes& all) {
+  const auto input = [](std::size_t plane, std::size_t i, Word random) {
+    return i == 40'000 ? 1024 * alternating(plane) : noise(random) / 64;
+  };
+  all.push_back({.name = "lone outliers", .norm = {.channels = 2, .height = 257, .width = 256}, .input = input});
+}
+
 void add_shapes(Recipes& all, bool has_leaky_relu) {
   constexpr auto shapes = std::to_array<InstanceNorm>({
       {.images = 3, .channels = 5, .width = 7},
@@ -215,6 +224,7 @@ std::vector<Recipe> recipes(const Variant& variant, Level level) {
   add_size_ladder(all, level == Level::deep ? SIZE_MAX : largest);
   add_shapes(all, variant.has_leaky_relu);
   add_patterns(all, variant);
+  add_outliers(all);
   if (!variant.takes_single_elements)
     std::erase_if(all, [](const Recipe& recipe) { return recipe.norm.plane_size() == 1; });
   return all;

@@ -10,7 +10,7 @@
 // The built-in inputs: ladders that climb toward a kernel's limits, awkward shapes, and every half pattern.
 namespace halfcheck::verify::instance_norm {
 
-inline constexpr int cases_version = 1;
+inline constexpr int cases_version = 2;
 
 /// Which form of a kernel is checked.
 struct Variant {

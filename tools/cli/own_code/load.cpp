@@ -19,12 +19,12 @@ using verify::Subject;
 using verify::Target;
 
 Subject device_expression(const verify::Device& device, const std::string& path) {
-  return {.target = Target::cuda, .run = [kernel = verify::CubinKernel(device, path, run_symbol)](Batch batch) {
-            std::array<void*, 5> arguments{static_cast<void*>(&batch.a), static_cast<void*>(&batch.b),
-                                           static_cast<void*>(&batch.c), static_cast<void*>(&batch.results),
-                                           &batch.count};
-            kernel.launch(batch.count, arguments);
-          }};
+  const auto run = [kernel = verify::CubinKernel(device, path, run_symbol)](Batch batch) {
+    std::array<void*, 5> arguments{static_cast<void*>(&batch.a), static_cast<void*>(&batch.b),
+                                   static_cast<void*>(&batch.c), static_cast<void*>(&batch.results), &batch.count};
+    kernel.launch(batch.count, arguments);
+  };
+  return {.target = Target::cuda, .run = run, .short_batches = 0};
 }
 
 }  // namespace

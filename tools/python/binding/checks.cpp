@@ -10,6 +10,7 @@
 #include "tools/cli/contracts.hpp"
 #include "tools/cli/names.hpp"
 #include "verify/engine/scalar_check.hpp"
+#include "verify/engine/staged_sweep.hpp"
 #include "verify/instance_norm/checks.hpp"
 #include "verify/roi_pool/checks.hpp"
 #include "verify/vectors/judge.hpp"
@@ -23,7 +24,10 @@ using verify::Check;
 using verify::Type;
 using Shape = std::vector<std::size_t>;
 
-verify::Subject scalar_subject(const verify::Signature& signature, Lender& lender) {
+verify::Subject scalar_subject(const verify::Operation& operation, Lender& lender) {
+  const verify::Signature& signature = operation.signature;
+  // A GPU sweeps 2^32 inputs in the time of two hundred calls.
+  const bool is_brief = lender.target() == verify::Target::cuda && verify::is_judged_on_device(operation);
   const auto request_for = [signature](const verify::Batch& batch, const std::shared_ptr<void>& owner) {
     Request request{.results = {{signature.result, {batch.count}, batch.results}}};
     for (std::size_t k = 0; k < signature.arity; ++k) {
@@ -35,7 +39,8 @@ verify::Subject scalar_subject(const verify::Signature& signature, Lender& lende
   return {.target = lender.target(),
           .run = [=, &lender](const verify::Batch& batch) { lender.exchange(request_for(batch, nullptr)); },
           .lend = [=, &lender](const verify::Batch& batch,
-                               const std::shared_ptr<void>& owner) { return lender.lend(request_for(batch, owner)); }};
+                               const std::shared_ptr<void>& owner) { return lender.lend(request_for(batch, owner)); },
+          .short_batches = is_brief ? 20 : verify::Subject::fewer_short_batches};
 }
 
 Shape shape_of(std::initializer_list<int> extents) { return {extents.begin(), extents.end()}; }
@@ -150,8 +155,8 @@ Type type_named(const std::string& name) {
 std::vector<Check> checks_of_callable(const std::string& operation, const Callable& callable,
                                       const OperationOptions& given, Lender& lender) {
   if (const verify::Operation* scalar = scalar_named(operation)) {
-    return {verify::make_check(
-        {scalar, callable.name, scalar_contract(*scalar, given), scalar_subject(scalar->signature, lender)})};
+    return {
+        verify::make_check({scalar, callable.name, scalar_contract(*scalar, given), scalar_subject(*scalar, lender)})};
   }
   return operation == "roi_pool" ? roi_pool_checks(callable, given, lender)
                                  : instance_norm_checks(callable, given, lender);

@@ -105,8 +105,8 @@ class Result:
     envelope: tuple[Ladder, ...] = ()
     worst: Witness | None = None
     misrounded: Misrounded | None = None
-    classes: dict[str, ClassCount] = dataclasses.field(default_factory=dict)
-    mismatches_by_region: dict[str, int] = dataclasses.field(default_factory=dict)
+    classes: dict[str, ClassCount] = dataclasses.field(default_factory=dict, hash=False)
+    mismatches_by_region: dict[str, int] = dataclasses.field(default_factory=dict, hash=False)
     failure_map: str | None = None
     error_by_input: tuple[tuple[float, ...], ...] = ()
     notes: tuple[str, ...] = ()

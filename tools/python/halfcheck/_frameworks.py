@@ -92,6 +92,8 @@ class _NumPy(Framework):
         return array
 
     def to_host(self, array: Any) -> HostArray:
+        if np.any(getattr(array, "mask", False)):
+            raise ValueError("an array has masked elements, which have no value to judge")
         plain = np.asarray(array)
         native: HostArray = _as_bits(plain if plain.dtype.isnative else plain.astype(plain.dtype.newbyteorder("=")))
         return native
@@ -120,8 +122,8 @@ class _Torch(Framework):
     def gradients(self, function: Callable[..., Any], inputs: Sequence[Any], grad_output: Any) -> Sequence[Any]:
         with self.module.enable_grad():
             leaves = [array.requires_grad_() for array in inputs]
-            found: Sequence[Any] = self.module.autograd.grad(function(*leaves), leaves, grad_output)
-        return found
+            found = self.module.autograd.grad(function(*leaves), leaves, grad_output, allow_unused=True)
+        return [self.module.zeros_like(leaf) if grad is None else grad for leaf, grad in zip(leaves, found, strict=True)]
 
     def export(self, array: Any, stream: int | None) -> object:
         return array.detach().resolve_neg().contiguous().__dlpack__(stream=stream)

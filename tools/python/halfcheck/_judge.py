@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import _engine, _frameworks
-from ._options import Array, JudgeOptions, as_text, contract_of
+from ._options import Array, JudgeOptions, as_text, contract_of, types_of
 from ._report import Report
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def judge(
     A scalar operation takes its operands in order, and they are broadcast: `judge("f16_add", a, b, output=a + b)`.
     A tensor operation takes the options of `halfcheck judge` as keywords, with arrays for its files.
     """
-    types = _engine.signature_of(operation)
+    types = types_of("judge", operation)
     contract = contract_of("judge", operation, options)
     run = _engine.Run(
         "cpu", "full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers

@@ -4,7 +4,12 @@ import numbers
 from collections.abc import Mapping
 from typing import Any, Literal, Protocol, TypedDict
 
+import numpy as np
+
+from . import _engine
+
 Level = Literal["quick", "full", "deep"]
+Number = float | np.floating[Any]
 
 
 class Array(Protocol):
@@ -16,7 +21,7 @@ class Array(Protocol):
 
 class _Scalars(TypedDict, total=False):
     rounding: Literal["nearest-even", "nearest-away", "toward-zero", "up", "down"]
-    max_ulp: float
+    max_ulp: Number | None
     subnormals: Literal["keep", "flush"]
     min_max: Literal["ieee", "first"]
 
@@ -48,7 +53,7 @@ class _GivenPasses(TypedDict, total=False):
 class _GivenRoiPool(_RoiPool, total=False):
     rois: Array
     argmax: Array
-    spatial_scale: float
+    spatial_scale: Number
 
 
 class _GivenInstanceNorm(_InstanceNorm, total=False):
@@ -56,8 +61,8 @@ class _GivenInstanceNorm(_InstanceNorm, total=False):
     bias: Array
     grad_scale: Array
     grad_bias: Array
-    epsilon: float
-    leaky_relu: float
+    epsilon: Number
+    leaky_relu: Number
 
 
 class SweepOptions(_SweptScalars, _RoiPool, _InstanceNorm, total=False):
@@ -80,6 +85,13 @@ def keywords_of(call: str, operation: str) -> Mapping[str, object]:
     return {keyword: hint for kind in chosen for keyword, hint in kind.__annotations__.items()}
 
 
+def types_of(call: str, operation: object) -> list[str] | None:
+    """The types of a scalar operation's operands and result. A tensor operation has none."""
+    if not isinstance(operation, str):
+        raise TypeError(f"{call}() first takes an operation's name, not a value of type {type(operation).__name__}")
+    return _engine.signature_of(operation)
+
+
 def as_text(keyword: str, value: object) -> str:
     """A value as the command would be given it. A number keeps every bit."""
     if isinstance(value, str):
@@ -97,4 +109,6 @@ def contract_of(call: str, operation: str, options: Mapping[str, object]) -> dic
     for keyword in options:
         if keyword not in known:
             raise TypeError(f"{call}() has no keyword {keyword!r} for {operation}; it has {', '.join(known)}")
+        if known[keyword] is Array and options[keyword] is None:  # such as a gradient that was never computed
+            raise TypeError(f"{keyword} is None, and must be an array or be left out")
     return {key: as_text(key, value) for key, value in options.items() if value is not None and known[key] is not Array}

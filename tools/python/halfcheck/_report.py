@@ -101,6 +101,7 @@ class Report:
 
 def load(path: str | os.PathLike[str]) -> Report:
     """Reads a JSON report of `Report.save` or of the command."""
+    os.stat(path)  # for the OSError that callers expect
     return Report(_engine.load(path))
 
 

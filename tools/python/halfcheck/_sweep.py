@@ -13,7 +13,7 @@ import numpy as np
 
 from . import _engine, _frameworks
 from ._inference import framework_of
-from ._options import Level, SweepOptions, as_text, contract_of
+from ._options import Level, SweepOptions, as_text, contract_of, types_of
 from ._report import Report
 from ._serve import Server
 
@@ -60,7 +60,7 @@ def sweep(
             then the arguments of the forward pass, and returns the gradients.
         contract: What the function promises, such as max_ulp=1. By default, correct rounding.
     """
-    _engine.signature_of(operation)
+    types_of("sweep", operation)
     if not callable(function):
         raise TypeError(f"sweep() takes a function, not a value of type {type(function).__name__}; see judge()")
     rules = contract_of("sweep", operation, contract)
@@ -70,9 +70,8 @@ def sweep(
     place, unavailable = _choose_device(arrays, str(device))
     subject = _subject_name(name, arrays, function)
 
-    run = _engine.Run(
-        place, level, as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers
-    )
+    thread_count = None if threads is None else as_text("threads", threads)
+    run = _engine.Run(place, as_text("level", level), as_text("seed", seed), thread_count, waivers)
     server = Server(operation, function, backward if callable(backward) else None, arrays, place, run.stream or None)
     can_run = run.is_ready and not unavailable
     has = {
@@ -81,7 +80,7 @@ def sweep(
         "single_elements": can_run and operation == "instance_norm" and server.takes_single_elements(*types),
     }
     run.add_sweep(operation, rules, subject, types, has, unavailable)
-    _apply_filter(run, [filter] if isinstance(filter, str) else filter)
+    _apply_filter(run, filter)
     return Report(run.perform(server, arrays.takes_bfloat_as_bits, f"{arrays.name} {arrays.module.__version__}"))
 
 
@@ -137,7 +136,10 @@ def _subject_name(name: str | None, arrays: _frameworks.Framework, function: obj
     return name
 
 
-def _apply_filter(run: _engine.Run, globs: Sequence[str]) -> None:
+def _apply_filter(run: _engine.Run, given: str | Sequence[str]) -> None:
+    if not isinstance(given, Sequence):
+        raise TypeError(f"filter takes a glob or a list of them, not a value of type {type(given).__name__}")
+    globs = [given] if isinstance(given, str) else given
     ids = run.ids
     for glob in globs or [""]:
         if not fnmatch.filter(ids, glob):

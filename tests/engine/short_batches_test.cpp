@@ -1,0 +1,128 @@
+// Subjects whose code for tails is not their code for whole vectors.
+#include <set>
+
+#include <gmock/gmock.h>
+
+#include "tests/support/checks.hpp"
+#include "verify/engine/equivalence.hpp"
+#include "verify/engine/short_plan.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+using testing::HasSubstr;
+using tests::check;
+using Half = std::uint16_t;
+
+Half negated(Half a) { return a ^ 0x8000; }
+
+/// `body` takes whole vectors of `width`, and `tail(a, result)` the rest.
+template <class Body, class Tail>
+Subject vectorised(std::size_t width, Body body, Tail tail) {
+  return {.run = [=](const Batch& batch) {
+    const auto* a = static_cast<const Half*>(batch.a);
+    auto* results = static_cast<Half*>(batch.results);
+    const std::size_t whole = batch.count / width * width;
+    for (std::size_t i = 0; i < whole; ++i) results[i] = body(a[i]);
+    for (std::size_t i = whole; i < batch.count; ++i) tail(a[i], results[i]);
+  }};
+}
+
+Subject wrong_in_the_tail_at(Half victim, std::size_t width = 8) {
+  return vectorised(width, negated, [=](Half a, Half& result) { result = a == victim ? 0x1234 : negated(a); });
+}
+
+TEST(ShortBatches, OneWrongPatternInTheTailOfAnyWidthCountsAsIfItWereAlwaysWrong) {
+  const Result always =
+      check("f16_neg", tests::on_bits<F16(F16)>([](Half a) -> Half { return a == 0x4321 ? 0x1234 : negated(a); }));
+  for (const std::size_t width : {2, 8, 64}) {
+    const Result result = check("f16_neg", wrong_in_the_tail_at(0x4321, width));
+    EXPECT_EQ(result.status, Status::fail);
+    EXPECT_EQ(result.cases, 65536U);
+    EXPECT_EQ(result.mismatches, 1U);
+    EXPECT_EQ(result.region_digests, always.region_digests);
+    EXPECT_EQ(result.witnesses.at(0).want.bits, "0xc321");
+    EXPECT_THAT(result.diagnosis, HasSubstr("its code for tails differs: at least 1 input is right"));
+  }
+}
+
+TEST(ShortBatches, EveryPatternMeetsTheVectorBodyToo) {
+  const auto loses_a_sign = [](Half a) -> Half { return a == 0 ? 0 : negated(a); };
+  const Result result = check("f16_neg", vectorised(8, loses_a_sign, [](Half a, Half& out) { out = negated(a); }));
+  EXPECT_EQ(result.mismatches, 1U);
+  EXPECT_TRUE(result.witnesses.at(0).context_dependent);
+}
+
+TEST(ShortBatches, AnInputThatIsWrongInBothCountsOnceAndChangesTheDigest) {
+  const auto body = [](Half a) -> Half { return a < 100 ? 7 : negated(a); };
+  const Result same = check("f16_neg", vectorised(8, body, [&](Half a, Half& result) { result = body(a); }));
+  const Result other =
+      check("f16_neg", vectorised(8, body, [&](Half a, Half& result) { result = a == 50 ? 9 : body(a); }));
+  EXPECT_EQ(same.mismatches, 100U);
+  EXPECT_EQ(other.mismatches, 100U);
+  EXPECT_NE(other.digest, same.digest);
+}
+
+TEST(ShortBatches, AnUnwrittenTailIsFoundEvenIfTheFillIsItsRightValue) {
+  for (const Half fill : {Half{0xa5a5}, Half{0x5a5a}}) {
+    const Result result = check("f16_neg", vectorised(8, negated, [=](Half a, Half& out) {
+                                  if (negated(a) != fill) out = negated(a);
+                                }));
+    EXPECT_EQ(result.diagnosis, "leaves 1 outputs unwritten");
+  }
+}
+
+TEST(ShortBatches, ATailWithinTheBoundPassesAndRaisesTheLargestError) {
+  const Subject subject = vectorised(8, negated, [](Half a, Half& out) { out = a == 0x3c02 ? 0xbc03 : negated(a); });
+  const Result result = check("f16_neg", subject, {.rules = {.max_ulp = 1}});
+  EXPECT_EQ(result.status, Status::pass);
+  EXPECT_EQ(result.max_ulp, 1);
+}
+
+TEST(ShortBatches, OnlyTheShardThatHoldsAnInputCountsIt) {
+  const auto in_shard = [](std::uint32_t index) {
+    return check("f16_neg", wrong_in_the_tail_at(0x4321), {}, {.options = {.shard = {index, 2}}});
+  };
+  const Result low = in_shard(0);
+  const Result high = in_shard(1);
+  EXPECT_EQ(low.mismatches, 1U);
+  EXPECT_EQ(high.mismatches, 0U);
+  EXPECT_EQ(low.digest + high.digest, check("f16_neg", wrong_in_the_tail_at(0x4321)).digest);
+}
+
+TEST(ShortBatches, DeepSpendsTheMostOnASubjectThatAffordsFew) {
+  Subject subject = wrong_in_the_tail_at(0x4321);
+  subject.short_batches = 20;
+  EXPECT_EQ(check("f16_neg", subject, {}, {.options = {.level = Level::deep}}).mismatches, 1U);
+}
+
+TEST(ShortBatches, TailsOfEitherSideOfAnEquivalenceAreCompared) {
+  const Subject right = vectorised(8, negated, [](Half a, Half& result) { result = negated(a); });
+  const Subject wrong = wrong_in_the_tail_at(0x4321);
+  const auto differences = [](const Subject& one, const Subject& other) {
+    RunContext context;
+    const Result result = run_check(equivalence_check(operation_named("f16_neg"), "two", one, other), context);
+    EXPECT_NE(result.status, Status::error) << result.reason;
+    return result.mismatches;
+  };
+  EXPECT_EQ(differences(right, wrong), 1U);
+  EXPECT_EQ(differences(wrong, right), 1U);
+  EXPECT_EQ(differences(wrong, wrong), 0U);
+}
+
+TEST(ShortPlan, EveryPairOfSpecialValuesEndsABatchOfOddLength) {
+  const Signature& signature = operation_named("f16_add").signature;
+  const ShortPlan plan = plan_short_batches(signature, Domain::all(signature), Subject::fewer_short_batches);
+  EXPECT_EQ(plan.size % 64, 0U);
+  std::set<Packed> last;
+  for (const Range batch : plan.batches) {
+    ASSERT_LE(batch.end, plan.size);
+    if (batch.size() % 2 == 1) last.insert(plan.spread.at(batch.end - 1));
+  }
+  for (const Packed a : {0x0000, 0x8000, 0x0003, 0x7c00, 0xfc00, 0x7bff}) {
+    for (const Packed b : {0x0000, 0x8000, 0x8001, 0x7c00, 0xbc00}) EXPECT_TRUE(last.contains(a << 16 | b));
+  }
+}
+
+}  // namespace
+}  // namespace halfcheck::verify

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "verify/engine/sweep.hpp"
+
+// A sweep's batches are long and even, so they never reach the code that a subject keeps for tails and small arrays.
+// Short batches do, with a spread of the same domain.
+namespace halfcheck::verify {
+
+struct ShortBatches {
+  std::uint64_t new_mismatches = 0;  ///< Inputs that the sweep had seen right.
+  std::size_t length = 0;            ///< The shortest batch that got one of them wrong.
+  bool repeats = true;               ///< False if one of them is now wrong in a long batch too.
+  bool was_interrupted = false;
+
+  std::string diagnosis() const;
+};
+
+/// Amends the finished tally of `range`: a wrong result takes the place of the one that the sweep saw. The inputs and
+/// the batches depend on no seed and no shard, so the digest is as steady as the subject.
+ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext& context, Tally& tally);
+
+}  // namespace halfcheck::verify
