@@ -31,19 +31,18 @@ class OnDevice(CommandTest):
     def result(self, *arguments, **options):
         return self.report(*arguments, **options)["results"][0]
 
+    def build_library(self, source):
+        (self.folder / "add.cu").write_text(source)
+        options = ["-shared", "-Xcompiler=-fPIC", "-arch=native", f"-I{ROOT}/verify/include"]
+        subprocess.run(["nvcc", *options, "add.cu", "-o", "add.so"], cwd=self.folder, check=True)
+
+    def test_a_library_whose_odd_element_is_wrong_fails(self):
+        self.build_library(LIBRARY.replace("call.b)[i]", "(i < call.count / 2 * 2 ? call.b : call.a))[i]"))
+        result = self.result("sweep", "f16_add", "--lib=add.so", status=1)
+        self.assertIn("its code for tails differs", result["diagnosis"])
+
     def test_an_expression_and_a_library_have_the_digest_of_the_built_in_subject(self):
-        (self.folder / "add.cu").write_text(LIBRARY)
-        nvcc = [
-            "nvcc",
-            "-shared",
-            "-Xcompiler=-fPIC",
-            "-arch=native",
-            f"-I{ROOT}/verify/include",
-            "add.cu",
-            "-o",
-            "add.so",
-        ]
-        subprocess.run(nvcc, cwd=self.folder, check=True)
+        self.build_library(LIBRARY)
         want = self.result("audit", "--filter", "f16_add/cuda/__hadd")
         for name, subject in [("expr", "--expr=a + b"), ("lib", "--lib=add.so")]:
             got = self.result("sweep", "f16_add", subject)

@@ -63,6 +63,12 @@ TEST(ShortBatches, AnInputThatIsWrongInBothCountsOnceAndChangesTheDigest) {
   EXPECT_NE(other.digest, same.digest);
 }
 
+TEST(ShortBatches, AWorstCaseThatIsRightAloneSaysSo) {
+  const auto body = [](Half a) -> Half { return a == 0x3c00 ? 0xc000 : negated(a); };
+  const Result result = check("f16_neg", vectorised(8, body, [](Half a, Half& out) { out = negated(a); }));
+  EXPECT_TRUE(result.worst && result.worst->context_dependent);
+}
+
 TEST(ShortBatches, AnUnwrittenTailIsFoundEvenIfTheFillIsItsRightValue) {
   for (const Half fill : {Half{0xa5a5}, Half{0x5a5a}}) {
     const Result result = check("f16_neg", vectorised(8, negated, [=](Half a, Half& out) {

@@ -68,7 +68,10 @@ void add_witnesses(const Sweep& what, const Tally& tally, const RunContext& cont
     result.witnesses.push_back(describe_case(what, seen));
     result.witnesses.back().context_dependent = tally.unwritten == 0 && alone(seen.index) != seen.got;
   }
-  if (tally.worst) result.worst = describe_case(what, {tally.worst->index, alone(tally.worst->index)});
+  if (!tally.worst) return;
+  // The tally keeps the worst error but not its result, which may be a right one when it is computed alone.
+  result.worst = describe_case(what, {tally.worst->index, alone(tally.worst->index)});
+  result.worst->context_dependent = tally.worst->ulp > 1 && result.worst->got.bits == result.worst->want.bits;
 }
 
 bool visits_every_input(const ScalarCheck& check, const RunOptions& options) {

@@ -10,6 +10,7 @@
 #include "verify/engine/scan.hpp"
 #include "verify/engine/short_plan.hpp"
 #include "verify/numbers/host_mode.hpp"
+#include "verify/report/wording.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -141,10 +142,12 @@ class Amendment {
 }  // namespace
 
 std::string ShortBatches::diagnosis() const {
-  const std::string inputs = fmt::format("{} input{}", new_mismatches, new_mismatches == 1 ? " is" : "s are");
+  const std::string inputs = fmt::format("{} input{}", grouped(new_mismatches), new_mismatches == 1 ? " is" : "s are");
   if (!repeats) return fmt::format("does not repeat itself: {} wrong when run again in other batches", inputs);
-  return fmt::format("its code for tails differs: at least {} right in a long batch and wrong in one of {}{}", inputs,
-                     length, new_mismatches == 1 ? "" : " or so");
+  return fmt::format(
+      "its code for tails differs: at least {} right in a long batch and wrong in a shorter one, "
+      "the shortest of length {}",
+      inputs, length);
 }
 
 ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext& context, Tally& tally) {
