@@ -28,6 +28,6 @@ def test_the_audit_finds_them_unaided(tmp_path):
     assert done.returncode == 1, done.stderr
     for finding in ("29 wide in 7", "got 2048 (0x6800), want 4096", "by way of float", "10 fail, 61 pass"):
         assert finding in done.stdout
-    for dtype in ("float16", "float32"):
+    for dtype, outputs in (("float16", 4_859_965), ("float32", 4_865_085)):
         forward = load(tmp_path / f"roi_pool-torchvision-preset-{dtype}.json").results[:4]
-        assert all(forward) and sum(result.cases for result in forward) == 4_859_325
+        assert all(forward) and sum(result.cases for result in forward) == outputs

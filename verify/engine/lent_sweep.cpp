@@ -14,7 +14,7 @@ constexpr std::uint64_t granule = std::uint64_t{1} << granule_bits;
 
 /// A framework makes a temporary for each step of an expression, so most of the free memory is left to it.
 std::uint64_t choose_slab_size() {
-  return std::clamp<std::uint64_t>(std::bit_floor(free_device_bytes() / 64), granule, std::uint64_t{1} << 27);
+  return std::clamp<std::uint64_t>(std::bit_floor(free_device_bytes() / 64), granule, std::uint64_t{1} << 28);
 }
 
 /// The operand arrays of one slab, which the subject may keep alive beyond the sweep.
