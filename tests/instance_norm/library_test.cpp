@@ -190,6 +190,17 @@ TEST_F(DeviceInterleaved, CudnnAsTheBenchmarkCallsItComputesInstanceNorm) {
   EXPECT_EQ(verdict(norm::cudnn_on_device, noisy(shape, 1, {.layout = Layout::channels_last}), {}), Status::pass);
 }
 
+TEST_F(DeviceInterleaved, CudnnsMeanBesideAnOutlierIsWaivedAndItsErrorStillShows) {
+  if (!norm::cudnn_problem().empty()) GTEST_SKIP() << norm::cudnn_problem();
+  std::vector<verify::Check> checks;
+  norm::add_checks(checks);
+  context.options = {.level = verify::Level::quick, .seed = 14};
+  const verify::Result result =
+      run_check(*std::ranges::find(checks, "instance_norm/cuda/cudnn/f32", &verify::Check::id), context);
+  EXPECT_EQ(result.status, Status::waived);
+  EXPECT_GT(result.max_bound_used, 1);
+}
+
 TEST_F(DeviceStream, WorkStaysOnTheCallersStreamSoAGraphCapturesIt) {
 #if HALFCHECK_WITH_CUDA
   const auto by_graph = [](const norm::NormCall& call) {

@@ -124,7 +124,7 @@ void add_outliers(Recipes& all) {
   const auto input = [](std::size_t plane, std::size_t i, Word random) {
     return i == 40'000 ? 1024 * alternating(plane) : noise(random) / 64;
   };
-  all.push_back({.name = "lone outliers", .norm = {.channels = 2, .height = 257, .width = 256}, .input = input});
+  all.push_back({.name = outlier_case, .norm = {.channels = 2, .height = 257, .width = 256}, .input = input});
 }
 
 void add_shapes(Recipes& all, bool has_leaky_relu) {

@@ -11,6 +11,8 @@
 namespace halfcheck::verify::instance_norm {
 
 inline constexpr int cases_version = 2;
+/// The name of the last case.
+inline constexpr const char* outlier_case = "lone outliers";
 
 /// Which form of a kernel is checked.
 struct Variant {

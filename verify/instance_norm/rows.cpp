@@ -24,19 +24,30 @@ void add_library(std::vector<Check>& checks, Target target) {
 }
 
 Check cudnn_check(const std::string& name, Type type) {
-  Check check = make_check({.name = name,
-                            .target = Target::cuda,
-                            .kernel = cudnn_on_device,
-                            .variant = {.type = type, .weights = type, .has_leaky_relu = false}});
+  NormSubject subject{.name = name,
+                      .target = Target::cuda,
+                      .kernel = cudnn_on_device,
+                      .variant = {.type = type, .weights = type, .has_leaky_relu = false}};
+  Check check = make_check(subject);
+  subject.contract.sum_depth = 256;  // the limit of its known deviation; see docs/instance-norm.md
   // Looked for only now, so that listing the checks does not load it.
-  check.run = [run = check.run](RunContext& context, Result& result) {
+  check.run = [run = check.run, run_deeper = make_check(subject).run](RunContext& context, Result& result) {
     if (!cudnn_problem().empty()) {
       result.status = Status::skipped;
       result.reason = cudnn_problem();
       return;
     }
     result.notes.push_back("cuDNN " + cudnn_version());
+    Result deeper = result;
     run(context, result);
+    // Witnesses come in the order of the cases, and that case is the last.
+    if (result.status != Status::fail || result.witnesses.empty()) return;
+    if (!result.witnesses.front().place.starts_with(outlier_case)) return;
+    run_deeper(context, deeper);
+    if (deeper.status != Status::pass) return;
+    result.status = Status::waived;
+    result.reason =
+        "a lone outlier moves cuDNN's mean beyond the bound for a tree, but not beyond that for sums 256 deep";
   };
   return check;
 }

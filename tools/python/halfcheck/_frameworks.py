@@ -123,7 +123,7 @@ class _Torch(Framework):
         with self.module.enable_grad():
             leaves = [array.requires_grad_() for array in inputs]
             found = self.module.autograd.grad(function(*leaves), leaves, grad_output, allow_unused=True)
-        return [self.module.zeros_like(leaf) if grad is None else grad for leaf, grad in zip(leaves, found, strict=True)]
+        return [self.module.zeros_like(x) if grad is None else grad for x, grad in zip(leaves, found, strict=True)]
 
     def export(self, array: Any, stream: int | None) -> object:
         return array.detach().resolve_neg().contiguous().__dlpack__(stream=stream)
