@@ -32,18 +32,66 @@ Subject wrong_in_the_tail_at(Half victim, std::size_t width = 8) {
   return vectorised(width, negated, [=](Half a, Half& result) { result = a == victim ? 0x1234 : negated(a); });
 }
 
-TEST(ShortBatches, OneWrongPatternInTheTailOfAnyWidthCountsAsIfItWereAlwaysWrong) {
-  const Result always =
-      check("f16_neg", tests::on_bits<F16(F16)>([](Half a) -> Half { return a == 0x4321 ? 0x1234 : negated(a); }));
+TEST(ShortBatches, OneWrongPatternInTheTailOfAnyWidthIsFound) {
   for (const std::size_t width : {2, 8, 64}) {
     const Result result = check("f16_neg", wrong_in_the_tail_at(0x4321, width));
     EXPECT_EQ(result.status, Status::fail);
     EXPECT_EQ(result.cases, 65536U);
     EXPECT_EQ(result.mismatches, 1U);
-    EXPECT_EQ(result.region_digests, always.region_digests);
     EXPECT_EQ(result.witnesses.at(0).want.bits, "0xc321");
-    EXPECT_THAT(result.diagnosis, HasSubstr("its code for tails differs: at least 1 input is right"));
+    EXPECT_THAT(result.diagnosis, HasSubstr("its code for tails differs"));
   }
+}
+
+/// Leaves the sign as it was wherever `is_spoilt(count, i, a)`.
+template <class Predicate>
+Subject spoilt_where(Predicate is_spoilt) {
+  return {.run = [=](const Batch& batch) {
+    for (std::size_t i = 0; i < batch.count; ++i) {
+      const Half a = static_cast<const Half*>(batch.a)[i];
+      static_cast<Half*>(batch.results)[i] = is_spoilt(batch.count, i, a) ? a : negated(a);
+    }
+  }};
+}
+
+TEST(ShortBatches, ReachEveryRemainderAndTheTailsOfLargeArrays) {
+  const auto status = [](auto has_fault) {
+    Subject subject =
+        spoilt_where([=](std::size_t count, std::size_t i, Half) { return has_fault(count) && i + 1 == count; });
+    subject.short_batches = Subject::fewer_short_batches;
+    return check("f16_neg", subject).status;
+  };
+  for (std::size_t length = 1; length <= 64; ++length) {
+    EXPECT_EQ(status([=](std::size_t count) { return count == length; }), Status::fail) << length;
+  }
+  for (const std::size_t large : {128, 32768}) {
+    EXPECT_EQ(status([=](std::size_t count) { return count >= large && count % 2 == 1; }), Status::fail) << large;
+  }
+}
+
+TEST(ShortBatches, TheDigestTellsAFaultOfTheTailFromOneOfTheBodyAndOfBoth) {
+  std::set<std::uint64_t> digests;
+  for (const int places : {0, 1, 2, 3}) {
+    digests.insert(check("f16_neg", spoilt_where([=](std::size_t count, std::size_t i, Half a) {
+                           return a == 0x3c00 && (places & (i < count / 8 * 8 ? 1 : 2)) != 0;
+                         }))
+                       .digest);
+  }
+  EXPECT_EQ(digests.size(), 4U);
+}
+
+TEST(ShortBatches, ShardsWithOddEndsAddUpToTheUnsplitRun) {
+  const Subject subject =
+      vectorised(8, [](Half a) -> Half { return a % 3 == 0 ? 7 : negated(a); }, [](Half, Half& result) { result = 9; });
+  const Result whole = check("f16_neg", subject);
+  Result sum;
+  for (std::uint32_t index = 0; index < 3; ++index) {
+    const Result part = check("f16_neg", subject, {}, {.options = {.shard = {index, 3}}});
+    sum.mismatches += part.mismatches;
+    sum.digest += part.digest;
+  }
+  EXPECT_EQ(sum.mismatches, whole.mismatches);
+  EXPECT_EQ(sum.digest, whole.digest);
 }
 
 TEST(ShortBatches, EveryPatternMeetsTheVectorBodyToo) {
@@ -74,7 +122,7 @@ TEST(ShortBatches, AnUnwrittenTailIsFoundEvenIfTheFillIsItsRightValue) {
     const Result result = check("f16_neg", vectorised(8, negated, [=](Half a, Half& out) {
                                   if (negated(a) != fill) out = negated(a);
                                 }));
-    EXPECT_EQ(result.diagnosis, "leaves 1 outputs unwritten");
+    EXPECT_EQ(result.diagnosis, "leaves 1 output unwritten");
   }
 }
 
@@ -83,6 +131,7 @@ TEST(ShortBatches, ATailWithinTheBoundPassesAndRaisesTheLargestError) {
   const Result result = check("f16_neg", subject, {.rules = {.max_ulp = 1}});
   EXPECT_EQ(result.status, Status::pass);
   EXPECT_EQ(result.max_ulp, 1);
+  EXPECT_NE(result.digest, check("f16_neg", tests::on_bits<F16(F16)>(negated)).digest);
 }
 
 TEST(ShortBatches, OnlyTheShardThatHoldsAnInputCountsIt) {
@@ -114,6 +163,16 @@ TEST(ShortBatches, TailsOfEitherSideOfAnEquivalenceAreCompared) {
   EXPECT_EQ(differences(right, wrong), 1U);
   EXPECT_EQ(differences(wrong, right), 1U);
   EXPECT_EQ(differences(wrong, wrong), 0U);
+}
+
+TEST(Equivalence, TheDigestChangesWithTheOtherImplementation) {
+  const auto digest_against = [](Half victim) {
+    const Subject other = spoilt_where([=](std::size_t, std::size_t, Half a) { return a == victim; });
+    RunContext context;
+    const Subject right = tests::on_bits<F16(F16)>(negated);
+    return run_check(equivalence_check(operation_named("f16_neg"), "two", right, other), context).digest;
+  };
+  EXPECT_NE(digest_against(0x1234), digest_against(0x3c00));
 }
 
 TEST(ShortPlan, EveryPairOfSpecialValuesEndsABatchOfOddLength) {

@@ -46,7 +46,7 @@ TEST(Trust, AnUnwrittenOutputIsFoundEvenIfTheFillIsItsRightValue) {
     const Result result = check("f32_to_f16", skipping([input](float value) { return value == input; }));
     EXPECT_EQ(result.status, Status::fail);
     EXPECT_EQ(result.mismatches, 1U);
-    EXPECT_EQ(result.diagnosis, "leaves 1 outputs unwritten");
+    EXPECT_EQ(result.diagnosis, "leaves 1 output unwritten");
   }
 }
 

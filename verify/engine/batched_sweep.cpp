@@ -39,6 +39,7 @@ class Worker {
     const std::uint64_t batch = batch_size(what_.subject);
     for (std::uint64_t first = range.first; first < range.end;) {
       const std::uint64_t end = std::min(range.end, (first / batch + 1) * batch);
+      batch_ = {first / batch * batch, std::min(what_.domain.size(), (first / batch + 1) * batch)};
       check_batch(first, end - first);
       first = end;
     }
@@ -52,12 +53,21 @@ class Worker {
     bool holds_fill = false;
   };
 
+  /// Moves the results of the batch from index `first` on to the front.
+  void drop_before(std::uint64_t first, std::byte* results) const {
+    if (first == batch_.first) return;
+    std::memmove(results, results + (first - batch_.first) * type_.bytes(), (batch_.end - first) * type_.bytes());
+  }
+
+  /// A batch is run whole even where a shard ends in it, so that shards see what the unsplit run does.
   void check_batch(std::uint64_t first, std::size_t count) {
     // The reference goes first, so that a subject that writes to its operands cannot change what is expected.
-    Batch operands = runner_.load(what_.domain, first, count);
+    Batch operands = runner_.load(what_.domain, batch_.first, batch_.size());
     operands.results = want_.host();
     const std::uint32_t rounding_error = what_.operation.expect_batch(operands, what_.rules, isa_);
     tally_.overran |= !runner_.run(first_fill);
+    drop_before(first, want_.host());
+    drop_before(first, runner_.results());
 
     const auto digests_before = tally_.region_digests;
     Findings findings = scan_rows(first, count);
@@ -69,7 +79,7 @@ class Worker {
     }
 
     const bool by_class = counts_by_class(what_.operation.signature);
-    if (by_class ||
+    if (by_class || count != batch_.size() ||
         (findings.differs && !differ_only_in_nan(type_, what_.rules, runner_.results(), want_.host(), count, isa_))) {
       judge_each(first, count, by_class);
     } else {
@@ -99,8 +109,9 @@ class Worker {
   void run_with_second_fill(std::uint64_t first, std::size_t count) {
     const std::size_t bytes = count * type_.bytes();
     first_results_.assign(runner_.results(), runner_.results() + bytes);
-    runner_.load(what_.domain, first, count);
+    runner_.load(what_.domain, batch_.first, batch_.size());
     tally_.overran |= !runner_.run(second_fill);
+    drop_before(first, runner_.results());
     if (std::memcmp(first_results_.data(), runner_.results(), bytes) == 0) return;
 
     const std::uint64_t fill = filled_with(type_, first_fill);
@@ -139,6 +150,9 @@ class Worker {
         if (by_class && want.error != 0) tally_.consider_worst({static_cast<float>(want.error) * 0x1p-32F, seen.index});
       } else {
         tally_.add_deviation(seen, verdict, what_.operation.signature, input, want);
+        if (what_.operation.is_another_subject) {
+          tally_.region_digests[seen.index >> region_bits_] += further_term(seen.index, seen.got, want.bits, false);
+        }
       }
       if (by_class) {
         const PatternClass pattern_class = what_.operation.signature.operands[0].format.classify(input);
@@ -165,6 +179,7 @@ class Worker {
   int region_bits_;
   Resample resample_;
   BatchRunner runner_;
+  Range batch_{};
   GuardedBuffer want_;
   std::vector<std::byte> first_results_;
   Tally tally_;

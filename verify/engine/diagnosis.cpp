@@ -168,7 +168,8 @@ Diagnosis diagnose(const Sweep& what, const Tally& tally, const std::vector<Witn
                    const RunContext& context) {
   if (tally.overran) return {"writes outside its output array"};
   if (tally.erratic) return {"in a batch of 2^26 it leaves outputs unwritten, overruns, or does not repeat itself"};
-  if (tally.unwritten != 0) return {fmt::format("leaves {} outputs unwritten", tally.unwritten)};
+  if (tally.unwritten != 0)
+    return {fmt::format("leaves {} output{} unwritten", tally.unwritten, tally.unwritten == 1 ? "" : "s")};
   if (std::ranges::any_of(witnesses, &Witness::context_dependent)) {
     return {"context-dependent: the same input gives another result when run alone"};
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -10,10 +12,12 @@
 #include "verify/engine/scan.hpp"
 #include "verify/engine/short_plan.hpp"
 #include "verify/numbers/host_mode.hpp"
-#include "verify/report/wording.hpp"
 
 namespace halfcheck::verify {
 namespace {
+
+/// The subject's bits, and the expected ones.
+using Answer = std::pair<std::uint64_t, std::uint64_t>;
 
 struct Seen {
   std::uint64_t got = 0;
@@ -53,17 +57,17 @@ class Stretch {
     run_subject(second_fill, again_);
   }
 
-  bool is_as_expected(std::uint64_t position) const {
+  Answer answer(std::uint64_t position) const {
     const std::size_t i = position - batch_.first;
-    return bits(got_, i) == bits(want_, i) && !is_unwritten(i);
+    const std::uint64_t want = bits(want_, i);
+    // An unwritten result becomes the fill whose sign is wrong, as in the sweep.
+    const bool takes_second = is_unwritten(i) && (want & type_.top_bit()) != 0;
+    return {bits(takes_second ? again_ : got_, i), want};
   }
 
   Seen at(std::uint64_t position) const {
-    const std::size_t i = position - batch_.first;
-    Seen seen{.got = bits(got_, i), .length = batch_.size(), .is_unwritten = is_unwritten(i)};
-    const std::uint64_t want = bits(want_, i);
-    // The fill whose sign is wrong, as in the sweep.
-    if (seen.is_unwritten && (want & type_.top_bit()) != 0) seen.got = bits(again_, i);
+    const auto [got, want] = answer(position);
+    Seen seen{.got = got, .length = batch_.size(), .is_unwritten = is_unwritten(position - batch_.first)};
     seen.want = what_.operation.is_another_subject ? Expectation{.bits = want, .unrounded = to_double(type_, want)}
                                                    : what_.operation.expect(spread_->at(position), what_.rules);
     seen.verdict = judge(type_, what_.rules, seen.got, seen.want);
@@ -97,57 +101,100 @@ class Stretch {
   bool overran_ = false;
 };
 
-/// Puts the wrong results of short batches into a sweep's tally.
+/// Holds what short batches gave against a long one, and puts the differences into a sweep's tally.
 class Amendment {
  public:
-  Amendment(const Sweep& what, Tally& tally)
-      : what_(what), tally_(&tally), witnesses_(tally.witnesses), lists_all_(tally.mismatches <= max_witnesses) {}
+  /// `stretch` has just run all of the plan as one batch. The sweep kept no results but its witnesses, so that batch
+  /// stands in for the sweep's own.
+  Amendment(const Sweep& what, const ShortPlan& plan, Range range, const Stretch& stretch)
+      : what_(what), plan_(&plan), range_(range), long_(plan.size) {
+    for (std::uint64_t position = 0; position < plan.size; ++position) {
+      long_[position] = stretch.answer(position);
+      if (!is_ours(position) || long_[position].first == long_[position].second) continue;
+      const Seen seen = stretch.at(position);
+      if (!seen.verdict.same) deviant_.emplace(position, Deviant{seen, seen.verdict});
+    }
+  }
 
-  /// The sweep kept no results but its witnesses, so `in_long_batch` stands in for any other.
-  void add(std::uint64_t index, const Seen& seen, const Seen& in_long_batch, ShortBatches& found) const {
-    const auto witness = std::ranges::find(witnesses_, index, &Observation::index);
-    if (witness != witnesses_.end()) return change_digest(index, witness->got, seen.got);
-    const bool was_right = lists_all_ || index < witnesses_.back().index || in_long_batch.verdict.accepted;
-    change_digest(index, was_right && !in_long_batch.verdict.accepted ? seen.want.bits : in_long_batch.got, seen.got);
-    if (!was_right) return;
+  void observe(const Stretch& stretch, Range batch) {
+    for (std::uint64_t position = batch.first; position < batch.end; ++position) {
+      const Answer answer = stretch.answer(position);
+      if (answer == long_[position] || !is_ours(position)) continue;
+      const Seen seen = stretch.at(position);
+      if (seen.verdict.same && !deviant_.contains(position)) continue;  // at most, NaNs differ in their bits
+      differing_.emplace(position, answer);
+      Deviant& kept = deviant_.try_emplace(position, Deviant{seen, {}}).first->second;
+      if (seen.is_worse_than(kept.worst)) kept.worst = seen;
+    }
+  }
 
-    if (in_long_batch.verdict.accepted && !in_long_batch.verdict.same) {
-      std::uint64_t& counted = tally_->histogram.at(in_long_batch.verdict.bin());
+  ShortBatches apply(Tally& tally) const {
+    for (const auto& [position, answer] : differing_) add_to_digest(position, answer, tally);
+    const std::vector<Observation> witnesses = tally.witnesses;
+    const bool lists_all = tally.mismatches <= max_witnesses;
+    ShortBatches found;
+    for (const auto& [position, deviant] : deviant_) {
+      const std::uint64_t index = plan_->index_of(position);
+      const Verdict& verdict = deviant.worst.verdict;
+      if (verdict.accepted) {
+        if (verdict.ulp > deviant.in_long_batch.ulp) tally.consider_worst({verdict.ulp, index});
+        continue;
+      }
+      const bool is_listed = lists_all || index <= witnesses.back().index;
+      const bool was_right =
+          is_listed ? std::ranges::count(witnesses, index, &Observation::index) == 0 : deviant.in_long_batch.accepted;
+      if (!was_right || tally.mismatches == tally.cases) continue;
+      if (!deviant.in_long_batch.accepted) add_to_digest(position, long_[position], tally);
+      add_mismatch(index, deviant, tally);
+      found.length = found.new_mismatches++ == 0 ? deviant.worst.length : std::min(found.length, deviant.worst.length);
+      found.repeats = found.repeats && deviant.in_long_batch.accepted;
+    }
+    return found;
+  }
+
+ private:
+  struct Deviant {
+    Seen worst;
+    Verdict in_long_batch;
+  };
+
+  bool is_ours(std::uint64_t position) const { return plan_->index_of(position) - range_.first < range_.size(); }
+
+  void add_to_digest(std::uint64_t position, Answer answer, Tally& tally) const {
+    const std::uint64_t index = plan_->index_of(position);
+    tally.region_digests.at(index >> region_bits(what_.domain.size())) +=
+        further_term(index, answer.first, what_.operation.is_another_subject ? answer.second : 0, true);
+  }
+
+  void add_mismatch(std::uint64_t index, const Deviant& deviant, Tally& tally) const {
+    if (deviant.in_long_batch.accepted && !deviant.in_long_batch.same) {
+      std::uint64_t& counted = tally.histogram.at(deviant.in_long_batch.bin());
       counted -= std::min<std::uint64_t>(counted, 1);
     }
     const Signature& signature = what_.operation.signature;
     const Packed input = what_.domain.at(index);
-    tally_->add_deviation({index, seen.got}, seen.verdict, signature, input, seen.want);
+    const Seen& seen = deviant.worst;
+    tally.add_deviation({index, seen.got}, seen.verdict, signature, input, seen.want);
     if (counts_by_class(signature)) {
-      ++tally_->by_class.at(static_cast<std::size_t>(signature.operands[0].format.classify(input))).mismatches;
+      ++tally.by_class.at(static_cast<std::size_t>(signature.operands[0].format.classify(input))).mismatches;
     }
-    tally_->unwritten += seen.is_unwritten ? 1 : 0;
-    found.length = found.new_mismatches++ == 0 ? seen.length : std::min(found.length, seen.length);
-    found.repeats = found.repeats && in_long_batch.verdict.accepted;
-  }
-
- private:
-  void change_digest(std::uint64_t index, std::uint64_t from, std::uint64_t to) const {
-    const int bits = what_.operation.signature.result.bits;
-    tally_->region_digests.at(index >> region_bits(what_.domain.size())) +=
-        digest_term(index, to, bits) - digest_term(index, from, bits);
+    tally.unwritten += seen.is_unwritten ? 1 : 0;
   }
 
   Sweep what_;
-  Tally* tally_;
-  std::vector<Observation> witnesses_;  ///< As the sweep left them.
-  bool lists_all_;
+  const ShortPlan* plan_;
+  Range range_;
+  std::vector<Answer> long_;                              // all are by position in the plan
+  std::map<std::uint64_t, Deviant> deviant_;              // where some result is not the expected one
+  std::set<std::pair<std::uint64_t, Answer>> differing_;  // from the long batch
 };
 
 }  // namespace
 
 std::string ShortBatches::diagnosis() const {
-  const std::string inputs = fmt::format("{} input{}", grouped(new_mismatches), new_mismatches == 1 ? " is" : "s are");
-  if (!repeats) return fmt::format("does not repeat itself: {} wrong when run again in other batches", inputs);
-  return fmt::format(
-      "its code for tails differs: at least {} right in a long batch and wrong in a shorter one, "
-      "the shortest of length {}",
-      inputs, length);
+  if (!repeats)
+    return fmt::format("does not repeat itself: run again in a batch of {}, a right result is wrong", length);
+  return fmt::format("its code for tails differs: a right result is wrong in a batch of {}", length);
 }
 
 ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext& context, Tally& tally) {
@@ -158,31 +205,15 @@ ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext&
 
   const HostModeScope mode;
   Stretch stretch(what, plan, context);
-  std::map<std::uint64_t, Seen> worst;  // by position, among results that are not the expected one
+  stretch.run({0, plan.size});
+  Amendment amendment(what, plan, range, stretch);
   for (const Range batch : plan.batches) {
     if (context.is_interrupted()) return {.was_interrupted = true};
     stretch.run(batch);
-    for (std::uint64_t position = batch.first; position < batch.end; ++position) {
-      if (stretch.is_as_expected(position) || plan.index_of(position) - range.first >= range.size()) continue;
-      const Seen seen = stretch.at(position);
-      if (seen.verdict.same) continue;
-      Seen& kept = worst.try_emplace(position, seen).first->second;
-      if (seen.is_worse_than(kept)) kept = seen;
-    }
-  }
-
-  ShortBatches found;
-  if (!worst.empty()) stretch.run({0, plan.size});
-  const Amendment amendment(what, tally);
-  for (const auto& [position, seen] : worst) {
-    if (seen.verdict.accepted) {
-      tally.consider_worst({seen.verdict.ulp, plan.index_of(position)});
-    } else {
-      amendment.add(plan.index_of(position), seen, stretch.at(position), found);
-    }
+    amendment.observe(stretch, batch);
   }
   tally.overran = tally.overran || stretch.overran();
-  return found;
+  return amendment.apply(tally);
 }
 
 }  // namespace halfcheck::verify

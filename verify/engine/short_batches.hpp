@@ -19,8 +19,8 @@ struct ShortBatches {
   std::string diagnosis() const;
 };
 
-/// Amends the finished tally of `range`: a wrong result takes the place of the one that the sweep saw. The inputs and
-/// the batches depend on no seed and no shard, so the digest is as steady as the subject.
+/// Amends the finished tally of `range`: a wrong result is a mismatch, and any that a long batch does not give enters
+/// the digest. The batches depend on the domain alone, and not on the shard.
 ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext& context, Tally& tally);
 
 }  // namespace halfcheck::verify

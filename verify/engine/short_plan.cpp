@@ -94,23 +94,31 @@ ShortPlan plan_short_batches(const Signature& signature, const Domain& domain, s
     plan.spread = Domain::of(signature, std::move(inputs), {.name = "spread"}, Coverage::sampled);
   }
 
-  const auto add_batch_up_to = [&](std::uint64_t last) {
-    const std::uint64_t length = odd_lengths.at(plan.batches.size() % odd_lengths.size());
-    plan.batches.push_back({length <= last ? last + 1 - length : last, last + 1});
+  const auto add = [&](std::uint64_t last, std::uint64_t length) {
+    plan.batches.push_back({length <= last + 1 ? last + 1 - length : last, last + 1});
   };
-  for (const Packed input : special) add_batch_up_to(index_near(plan.spread, plan.size, input));
-  const std::uint64_t others = calls >= plan.size ? plan.size : calls - special.size();
+  const auto odd_length = [&] { return odd_lengths.at(plan.batches.size() % odd_lengths.size()); };
   Draws draws(0);
-  for (std::uint64_t n = 0; n < others; ++n) {
-    const Range stratum{n * plan.size / others, (n + 1) * plan.size / others};
-    add_batch_up_to(stratum.first + draws.below(stratum.size()));
+  const auto in_stratum = [&](std::uint64_t n, std::uint64_t strata) {
+    const Range stratum{n * plan.size / strata, (n + 1) * plan.size / strata};
+    return stratum.first + draws.below(std::max<std::uint64_t>(stratum.size(), 1));
+  };
+  for (const Packed input : special) add(index_near(plan.spread, plan.size, input), odd_length());
+  const std::uint64_t others = calls >= plan.size ? plan.size : calls - special.size();
+  for (std::uint64_t n = 0; n < others; ++n) add(in_stratum(n, others), odd_length());
+
+  // Each remainder may have code of its own.
+  for (std::size_t round = 0; round <= calls / 1024; ++round) {
+    for (std::uint64_t length = 2; length <= std::min<std::uint64_t>(widest_vector, calls / 8); ++length) {
+      add(length - 1 + draws.below(plan.size - length + 1), length);
+    }
   }
-  // Even lengths have tails too, and so has a batch of many blocks.
-  for (std::uint64_t length = 2; length <= std::min<std::uint64_t>(widest_vector, calls / 8); length += 2) {
-    const std::uint64_t first = draws.below(plan.size - length + 1);
-    plan.batches.push_back({first, first + length});
+  // So may the tail of a large array. The longest two end near 1 and -1 if the spread is of all halves.
+  for (std::uint64_t n = 0; n < calls / 32; ++n) add(in_stratum(n, calls / 32), n % 2 == 0 ? 255 : 1023);
+  for (const std::uint64_t part : {15, 47}) {
+    const std::uint64_t length = (plan.size * part / 64 - 1) | 1;
+    add(length - 1, length);
   }
-  plan.batches.push_back({0, plan.size - 1});
   return plan;
 }
 
