@@ -1,5 +1,6 @@
 // Subjects whose code for tails is not their code for whole vectors.
 #include <set>
+#include <utility>
 
 #include <gmock/gmock.h>
 
@@ -54,12 +55,15 @@ Subject spoilt_where(Predicate is_spoilt) {
   }};
 }
 
+Status with_fewer_batches(Subject subject) {
+  subject.short_batches = Subject::fewer_short_batches;
+  return check("f16_neg", std::move(subject)).status;
+}
+
 TEST(ShortBatches, ReachEveryRemainderAndTheTailsOfLargeArrays) {
   const auto status = [](auto has_fault) {
-    Subject subject =
-        spoilt_where([=](std::size_t count, std::size_t i, Half) { return has_fault(count) && i + 1 == count; });
-    subject.short_batches = Subject::fewer_short_batches;
-    return check("f16_neg", subject).status;
+    return with_fewer_batches(
+        spoilt_where([=](std::size_t count, std::size_t i, Half) { return has_fault(count) && i + 1 == count; }));
   };
   for (std::size_t length = 1; length <= 64; ++length) {
     EXPECT_EQ(status([=](std::size_t count) { return count == length; }), Status::fail) << length;
@@ -67,6 +71,78 @@ TEST(ShortBatches, ReachEveryRemainderAndTheTailsOfLargeArrays) {
   for (const std::size_t large : {128, 32768}) {
     EXPECT_EQ(status([=](std::size_t count) { return count >= large && count % 2 == 1; }), Status::fail) << large;
   }
+}
+
+TEST(ShortBatches, ReachEveryRemainderOfALargeArray) {
+  for (std::size_t remainder = 1; remainder < 64; ++remainder) {
+    const auto is_spoilt = [=](std::size_t count, std::size_t i, Half) {
+      return count >= 4096 && count % 64 == remainder && i + 1 == count;
+    };
+    EXPECT_EQ(with_fewer_batches(spoilt_where(is_spoilt)), Status::fail) << remainder;
+  }
+}
+
+TEST(ShortBatches, ASpecialValueEndsSmallMiddlingAndLargeArrays) {
+  for (const Half victim : {Half{0x0000}, Half{0x0003}, Half{0x7c00}, Half{0x8000}, Half{0xfbff}}) {
+    for (const Range lengths : {Range{1, 64}, Range{65, 128}, Range{4096, 8192}}) {
+      const auto is_spoilt = [=](std::size_t count, std::size_t i, Half a) {
+        return a == victim && count % 2 == 1 && i + 1 == count && count - lengths.first < lengths.size();
+      };
+      EXPECT_EQ(with_fewer_batches(spoilt_where(is_spoilt)), Status::fail) << victim << " " << lengths.first;
+    }
+  }
+}
+
+TEST(ShortBatches, EveryPatternEndsABatchWithWholeVectorsAndOneWithout) {
+  for (const bool has_vectors : {false, true}) {
+    const Subject subject{.run = [=](const Batch& batch) {
+      vectorised(1, negated, [](Half, Half&) {}).run(batch);
+      if (batch.count % 2 == 0 || (batch.count > 64) != has_vectors) return;
+      Half& last = static_cast<Half*>(batch.results)[batch.count - 1];
+      last = last == 0 ? 1 : 0;
+    }};
+    EXPECT_EQ(check("f16_neg", subject).mismatches, 65536U) << has_vectors;
+  }
+}
+
+TEST(ShortBatches, ADomainSmallerThanABatchIsRepeatedToFillIt) {
+  const auto status = [](std::size_t faulty_length) {
+    const Subject right = tests::built_in("i8_to_f16/cpu/eigen").subject;
+    const Subject subject{.run =
+                              [=](const Batch& batch) {
+                                right.run(batch);
+                                if (batch.count == faulty_length)
+                                  static_cast<Half*>(batch.results)[batch.count - 1] ^= 1;
+                              },
+                          .short_batches = Subject::fewer_short_batches};
+    return check("i8_to_f16", subject).status;
+  };
+  EXPECT_EQ(status(0), Status::pass);
+  EXPECT_EQ(status(4099), Status::fail);
+}
+
+TEST(ShortBatches, TheDigestChangesWhenAFaultSpreadsThroughTheTail) {
+  std::set<std::uint64_t> digests;
+  for (const std::size_t width : {2, 8, 16, 64}) {
+    digests.insert(check("f16_neg", wrong_in_the_tail_at(0x4321, width)).digest);
+  }
+  EXPECT_EQ(digests.size(), 4U);
+}
+
+TEST(ShortBatches, ATailNeedNotSaturateUnlessTheContractSaysSo) {
+  const Operation& operation = operation_named("f16_to_i16");
+  const auto saturated = [&](Half a) { return static_cast<Half>(operation.expect(a, {}).bits); };
+  const auto wrapping_and_wrong_at = [&](Half victim) {
+    Subject subject =
+        vectorised(8, saturated, [=](Half a, Half& out) { out = a == 0x7c00 || a == victim ? 0x8000 : saturated(a); });
+    subject.short_batches = Subject::fewer_short_batches;
+    return subject;
+  };
+  const Result open = check("f16_to_i16", wrapping_and_wrong_at(0x7c00), {.is_free_out_of_range = true});
+  EXPECT_EQ(open.status, Status::pass);
+  EXPECT_EQ(open.coverage, Coverage::boundary);
+  EXPECT_EQ(check("f16_to_i16", wrapping_and_wrong_at(0x7c00)).status, Status::fail);
+  EXPECT_EQ(check("f16_to_i16", wrapping_and_wrong_at(0xbc00), {.is_free_out_of_range = true}).status, Status::fail);
 }
 
 TEST(ShortBatches, TheDigestTellsAFaultOfTheTailFromOneOfTheBodyAndOfBoth) {
@@ -145,6 +221,19 @@ TEST(ShortBatches, OnlyTheShardThatHoldsAnInputCountsIt) {
   EXPECT_EQ(low.digest + high.digest, check("f16_neg", wrong_in_the_tail_at(0x4321)).digest);
 }
 
+TEST(ShortBatches, TwentyFindAGrossFaultOfTheTail) {
+  const Subject right = tests::built_in("f16_add/cpu/eigen").subject;
+  const Subject subject{.run =
+                            [=](const Batch& batch) {
+                              right.run(batch);
+                              for (std::size_t i = batch.count / 8 * 8; i < batch.count && batch.count < 64; ++i) {
+                                static_cast<Half*>(batch.results)[i] = static_cast<const Half*>(batch.a)[i];
+                              }
+                            },
+                        .short_batches = 20};
+  EXPECT_THAT(check("f16_add", subject).diagnosis, HasSubstr("its code for tails differs"));
+}
+
 TEST(ShortBatches, DeepSpendsTheMostOnASubjectThatAffordsFew) {
   Subject subject = wrong_in_the_tail_at(0x4321);
   subject.short_batches = 20;
@@ -165,6 +254,25 @@ TEST(ShortBatches, TailsOfEitherSideOfAnEquivalenceAreCompared) {
   EXPECT_EQ(differences(wrong, wrong), 0U);
 }
 
+TEST(Equivalence, ResultsThatDependOnTheBatchAreComparedBatchForBatch) {
+  const auto compared = [](const Subject& one, const Subject& other) {
+    RunContext context;
+    return run_check(equivalence_check(operation_named("f16_neg"), "two", one, other), context);
+  };
+  const Subject odd_tails = vectorised(8, negated, [](Half a, Half& result) { result = a; });
+  EXPECT_EQ(compared(odd_tails, odd_tails).status, Status::pass);
+
+  const Subject right = tests::on_bits<F16(F16)>(negated);
+  EXPECT_EQ(compared(right, odd_tails).mismatches, 65536U);
+  const Result result =
+      compared(right, spoilt_where([](std::size_t count, std::size_t, Half a) { return count > 1 && a == 0x3c00; }));
+  EXPECT_EQ(result.status, Status::fail);
+  ASSERT_EQ(result.witnesses.size(), 1U);
+  EXPECT_EQ(result.witnesses[0].got.bits, "0xbc00");
+  EXPECT_EQ(result.witnesses[0].want.bits, "0x3c00");
+  EXPECT_TRUE(result.witnesses[0].context_dependent);
+}
+
 TEST(Equivalence, TheDigestChangesWithTheOtherImplementation) {
   const auto digest_against = [](Half victim) {
     const Subject other = spoilt_where([=](std::size_t, std::size_t, Half a) { return a == victim; });
@@ -181,8 +289,8 @@ TEST(ShortPlan, EveryPairOfSpecialValuesEndsABatchOfOddLength) {
   EXPECT_EQ(plan.size % 64, 0U);
   std::set<Packed> last;
   for (const Range batch : plan.batches) {
-    ASSERT_LE(batch.end, plan.size);
-    if (batch.size() % 2 == 1) last.insert(plan.spread.at(batch.end - 1));
+    ASSERT_LT(batch.first, plan.size);
+    if (batch.size() % 2 == 1) last.insert(plan.spread.at((batch.end - 1) % plan.size));
   }
   for (const Packed a : {0x0000, 0x8000, 0x0003, 0x7c00, 0xfc00, 0x7bff}) {
     for (const Packed b : {0x0000, 0x8000, 0x8001, 0x7c00, 0xbc00}) EXPECT_TRUE(last.contains(a << 16 | b));

@@ -63,6 +63,15 @@ Domain Domain::of(const Signature& signature, std::vector<Packed> inputs, Domain
   return domain;
 }
 
+Domain Domain::cycle(std::uint64_t first, std::uint64_t count, std::uint64_t end) const {
+  std::vector<Packed> inputs(count);
+  for (std::uint64_t i = 0; i < count; ++i) inputs[i] = at((first + i) % end);
+  Domain domain = *this;
+  domain.size_ = count;
+  domain.inputs_ = std::make_shared<const std::vector<Packed>>(std::move(inputs));
+  return domain;
+}
+
 void Domain::fill(std::size_t k, std::uint64_t first, std::size_t count, void* array, Isa isa) const {
   with_word(signature_.operands.at(k), [&]<class Word>(Word) {
     Word* words = static_cast<Word*>(array);

@@ -27,6 +27,9 @@ class Domain {
   /// The given inputs, sorted and with repeats removed.
   static Domain of(const Signature& signature, std::vector<Packed> inputs, DomainId id, Coverage coverage);
 
+  /// `count` inputs from index `first` on, starting over at index `end`. They are for one batch, and do not ascend.
+  Domain cycle(std::uint64_t first, std::uint64_t count, std::uint64_t end) const;
+
   const DomainId& id() const { return id_; }
   Coverage coverage() const { return coverage_; }
   std::uint64_t size() const { return size_; }

@@ -151,7 +151,8 @@ class Worker {
       } else {
         tally_.add_deviation(seen, verdict, what_.operation.signature, input, want);
         if (what_.operation.is_another_subject) {
-          tally_.region_digests[seen.index >> region_bits_] += further_term(seen.index, seen.got, want.bits, false);
+          tally_.region_digests[seen.index >> region_bits_] += further_term(seen.index, seen.got, want.bits, 0);
+          if (!verdict.accepted) tally_.keep_other_result(seen.index, want.bits);
         }
       }
       if (by_class) {

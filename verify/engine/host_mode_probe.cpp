@@ -49,7 +49,8 @@ std::optional<std::string> wrong_when_run_again(const Sweep& what, const RunCont
     const std::uint64_t got = load_bits(type, again.data(), i);
     if (got == load_bits(type, want.data(), i)) continue;
     if (judge(type, what.rules, got, what.operation.expect(domain.at(i), what.rules)).accepted) continue;
-    return fmt::format("does not repeat itself: run again, input {:#x} gives {}", domain.at(i), hex_text(type, got));
+    return fmt::format("does not repeat itself: run again in a batch of {}, input {:#x} gives {}", domain.size(),
+                       domain.at(i), hex_text(type, got));
   }
   return std::nullopt;
 }

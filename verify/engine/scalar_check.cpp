@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -30,10 +31,6 @@ void confirm_with_oracle(const Sweep& what, const Tally& tally) {
   };
   const auto disagree = [&](Observation seen, const char* verdict) {
     const Witness witness = describe_case(what, seen);
-    if (what.operation.is_another_subject) {
-      throw std::runtime_error(fmt::format(
-          "the other implementation gives another result for input {:#x} when run alone", what.domain.at(seen.index)));
-    }
     throw std::logic_error(
         fmt::format("halfcheck's own fault: the sweep {} {} for input {:#x}, but the oracle gives {}", verdict,
                     witness.got.bits, what.domain.at(seen.index), witness.want.bits));
@@ -53,6 +50,18 @@ void confirm_with_oracle(const Sweep& what, const Tally& tally) {
   }
 }
 
+/// An equivalence has no oracle, and either side's result may depend on its batch. So a case is held against the
+/// other's result alone, and failing that, both are run alone.
+void confirm_equivalence(const Sweep& what, const Tally& tally, const RunContext& context) {
+  if (!tally.is_clean()) return;
+  for (const Observation& seen : tally.resampled) {
+    const Packed input = what.domain.at(seen.index);
+    const std::uint64_t other = what.operation.expect(input, what.rules).bits;
+    if (other == seen.got || other == run_alone(what.operation, what.subject, input, context)) continue;
+    throw std::runtime_error(fmt::format("the two agree in the sweep, but not on input {:#x} when run alone", input));
+  }
+}
+
 void copy_regions(const Domain& domain, const Tally& tally, Result& result) {
   result.region_size = std::uint64_t{1} << region_bits(domain.size());
   const std::uint64_t regions = (domain.size() + result.region_size - 1) / result.region_size;
@@ -65,8 +74,12 @@ void add_witnesses(const Sweep& what, const Tally& tally, const RunContext& cont
     return run_alone(what.operation, what.subject, what.domain.at(index), context);
   };
   for (const Observation& seen : tally.witnesses) {
-    result.witnesses.push_back(describe_case(what, seen));
-    result.witnesses.back().context_dependent = tally.unwritten == 0 && alone(seen.index) != seen.got;
+    Witness& witness = result.witnesses.emplace_back(describe_case(what, seen));
+    witness.context_dependent = tally.unwritten == 0 && alone(seen.index) != seen.got;
+    if (!what.operation.is_another_subject) continue;
+    const auto in_its_batch = show(what.operation.signature.result, tally.other_results.at(seen.index));
+    witness.context_dependent = witness.context_dependent || in_its_batch.bits != witness.want.bits;
+    witness.want = in_its_batch;
   }
   if (!tally.worst) return;
   // The tally keeps the worst error but not its result, which may be a right one when it is computed alone.
@@ -82,13 +95,25 @@ bool visits_every_input(const ScalarCheck& check, const RunOptions& options) {
   return check.id() == "f16_fma/cuda/__hfma" || std::ranges::count(options.all_triples, check.id()) != 0;
 }
 
+/// Whether a subject with integer results uses its freedom not to saturate, in its body or in its tails.
+bool is_judged_in_range_only(const Sweep& all, const RunContext& context) {
+  const Range range{0, all.domain.size()};
+  Tally tally = sweep(all, range, context);
+  if (!tally.is_clean() || tally.cases != range.size()) return true;
+  // A tail that is wrong in range keeps the domain that showed it, since another has other short batches.
+  const std::vector<Packed> wrong = run_short_batches(all, range, context, tally).newly_wrong;
+  return !wrong.empty() && std::ranges::none_of(wrong, [&](Packed input) {
+    return is_in_range(all.operation.signature, input, all.rules.rounding);
+  });
+}
+
 Domain domain_of(const ScalarCheck& check, RunContext& context, Result& result) {
   const Signature& signature = check.operation->signature;
   const RunOptions& options = context.options;
   const Rules& rules = check.contract.rules;
   if (check.contract.in_range_only) return in_range_domain(signature, rules.rounding);
   if (check.contract.is_free_out_of_range &&
-      !follows({*check.operation, rules, Domain::all(signature), check.subject}, rules, context)) {
+      is_judged_in_range_only({*check.operation, rules, Domain::all(signature), check.subject}, context)) {
     result.notes.emplace_back(
         "NaN and numbers out of range, which IEEE 754 leaves open, are left out; "
         "--out-of-range saturate judges them");
@@ -137,7 +162,11 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   const ShortBatches tails = is_swept ? run_short_batches(what, range, context, tally) : ShortBatches{};
   copy_counts(tally, check.operation->signature.result, result);
   copy_regions(domain, tally, result);
-  confirm_with_oracle(what, tally);
+  if (check.operation->is_another_subject) {
+    confirm_equivalence(what, tally, context);
+  } else {
+    confirm_with_oracle(what, tally);
+  }
   add_witnesses(what, tally, context, result);
   result.status = tally.is_clean() ? Status::pass : Status::fail;
 
@@ -148,12 +177,12 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   if (tally.resampled.empty()) throw std::logic_error("the sweep kept no case for the oracle to judge again");
   set_coverage(share, context.options.shard, result);
 
-  if (tails.new_mismatches != 0 && tally.unwritten == 0 && !tally.overran) {
+  if (!tails.newly_wrong.empty() && tally.unwritten == 0 && !tally.overran) {
     result.diagnosis = tails.diagnosis();
   } else if (!tally.is_clean()) {
     Diagnosis diagnosis = diagnose(what, tally, result.witnesses, context);
     result.diagnosis = std::move(diagnosis.cause);
-    if (check.known_deviation && tails.new_mismatches == 0 && is_waived(*check.known_deviation, what, tally, context)) {
+    if (check.known_deviation && tails.newly_wrong.empty() && is_waived(*check.known_deviation, what, tally, context)) {
       result.status = Status::waived;
       result.reason = check.known_deviation->reason;
     } else {

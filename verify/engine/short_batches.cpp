@@ -1,8 +1,10 @@
 #include "verify/engine/short_batches.hpp"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <map>
-#include <set>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -32,20 +34,26 @@ struct Seen {
   }
 };
 
+std::size_t longest_batch(const ShortPlan& plan) {
+  return std::max(plan.size, std::ranges::max(plan.batches, {}, &Range::size).size());
+}
+
 /// Runs one stretch of a plan at a time, and judges its results.
 class Stretch {
  public:
   Stretch(const Sweep& what, const ShortPlan& plan, const RunContext& context)
       : what_(what),
-        spread_(&plan.spread),
+        plan_(&plan),
         type_(what.operation.signature.result),
         isa_(context.options.isa),
-        runner_(what.operation.signature, what.subject, plan.size, context),
-        want_(plan.size * type_.bytes()) {}
+        runner_(what.operation.signature, what.subject, longest_batch(plan), context),
+        want_(longest_batch(plan) * type_.bytes()) {}
 
   void run(Range batch) {
     batch_ = batch;
-    Batch operands = runner_.load(*spread_, batch.first, batch.size());
+    cycle_.reset();
+    if (batch.end > plan_->size) cycle_ = plan_->spread.cycle(batch.first, batch.size(), plan_->size);
+    Batch operands = load();
     operands.results = want_.data();
     {
       const HostModeScope mode;
@@ -53,23 +61,28 @@ class Stretch {
     }
     run_subject(first_fill, got_);
     if (what_.subject.lend) return;  // it never sees a fill
-    runner_.load(*spread_, batch.first, batch.size());
+    load();
     run_subject(second_fill, again_);
   }
 
-  Answer answer(std::uint64_t position) const {
-    const std::size_t i = position - batch_.first;
+  /// Where case `i` of the batch is in the plan.
+  std::uint64_t position_of(std::size_t i) const {
+    return cycle_ ? (batch_.first + i) % plan_->size : batch_.first + i;
+  }
+
+  Answer answer(std::size_t i) const {
     const std::uint64_t want = bits(want_, i);
     // An unwritten result becomes the fill whose sign is wrong, as in the sweep.
     const bool takes_second = is_unwritten(i) && (want & type_.top_bit()) != 0;
     return {bits(takes_second ? again_ : got_, i), want};
   }
 
-  Seen at(std::uint64_t position) const {
-    const auto [got, want] = answer(position);
-    Seen seen{.got = got, .length = batch_.size(), .is_unwritten = is_unwritten(position - batch_.first)};
-    seen.want = what_.operation.is_another_subject ? Expectation{.bits = want, .unrounded = to_double(type_, want)}
-                                                   : what_.operation.expect(spread_->at(position), what_.rules);
+  Seen at(std::size_t i) const {
+    const auto [got, want] = answer(i);
+    Seen seen{.got = got, .length = batch_.size(), .is_unwritten = is_unwritten(i)};
+    seen.want = what_.operation.is_another_subject
+                    ? Expectation{.bits = want, .unrounded = to_double(type_, want)}
+                    : what_.operation.expect(plan_->spread.at(position_of(i)), what_.rules);
     seen.verdict = judge(type_, what_.rules, seen.got, seen.want);
     return seen;
   }
@@ -77,6 +90,10 @@ class Stretch {
   bool overran() const { return overran_; }
 
  private:
+  const Batch& load() {
+    return cycle_ ? runner_.load(*cycle_, 0, batch_.size()) : runner_.load(plan_->spread, batch_.first, batch_.size());
+  }
+
   void run_subject(std::byte fill, std::vector<std::byte>& results) {
     const HostModeScope mode;
     overran_ |= !runner_.run(fill);
@@ -92,11 +109,12 @@ class Stretch {
   }
 
   Sweep what_;
-  const Domain* spread_;
+  const ShortPlan* plan_;
   Type type_;
   Isa isa_;
   BatchRunner runner_;
   Range batch_{};
+  std::optional<Domain> cycle_;  // the batch's inputs, if they go round the end of the spread
   std::vector<std::byte> want_, got_, again_;
   bool overran_ = false;
 };
@@ -117,19 +135,20 @@ class Amendment {
   }
 
   void observe(const Stretch& stretch, Range batch) {
-    for (std::uint64_t position = batch.first; position < batch.end; ++position) {
-      const Answer answer = stretch.answer(position);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const std::uint64_t position = stretch.position_of(i);
+      const Answer answer = stretch.answer(i);
       if (answer == long_[position] || !is_ours(position)) continue;
-      const Seen seen = stretch.at(position);
+      const Seen seen = stretch.at(i);
       if (seen.verdict.same && !deviant_.contains(position)) continue;  // at most, NaNs differ in their bits
-      differing_.emplace(position, answer);
+      add_term(position, answer, batch.size(), digests_);
       Deviant& kept = deviant_.try_emplace(position, Deviant{seen, {}}).first->second;
       if (seen.is_worse_than(kept.worst)) kept.worst = seen;
     }
   }
 
   ShortBatches apply(Tally& tally) const {
-    for (const auto& [position, answer] : differing_) add_to_digest(position, answer, tally);
+    std::ranges::transform(tally.region_digests, digests_, tally.region_digests.begin(), std::plus{});
     const std::vector<Observation> witnesses = tally.witnesses;
     const bool lists_all = tally.mismatches <= max_witnesses;
     ShortBatches found;
@@ -144,15 +163,18 @@ class Amendment {
       const bool was_right =
           is_listed ? std::ranges::count(witnesses, index, &Observation::index) == 0 : deviant.in_long_batch.accepted;
       if (!was_right || tally.mismatches == tally.cases) continue;
-      if (!deviant.in_long_batch.accepted) add_to_digest(position, long_[position], tally);
+      if (!deviant.in_long_batch.accepted) add_term(position, long_[position], plan_->size, tally.region_digests);
       add_mismatch(index, deviant, tally);
-      found.length = found.new_mismatches++ == 0 ? deviant.worst.length : std::min(found.length, deviant.worst.length);
+      found.length = found.newly_wrong.empty() ? deviant.worst.length : std::min(found.length, deviant.worst.length);
+      found.newly_wrong.push_back(what_.domain.at(index));
       found.repeats = found.repeats && deviant.in_long_batch.accepted;
     }
     return found;
   }
 
  private:
+  using Digests = std::array<std::uint64_t, max_regions>;
+
   struct Deviant {
     Seen worst;
     Verdict in_long_batch;
@@ -160,10 +182,10 @@ class Amendment {
 
   bool is_ours(std::uint64_t position) const { return plan_->index_of(position) - range_.first < range_.size(); }
 
-  void add_to_digest(std::uint64_t position, Answer answer, Tally& tally) const {
+  void add_term(std::uint64_t position, Answer answer, std::uint64_t length, Digests& digests) const {
     const std::uint64_t index = plan_->index_of(position);
-    tally.region_digests.at(index >> region_bits(what_.domain.size())) +=
-        further_term(index, answer.first, what_.operation.is_another_subject ? answer.second : 0, true);
+    digests.at(index >> region_bits(what_.domain.size())) +=
+        further_term(index, answer.first, what_.operation.is_another_subject ? answer.second : 0, length);
   }
 
   void add_mismatch(std::uint64_t index, const Deviant& deviant, Tally& tally) const {
@@ -175,6 +197,7 @@ class Amendment {
     const Packed input = what_.domain.at(index);
     const Seen& seen = deviant.worst;
     tally.add_deviation({index, seen.got}, seen.verdict, signature, input, seen.want);
+    if (what_.operation.is_another_subject) tally.keep_other_result(index, seen.want.bits);
     if (counts_by_class(signature)) {
       ++tally.by_class.at(static_cast<std::size_t>(signature.operands[0].format.classify(input))).mismatches;
     }
@@ -184,9 +207,9 @@ class Amendment {
   Sweep what_;
   const ShortPlan* plan_;
   Range range_;
-  std::vector<Answer> long_;                              // all are by position in the plan
-  std::map<std::uint64_t, Deviant> deviant_;              // where some result is not the expected one
-  std::set<std::pair<std::uint64_t, Answer>> differing_;  // from the long batch
+  std::vector<Answer> long_;                  // all are by position in the plan
+  std::map<std::uint64_t, Deviant> deviant_;  // where some result is not the expected one
+  Digests digests_{};                         // of each result that is not the long batch's
 };
 
 }  // namespace

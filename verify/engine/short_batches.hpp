@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "verify/engine/sweep.hpp"
 
@@ -11,9 +12,9 @@
 namespace halfcheck::verify {
 
 struct ShortBatches {
-  std::uint64_t new_mismatches = 0;  ///< Inputs that the sweep had seen right.
-  std::size_t length = 0;            ///< The shortest batch that got one of them wrong.
-  bool repeats = true;               ///< False if one of them is now wrong in a long batch too.
+  std::vector<Packed> newly_wrong{};  ///< Inputs that the sweep had seen right.
+  std::size_t length = 0;             ///< The shortest batch that got one of them wrong.
+  bool repeats = true;                ///< False if one of them is now wrong in a long batch too.
   bool was_interrupted = false;
 
   std::string diagnosis() const;

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
+#include <utility>
 
 #include "verify/domain/boundaries.hpp"
+#include "verify/engine/subject.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
 constexpr std::uint64_t widest_vector = 64;
+constexpr std::uint64_t large_array = 4096;
 constexpr std::uint64_t largest_spread = 65536;
 constexpr std::size_t specials = 12;
 /// They are few, since a tracing framework compiles for each.
@@ -78,6 +81,74 @@ std::vector<std::uint64_t> spread_indices(const Signature& signature, const Doma
   return inputs;
 }
 
+/// Cuts a plan's spread into batches.
+class Cutter {
+ public:
+  Cutter(const ShortPlan& plan, std::size_t calls) : plan_(&plan), size_(plan.size), calls_(calls) {}
+
+  std::vector<Range> cut(const std::vector<Packed>& special) && {
+    for (const Packed input : special) {
+      const std::uint64_t last = index_near(plan_->spread, size_, input);
+      add(last, next_odd_length());
+      if (!is_thorough()) continue;
+      add(last, 2 * widest_vector - 1);
+      add(last, large_array + widest_vector - 1);
+    }
+    const std::uint64_t others = calls_ >= size_ ? size_ : calls_ - special.size();
+    for (std::uint64_t n = 0; n < others; ++n) {
+      const std::uint64_t last = in_stratum(n, others);
+      const std::uint64_t length = next_odd_length();
+      add(last, length);
+      if (is_thorough()) add(last, widest_vector + length);
+    }
+    add_remainders();
+    add_large_arrays();
+    return std::move(batches_);
+  }
+
+ private:
+  /// An array too small for a whole vector may take a third path, so an input must also end one that has some.
+  bool is_thorough() const { return calls_ >= Subject::fewer_short_batches; }
+  /// Near 1 and -1 if the spread is of all halves. A fault seldom leaves the results there right.
+  std::array<std::uint64_t, 2> telling_ends() const { return {(size_ * 15 / 64 - 1) | 1, (size_ * 47 / 64 - 1) | 1}; }
+
+  void add(std::uint64_t last, std::uint64_t length) {
+    const std::uint64_t first = (last + size_ - (length - 1) % size_) % size_;
+    batches_.push_back({first, first + length});
+  }
+  std::uint64_t next_odd_length() { return odd_lengths.at(turn_++ % odd_lengths.size()); }
+  std::uint64_t in_stratum(std::uint64_t n, std::uint64_t strata) {
+    const Range stratum{n * size_ / strata, (n + 1) * size_ / strata};
+    return stratum.first + draws_.below(std::max<std::uint64_t>(stratum.size(), 1));
+  }
+
+  /// Each remainder may have code of its own.
+  void add_remainders() {
+    for (std::size_t round = 0; round <= calls_ / 1024; ++round) {
+      for (std::uint64_t length = 2; length <= std::min<std::uint64_t>(widest_vector, calls_ / 8); ++length) {
+        add(draws_.below(size_), length);
+      }
+    }
+    if (!is_thorough()) return;
+    for (std::uint64_t remainder = 1; remainder < widest_vector; ++remainder) {
+      for (const std::uint64_t end : telling_ends()) add(end - 1, large_array + remainder);
+      add(draws_.below(size_), large_array + remainder);
+    }
+  }
+
+  void add_large_arrays() {
+    for (std::uint64_t n = 0; n < calls_ / 32; ++n) add(in_stratum(n, calls_ / 32), n % 2 == 0 ? 255 : 1023);
+    for (const std::uint64_t end : telling_ends()) add(end - 1, end);
+  }
+
+  const ShortPlan* plan_;
+  std::uint64_t size_;
+  std::size_t calls_;
+  std::size_t turn_ = 0;
+  Draws draws_{0};
+  std::vector<Range> batches_;
+};
+
 }  // namespace
 
 ShortPlan plan_short_batches(const Signature& signature, const Domain& domain, std::size_t calls) {
@@ -94,31 +165,7 @@ ShortPlan plan_short_batches(const Signature& signature, const Domain& domain, s
     plan.spread = Domain::of(signature, std::move(inputs), {.name = "spread"}, Coverage::sampled);
   }
 
-  const auto add = [&](std::uint64_t last, std::uint64_t length) {
-    plan.batches.push_back({length <= last + 1 ? last + 1 - length : last, last + 1});
-  };
-  const auto odd_length = [&] { return odd_lengths.at(plan.batches.size() % odd_lengths.size()); };
-  Draws draws(0);
-  const auto in_stratum = [&](std::uint64_t n, std::uint64_t strata) {
-    const Range stratum{n * plan.size / strata, (n + 1) * plan.size / strata};
-    return stratum.first + draws.below(std::max<std::uint64_t>(stratum.size(), 1));
-  };
-  for (const Packed input : special) add(index_near(plan.spread, plan.size, input), odd_length());
-  const std::uint64_t others = calls >= plan.size ? plan.size : calls - special.size();
-  for (std::uint64_t n = 0; n < others; ++n) add(in_stratum(n, others), odd_length());
-
-  // Each remainder may have code of its own.
-  for (std::size_t round = 0; round <= calls / 1024; ++round) {
-    for (std::uint64_t length = 2; length <= std::min<std::uint64_t>(widest_vector, calls / 8); ++length) {
-      add(length - 1 + draws.below(plan.size - length + 1), length);
-    }
-  }
-  // So may the tail of a large array. The longest two end near 1 and -1 if the spread is of all halves.
-  for (std::uint64_t n = 0; n < calls / 32; ++n) add(in_stratum(n, calls / 32), n % 2 == 0 ? 255 : 1023);
-  for (const std::uint64_t part : {15, 47}) {
-    const std::uint64_t length = (plan.size * part / 64 - 1) | 1;
-    add(length - 1, length);
-  }
+  plan.batches = Cutter(plan, calls).cut(special);
   return plan;
 }
 

@@ -14,12 +14,13 @@ struct ShortPlan {
   Domain spread;                       ///< All of a domain of up to 2^16 inputs, or special values and a sample.
   std::uint64_t size = 0;              ///< How much of `spread` is used. As one batch, that much has no tail.
   std::vector<std::uint64_t> indices;  ///< Of each input of `spread` in the domain. Empty if they are its own.
-  std::vector<Range> batches;          ///< Stretches of `spread`.
+  std::vector<Range> batches;          ///< Stretches of `spread`, which starts over at `size`.
 
   std::uint64_t index_of(std::uint64_t position) const { return indices.empty() ? position : indices[position]; }
 };
 
-/// About `calls` batches. Each but a few has an odd length, so that its last input is in the tail of any vector loop.
+/// About `calls` inputs each end a batch of odd length, which puts them in the tail of any vector loop. The digest of a
+/// subject whose tails differ depends on the plan, and baselines and waivers hold such digests.
 ShortPlan plan_short_batches(const Signature& signature, const Domain& domain, std::size_t calls);
 
 }  // namespace halfcheck::verify

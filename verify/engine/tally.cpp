@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <numeric>
 
 namespace halfcheck::verify {
@@ -29,6 +30,11 @@ void Tally::add_witness(Observation observation) {
   if (witnesses.size() > max_witnesses) witnesses.pop_back();
 }
 
+void Tally::keep_other_result(std::uint64_t index, std::uint64_t bits) {
+  other_results.emplace(index, bits);
+  if (other_results.size() > max_witnesses) other_results.erase(std::prev(other_results.end()));
+}
+
 void Tally::consider_worst(WorstCase candidate) {
   if (!worst || candidate.ulp > worst->ulp || (candidate.ulp == worst->ulp && candidate.index < worst->index)) {
     worst = candidate;
@@ -52,6 +58,7 @@ void Tally::merge(const Tally& other) {
     return ClassCount{a.cases + b.cases, a.mismatches + b.mismatches};
   });
   for (const Observation& witness : other.witnesses) add_witness(witness);
+  for (const auto& [index, bits] : other.other_results) keep_other_result(index, bits);
   if (other.resampled.empty()) return;
   resampled.insert(resampled.end(), other.resampled.begin(), other.resampled.end());
   std::ranges::sort(resampled, {}, &Observation::index);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -52,13 +53,15 @@ struct Tally {
   std::array<std::uint32_t, map_words> failure_map{};
   std::array<float, error_bins> errors{};  ///< The largest in each bin, among results that are not the expected one.
 
-  std::vector<Observation> witnesses;  ///< The mismatches of lowest index, in order.
-  std::vector<Observation> resampled;  ///< The cases that Resample chose, in order.
+  std::vector<Observation> witnesses;                    ///< The mismatches of lowest index, in order.
+  std::vector<Observation> resampled;                    ///< The cases that Resample chose, in order.
+  std::map<std::uint64_t, std::uint64_t> other_results;  ///< In an equivalence, for the index of each witness.
 
   /// Counts what `verdict` says about a result that is not the expected one.
   void add_deviation(Observation observation, const Verdict& verdict, const Signature& signature, Packed input,
                      const Expectation& want);
   void add_witness(Observation observation);
+  void keep_other_result(std::uint64_t index, std::uint64_t bits);
   void consider_worst(WorstCase candidate);
   void merge(const Tally& other);
 
