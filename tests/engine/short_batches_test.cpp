@@ -1,10 +1,13 @@
 // Subjects whose code for tails is not their code for whole vectors.
+#include <numeric>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include <gmock/gmock.h>
 
 #include "tests/support/checks.hpp"
+#include "verify/domain/levels.hpp"
 #include "verify/engine/equivalence.hpp"
 #include "verify/engine/short_plan.hpp"
 
@@ -142,7 +145,41 @@ TEST(ShortBatches, ATailNeedNotSaturateUnlessTheContractSaysSo) {
   EXPECT_EQ(open.status, Status::pass);
   EXPECT_EQ(open.coverage, Coverage::boundary);
   EXPECT_EQ(check("f16_to_i16", wrapping_and_wrong_at(0x7c00)).status, Status::fail);
-  EXPECT_EQ(check("f16_to_i16", wrapping_and_wrong_at(0xbc00), {.is_free_out_of_range = true}).status, Status::fail);
+  const Result wrong = check("f16_to_i16", wrapping_and_wrong_at(0xbc00), {.is_free_out_of_range = true});
+  EXPECT_EQ(wrong.status, Status::fail);
+  EXPECT_EQ(wrong.mismatches, 1U);
+}
+
+TEST(ShortBatches, TheLastInputOfADomainOfOddSizeMeetsBothTheBodyAndTheTail) {
+  const Operation& operation = operation_named("bf16_to_i16");
+  const Domain domain = in_range_domain(operation.signature, Rounding::nearest_even);
+  ASSERT_EQ(domain.size() % 2, 1U);
+  const auto right = [&](Half a) { return static_cast<Half>(operation.expect(a, {}).bits); };
+  const auto wrong = [&](Half a) -> Half { return a == domain.at(domain.size() - 1) ? 7 : right(a); };
+  const auto mismatches = [](auto body, auto tail) {
+    const Subject subject = vectorised(8, body, [=](Half a, Half& out) { out = tail(a); });
+    return check("bf16_to_i16", subject, {.in_range_only = true}).mismatches;
+  };
+  EXPECT_EQ(mismatches(right, right), 0U);
+  EXPECT_EQ(mismatches(wrong, right), 1U);
+  EXPECT_EQ(mismatches(right, wrong), 1U);
+}
+
+TEST(ShortPlan, EachInputOfASmallDomainEndsBothKindsOfOddBatch) {
+  const Signature& signature = operation_named("f16_neg").signature;
+  for (const std::size_t size : {1, 2, 63, 65, 1001}) {
+    std::vector<Packed> inputs(size);
+    std::iota(inputs.begin(), inputs.end(), 0x3000);
+    const Domain domain = Domain::of(signature, inputs, {}, Coverage::given);
+    const ShortPlan plan = plan_short_batches(signature, domain, Subject::fewer_short_batches);
+    std::set<std::pair<Packed, bool>> ends;
+    for (const Range batch : plan.batches) {
+      ASSERT_LT(batch.first, size);
+      if (batch.size() % 2 == 0 || batch.size() > 127) continue;
+      ends.emplace(plan.spread.at((batch.end - 1) % plan.size), batch.size() > 64);
+    }
+    EXPECT_EQ(ends.size(), 2 * size);
+  }
 }
 
 TEST(ShortBatches, TheDigestTellsAFaultOfTheTailFromOneOfTheBodyAndOfBoth) {

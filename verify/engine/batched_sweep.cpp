@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <optional>
 
 #include "verify/engine/batch_runner.hpp"
 #include "verify/engine/parallel.hpp"
 #include "verify/engine/scan.hpp"
+#include "verify/engine/short_plan.hpp"
 #include "verify/engine/sweep.hpp"
 #include "verify/numbers/host_mode.hpp"
 
@@ -28,7 +30,7 @@ class Worker {
       : what_(what),
         type_(what.operation.signature.result),
         isa_(context.options.isa),
-        capacity_(std::min<std::uint64_t>(batch_size(what.subject), what.domain.size())),
+        capacity_(std::min<std::uint64_t>(batch_size(what.subject), in_whole_vectors(what.domain.size()))),
         region_bits_(region_bits(what.domain.size())),
         resample_(context.options.shard.resample(what.domain.size(), context.options.seed)),
         runner_(what.operation.signature, what.subject, capacity_, context),
@@ -53,6 +55,13 @@ class Worker {
     bool holds_fill = false;
   };
 
+  /// The last batch is filled up with inputs from the start, or its own last ones would meet only the code for tails.
+  const Batch& load() {
+    const std::uint64_t length = what_.subject.short_batches == 0 ? batch_.size() : in_whole_vectors(batch_.size());
+    if (length == batch_.size()) return runner_.load(what_.domain, batch_.first, length);
+    return runner_.load(filled_up_.emplace(what_.domain.cycle(batch_.first, length, what_.domain.size())), 0, length);
+  }
+
   /// Moves the results of the batch from index `first` on to the front.
   void drop_before(std::uint64_t first, std::byte* results) const {
     if (first == batch_.first) return;
@@ -62,7 +71,7 @@ class Worker {
   /// A batch is run whole even where a shard ends in it, so that shards see what the unsplit run does.
   void check_batch(std::uint64_t first, std::size_t count) {
     // The reference goes first, so that a subject that writes to its operands cannot change what is expected.
-    Batch operands = runner_.load(what_.domain, batch_.first, batch_.size());
+    Batch operands = load();
     operands.results = want_.host();
     const std::uint32_t rounding_error = what_.operation.expect_batch(operands, what_.rules, isa_);
     tally_.overran |= !runner_.run(first_fill);
@@ -109,7 +118,7 @@ class Worker {
   void run_with_second_fill(std::uint64_t first, std::size_t count) {
     const std::size_t bytes = count * type_.bytes();
     first_results_.assign(runner_.results(), runner_.results() + bytes);
-    runner_.load(what_.domain, batch_.first, batch_.size());
+    load();
     tally_.overran |= !runner_.run(second_fill);
     drop_before(first, runner_.results());
     if (std::memcmp(first_results_.data(), runner_.results(), bytes) == 0) return;
@@ -181,6 +190,7 @@ class Worker {
   Resample resample_;
   BatchRunner runner_;
   Range batch_{};
+  std::optional<Domain> filled_up_;
   GuardedBuffer want_;
   std::vector<std::byte> first_results_;
   Tally tally_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -95,16 +96,26 @@ bool visits_every_input(const ScalarCheck& check, const RunOptions& options) {
   return check.id() == "f16_fma/cuda/__hfma" || std::ranges::count(options.all_triples, check.id()) != 0;
 }
 
+/// The inputs that are wrong in short batches alone, or nothing if the sweep itself does not pass.
+std::optional<std::vector<Packed>> wrong_only_in_tails(const Sweep& what, const RunContext& context) {
+  const Range range{0, what.domain.size()};
+  Tally tally = sweep(what, range, context);
+  if (!tally.is_clean() || tally.cases != range.size()) return std::nullopt;
+  return run_short_batches(what, range, context, tally).newly_wrong;
+}
+
 /// Whether a subject with integer results uses its freedom not to saturate, in its body or in its tails.
 bool is_judged_in_range_only(const Sweep& all, const RunContext& context) {
-  const Range range{0, all.domain.size()};
-  Tally tally = sweep(all, range, context);
-  if (!tally.is_clean() || tally.cases != range.size()) return true;
-  // A tail that is wrong in range keeps the domain that showed it, since another has other short batches.
-  const std::vector<Packed> wrong = run_short_batches(all, range, context, tally).newly_wrong;
-  return !wrong.empty() && std::ranges::none_of(wrong, [&](Packed input) {
-    return is_in_range(all.operation.signature, input, all.rules.rounding);
-  });
+  const Signature& signature = all.operation.signature;
+  const auto wrong = wrong_only_in_tails(all, context);
+  if (!wrong) return true;
+  const auto is_inside = [&](Packed input) { return is_in_range(signature, input, all.rules.rounding); };
+  if (std::ranges::all_of(*wrong, is_inside)) return false;
+  if (std::ranges::none_of(*wrong, is_inside)) return true;
+  // The smaller domain has other short batches, and the fault in range must not be lost with the change.
+  const Domain inside = in_range_domain(signature, all.rules.rounding);
+  const auto still_wrong = wrong_only_in_tails({all.operation, all.rules, inside, all.subject}, context);
+  return !still_wrong || !still_wrong->empty();
 }
 
 Domain domain_of(const ScalarCheck& check, RunContext& context, Result& result) {

@@ -35,7 +35,7 @@ struct Seen {
 };
 
 std::size_t longest_batch(const ShortPlan& plan) {
-  return std::max(plan.size, std::ranges::max(plan.batches, {}, &Range::size).size());
+  return std::max(in_whole_vectors(plan.size), std::ranges::max(plan.batches, {}, &Range::size).size());
 }
 
 /// Runs one stretch of a plan at a time, and judges its results.
@@ -228,7 +228,7 @@ ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext&
 
   const HostModeScope mode;
   Stretch stretch(what, plan, context);
-  stretch.run({0, plan.size});
+  stretch.run({0, in_whole_vectors(plan.size)});
   Amendment amendment(what, plan, range, stretch);
   for (const Range batch : plan.batches) {
     if (context.is_interrupted()) return {.was_interrupted = true};

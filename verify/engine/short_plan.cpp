@@ -11,7 +11,6 @@
 namespace halfcheck::verify {
 namespace {
 
-constexpr std::uint64_t widest_vector = 64;
 constexpr std::uint64_t large_array = 4096;
 constexpr std::uint64_t largest_spread = 65536;
 constexpr std::size_t specials = 12;
@@ -110,7 +109,10 @@ class Cutter {
   /// An array too small for a whole vector may take a third path, so an input must also end one that has some.
   bool is_thorough() const { return calls_ >= Subject::fewer_short_batches; }
   /// Near 1 and -1 if the spread is of all halves. A fault seldom leaves the results there right.
-  std::array<std::uint64_t, 2> telling_ends() const { return {(size_ * 15 / 64 - 1) | 1, (size_ * 47 / 64 - 1) | 1}; }
+  std::array<std::uint64_t, 2> telling_ends() const {
+    const auto odd_below = [](std::uint64_t end) { return (std::max<std::uint64_t>(end, 1) - 1) | 1; };
+    return {odd_below(size_ * 15 / 64), odd_below(size_ * 47 / 64)};
+  }
 
   void add(std::uint64_t last, std::uint64_t length) {
     const std::uint64_t first = (last + size_ - (length - 1) % size_) % size_;
@@ -152,8 +154,7 @@ class Cutter {
 }  // namespace
 
 ShortPlan plan_short_batches(const Signature& signature, const Domain& domain, std::size_t calls) {
-  // The few inputs beyond were in the tail of the sweep's own last batch.
-  ShortPlan plan{domain, domain.size() / widest_vector * widest_vector, {}, {}};
+  ShortPlan plan{domain, domain.size(), {}, {}};
   if (plan.size == 0 || calls == 0) return plan;
   const std::vector<Packed> special = special_inputs(signature, calls / 2);
   if (plan.size > largest_spread) {

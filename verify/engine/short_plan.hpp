@@ -9,10 +9,17 @@
 
 namespace halfcheck::verify {
 
+inline constexpr std::uint64_t widest_vector = 64;
+
+/// The shortest batch that holds `count` inputs and has no tail.
+constexpr std::uint64_t in_whole_vectors(std::uint64_t count) {
+  return (count + widest_vector - 1) / widest_vector * widest_vector;
+}
+
 /// Which inputs of a domain a subject is given in short batches, and how they are cut.
 struct ShortPlan {
   Domain spread;                       ///< All of a domain of up to 2^16 inputs, or special values and a sample.
-  std::uint64_t size = 0;              ///< How much of `spread` is used. As one batch, that much has no tail.
+  std::uint64_t size = 0;              ///< Of `spread`.
   std::vector<std::uint64_t> indices;  ///< Of each input of `spread` in the domain. Empty if they are its own.
   std::vector<Range> batches;          ///< Stretches of `spread`, which starts over at `size`.
 
