@@ -176,7 +176,7 @@ TEST(ShortPlan, EachInputOfASmallDomainEndsBothKindsOfOddBatch) {
     for (const Range batch : plan.batches) {
       ASSERT_LT(batch.first, size);
       if (batch.size() % 2 == 0 || batch.size() > 127) continue;
-      ends.emplace(plan.spread.at((batch.end - 1) % plan.size), batch.size() > 64);
+      ends.emplace(plan.spread.at((batch.end - 1) % plan.size()), batch.size() > 64);
     }
     EXPECT_EQ(ends.size(), 2 * size);
   }
@@ -323,11 +323,11 @@ TEST(Equivalence, TheDigestChangesWithTheOtherImplementation) {
 TEST(ShortPlan, EveryPairOfSpecialValuesEndsABatchOfOddLength) {
   const Signature& signature = operation_named("f16_add").signature;
   const ShortPlan plan = plan_short_batches(signature, Domain::all(signature), Subject::fewer_short_batches);
-  EXPECT_EQ(plan.size % 64, 0U);
+  EXPECT_EQ(plan.size() % 64, 0U);
   std::set<Packed> last;
   for (const Range batch : plan.batches) {
-    ASSERT_LT(batch.first, plan.size);
-    if (batch.size() % 2 == 1) last.insert(plan.spread.at((batch.end - 1) % plan.size));
+    ASSERT_LT(batch.first, plan.size());
+    if (batch.size() % 2 == 1) last.insert(plan.spread.at((batch.end - 1) % plan.size()));
   }
   for (const Packed a : {0x0000, 0x8000, 0x0003, 0x7c00, 0xfc00, 0x7bff}) {
     for (const Packed b : {0x0000, 0x8000, 0x8001, 0x7c00, 0xbc00}) EXPECT_TRUE(last.contains(a << 16 | b));

@@ -32,10 +32,12 @@ BatchRunner::BatchRunner(const Signature& signature, const Subject& subject, std
 
 const Batch& BatchRunner::load(const Domain& domain, std::uint64_t first, std::size_t count) {
   on_host_.count = on_target_.count = count;
-  on_host_.domain = &domain;
-  on_host_.first = first;
-  on_host_.consecutive = domain.is_dense();
-  for (std::size_t k = 0; k < signature_.arity; ++k) domain.fill(k, first, count, operands_[k].host(), isa_);
+  const bool goes_round = first + count > domain.size();
+  const Domain& source = goes_round ? cycle_.emplace(domain.cycle(first, count, domain.size())) : domain;
+  on_host_.domain = &source;
+  on_host_.first = goes_round ? 0 : first;
+  on_host_.consecutive = source.is_dense();
+  for (std::size_t k = 0; k < signature_.arity; ++k) source.fill(k, on_host_.first, count, operands_[k].host(), isa_);
   return on_host_;
 }
 

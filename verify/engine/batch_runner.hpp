@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "verify/device/guarded_buffer.hpp"
@@ -17,8 +18,8 @@ class BatchRunner {
  public:
   BatchRunner(const Signature& signature, const Subject& subject, std::size_t capacity, const RunContext& context);
 
-  /// Makes the operands of `count` cases from index `first` on. Returns them on the host, with no result array.
-  /// The domain must outlive the run.
+  /// Makes the operands of `count` cases from index `first` on, starting over at the domain's end. Returns them on the
+  /// host, with no result array. The domain must outlive the run.
   const Batch& load(const Domain& domain, std::uint64_t first, std::size_t count);
   /// Copies the operands that another runner has loaded.
   void load(const Batch& operands);
@@ -36,6 +37,7 @@ class BatchRunner {
   Watch* watch_;
   std::vector<GuardedBuffer> operands_;
   GuardedBuffer results_;
+  std::optional<Domain> cycle_;  // the inputs of the last batch that went round the end of its domain
   Batch on_host_;
   Batch on_target_;
 };

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
-#include <optional>
 
 #include "verify/engine/batch_runner.hpp"
 #include "verify/engine/parallel.hpp"
@@ -58,8 +57,7 @@ class Worker {
   /// The last batch is filled up with inputs from the start, or its own last ones would meet only the code for tails.
   const Batch& load() {
     const std::uint64_t length = what_.subject.short_batches == 0 ? batch_.size() : in_whole_vectors(batch_.size());
-    if (length == batch_.size()) return runner_.load(what_.domain, batch_.first, length);
-    return runner_.load(filled_up_.emplace(what_.domain.cycle(batch_.first, length, what_.domain.size())), 0, length);
+    return runner_.load(what_.domain, batch_.first, length);
   }
 
   /// Moves the results of the batch from index `first` on to the front.
@@ -190,7 +188,6 @@ class Worker {
   Resample resample_;
   BatchRunner runner_;
   Range batch_{};
-  std::optional<Domain> filled_up_;
   GuardedBuffer want_;
   std::vector<std::byte> first_results_;
   Tally tally_;

@@ -36,9 +36,6 @@ void confirm_with_oracle(const Sweep& what, const Tally& tally) {
         fmt::format("halfcheck's own fault: the sweep {} {} for input {:#x}, but the oracle gives {}", verdict,
                     witness.got.bits, what.domain.at(seen.index), witness.want.bits));
   };
-  if (tally.witnesses.size() != std::min<std::uint64_t>(tally.mismatches, max_witnesses)) {
-    throw std::logic_error("halfcheck's own fault: the witnesses do not agree with the count of mismatches");
-  }
   for (const Observation& seen : tally.witnesses) {
     if (accepted(seen)) disagree(seen, "rejected");
   }
@@ -173,6 +170,9 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   const ShortBatches tails = is_swept ? run_short_batches(what, range, context, tally) : ShortBatches{};
   copy_counts(tally, check.operation->signature.result, result);
   copy_regions(domain, tally, result);
+  if (tally.witnesses.size() != std::min<std::uint64_t>(tally.mismatches, max_witnesses)) {
+    throw std::logic_error("halfcheck's own fault: the witnesses do not agree with the count of mismatches");
+  }
   if (check.operation->is_another_subject) {
     confirm_equivalence(what, tally, context);
   } else {

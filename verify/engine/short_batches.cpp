@@ -4,7 +4,6 @@
 #include <array>
 #include <functional>
 #include <map>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -35,7 +34,7 @@ struct Seen {
 };
 
 std::size_t longest_batch(const ShortPlan& plan) {
-  return std::max(in_whole_vectors(plan.size), std::ranges::max(plan.batches, {}, &Range::size).size());
+  return std::max(in_whole_vectors(plan.size()), std::ranges::max(plan.batches, {}, &Range::size).size());
 }
 
 /// Runs one stretch of a plan at a time, and judges its results.
@@ -51,9 +50,7 @@ class Stretch {
 
   void run(Range batch) {
     batch_ = batch;
-    cycle_.reset();
-    if (batch.end > plan_->size) cycle_ = plan_->spread.cycle(batch.first, batch.size(), plan_->size);
-    Batch operands = load();
+    Batch operands = runner_.load(plan_->spread, batch.first, batch.size());
     operands.results = want_.data();
     {
       const HostModeScope mode;
@@ -61,13 +58,14 @@ class Stretch {
     }
     run_subject(first_fill, got_);
     if (what_.subject.lend) return;  // it never sees a fill
-    load();
+    runner_.load(plan_->spread, batch.first, batch.size());
     run_subject(second_fill, again_);
   }
 
   /// Where case `i` of the batch is in the plan.
   std::uint64_t position_of(std::size_t i) const {
-    return cycle_ ? (batch_.first + i) % plan_->size : batch_.first + i;
+    const std::uint64_t position = batch_.first + i;
+    return position < plan_->size() ? position : position % plan_->size();
   }
 
   Answer answer(std::size_t i) const {
@@ -90,10 +88,6 @@ class Stretch {
   bool overran() const { return overran_; }
 
  private:
-  const Batch& load() {
-    return cycle_ ? runner_.load(*cycle_, 0, batch_.size()) : runner_.load(plan_->spread, batch_.first, batch_.size());
-  }
-
   void run_subject(std::byte fill, std::vector<std::byte>& results) {
     const HostModeScope mode;
     overran_ |= !runner_.run(fill);
@@ -114,7 +108,6 @@ class Stretch {
   Isa isa_;
   BatchRunner runner_;
   Range batch_{};
-  std::optional<Domain> cycle_;  // the batch's inputs, if they go round the end of the spread
   std::vector<std::byte> want_, got_, again_;
   bool overran_ = false;
 };
@@ -125,8 +118,8 @@ class Amendment {
   /// `stretch` has just run all of the plan as one batch. The sweep kept no results but its witnesses, so that batch
   /// stands in for the sweep's own.
   Amendment(const Sweep& what, const ShortPlan& plan, Range range, const Stretch& stretch)
-      : what_(what), plan_(&plan), range_(range), long_(plan.size) {
-    for (std::uint64_t position = 0; position < plan.size; ++position) {
+      : what_(what), plan_(&plan), range_(range), long_(plan.size()) {
+    for (std::uint64_t position = 0; position < plan.size(); ++position) {
       long_[position] = stretch.answer(position);
       if (!is_ours(position) || long_[position].first == long_[position].second) continue;
       const Seen seen = stretch.at(position);
@@ -163,7 +156,7 @@ class Amendment {
       const bool was_right =
           is_listed ? std::ranges::count(witnesses, index, &Observation::index) == 0 : deviant.in_long_batch.accepted;
       if (!was_right || tally.mismatches == tally.cases) continue;
-      if (!deviant.in_long_batch.accepted) add_term(position, long_[position], plan_->size, tally.region_digests);
+      if (!deviant.in_long_batch.accepted) add_term(position, long_[position], plan_->size(), tally.region_digests);
       add_mismatch(index, deviant, tally);
       found.length = found.newly_wrong.empty() ? deviant.worst.length : std::min(found.length, deviant.worst.length);
       found.newly_wrong.push_back(what_.domain.at(index));
@@ -228,7 +221,7 @@ ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext&
 
   const HostModeScope mode;
   Stretch stretch(what, plan, context);
-  stretch.run({0, in_whole_vectors(plan.size)});
+  stretch.run({0, in_whole_vectors(plan.size())});
   Amendment amendment(what, plan, range, stretch);
   for (const Range batch : plan.batches) {
     if (context.is_interrupted()) return {.was_interrupted = true};

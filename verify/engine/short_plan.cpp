@@ -83,7 +83,7 @@ std::vector<std::uint64_t> spread_indices(const Signature& signature, const Doma
 /// Cuts a plan's spread into batches.
 class Cutter {
  public:
-  Cutter(const ShortPlan& plan, std::size_t calls) : plan_(&plan), size_(plan.size), calls_(calls) {}
+  Cutter(const ShortPlan& plan, std::size_t calls) : plan_(&plan), size_(plan.size()), calls_(calls) {}
 
   std::vector<Range> cut(const std::vector<Packed>& special) && {
     for (const Packed input : special) {
@@ -154,14 +154,13 @@ class Cutter {
 }  // namespace
 
 ShortPlan plan_short_batches(const Signature& signature, const Domain& domain, std::size_t calls) {
-  ShortPlan plan{domain, domain.size(), {}, {}};
-  if (plan.size == 0 || calls == 0) return plan;
+  ShortPlan plan{domain, {}, {}};
+  if (plan.size() == 0 || calls == 0) return plan;
   const std::vector<Packed> special = special_inputs(signature, calls / 2);
-  if (plan.size > largest_spread) {
+  if (plan.size() > largest_spread) {
     const std::size_t wanted = std::clamp<std::size_t>(8 * calls, 1024, largest_spread);
-    plan.indices = spread_indices(signature, domain, plan.size, special, wanted);
-    plan.size = plan.indices.size();
-    std::vector<Packed> inputs(plan.size);
+    plan.indices = spread_indices(signature, domain, plan.size(), special, wanted);
+    std::vector<Packed> inputs(plan.indices.size());
     std::ranges::transform(plan.indices, inputs.begin(), [&](std::uint64_t index) { return domain.at(index); });
     plan.spread = Domain::of(signature, std::move(inputs), {.name = "spread"}, Coverage::sampled);
   }

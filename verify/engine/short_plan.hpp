@@ -19,10 +19,10 @@ constexpr std::uint64_t in_whole_vectors(std::uint64_t count) {
 /// Which inputs of a domain a subject is given in short batches, and how they are cut.
 struct ShortPlan {
   Domain spread;                       ///< All of a domain of up to 2^16 inputs, or special values and a sample.
-  std::uint64_t size = 0;              ///< Of `spread`.
   std::vector<std::uint64_t> indices;  ///< Of each input of `spread` in the domain. Empty if they are its own.
-  std::vector<Range> batches;          ///< Stretches of `spread`, which starts over at `size`.
+  std::vector<Range> batches;          ///< Stretches of `spread`, which starts over at its end.
 
+  std::uint64_t size() const { return spread.size(); }
   std::uint64_t index_of(std::uint64_t position) const { return indices.empty() ? position : indices[position]; }
 };
 
