@@ -46,6 +46,21 @@ class Verdicts(VectorsTest):
         self.judge("ui32_to_f16", "FFFFFFFF 7C00 05")
         self.judge("f16_lt_quiet", "7E00 3C00 0 00")
 
+    def test_round_to_int_follows_the_rounding(self):
+        wholes = {
+            "nearest-even": (2, -2, 2),
+            "nearest-away": (3, -3, 2),
+            "toward-zero": (2, -2, 1),
+            "up": (3, -2, 2),
+            "down": (2, -3, 1),
+        }
+        for mode, results in wholes.items():
+            text = "".join(
+                f"{half_bits(x):04X} {half_bits(y):04X} 01\n" for x, y in zip((2.5, -2.5, 1.5), results, strict=True)
+            )
+            for judged_as in wholes:
+                self.judge("f16_roundToInt", text, f"--rounding={judged_as}", status=int(judged_as != mode))
+
     def test_the_contract_is_the_users(self):
         self.judge("f16_mul", "0200 3c00 0000", status=1)
         self.judge("f16_mul", "0200 3c00 0000", "--subnormals", "flush")
@@ -81,6 +96,15 @@ class Files(VectorsTest):
             plain.replace("\n", "\r"),
             "# café\n\n" + plain.replace("\n", "  # why\n \n"),
             "\n".join(line[:-3] for line in SUMS),
+            plain.replace(" ", ";"),
+            "left,right,sum,flags\n" + plain.replace(" ", ","),
+            "a,b,c\n" + plain.replace(" ", ","),
+            "A B ADD\n" + plain,
+            "sep=;\noperand 1;operand 2;a + b;flags\n" + plain.replace(" ", ";"),
+            "".join('"' + line.replace(" ", '","') + '"\r\n' for line in ["a b result flags", *SUMS]),
+            "".join(f'"{line}"\n' for line in SUMS),
+            "".join(f"x y result\n{line}\n" for line in SUMS),
+            "\n".join(" ".join(f"{int(word, 16):x}" for word in line.split()) for line in SUMS),
         ]:
             result = self.judge("f16_add", text)
             self.assertEqual((result["cases"], result["digest"]), (4, digest), text)
@@ -95,10 +119,48 @@ class Files(VectorsTest):
             (b"3f800000 3c00 4000", "4 hex digits"),
             (b"3c00 3c00 3c00 4000", "exception flags"),
             (b"3c00,3c00,,00", "field 3 is empty"),
+            (b'"3c00" "3c00" "" "00"', "field 3 is empty"),
+            (b'"3c00","3c00","40', "quote"),
+            (b"1,5;2;3", "commas and semicolons"),
+            (b"1.0 2.0 3.0", "bits"),
+            (b"left right sum", "'left'"),
             (b"3c00 " * 2000, "longer"),
             ("3c00 3c00 4000".encode("utf-16"), "UTF-16"),
         ]:
             self.assert_bad(b"3c00 3c00 4000\r\n\r\n" + line, "line 3", cause)
+
+    def test_decimals_do_not_pass_for_subnormals(self):
+        for text in [
+            b"2,3,0\n",
+            b"1 1 2",
+            b"a,b,sum\n10,20,30\n100,200,300\n",
+            b"1000 1 1001\n",
+            b"1e2 1 1e3\n",
+            b"0 0 0\n",
+        ]:
+            self.assert_bad(text, "may be a decimal")
+        for text in ["4000 4000 4400", "4000 0 4000", "0001 0001 0002", "0x1 0x1 0x2", "1 1 2\n5 5 a\n", "1 1 2 00"]:
+            self.judge("f16_add", text)
+
+    def test_no_cut_of_the_last_line_is_read_as_a_vector(self):
+        for last in [b"3c00 bc00 0000", b"0x0001,0x8001,0x0000", b"3c00 bc00 0000 00"]:
+            for length in range(1, len(last)):
+                self.assert_bad(last + b"\n" + last[:length], "line 2")
+        self.assert_bad(b"3c00 bc00 00", "cut short")
+        self.judge("f16_add", "3c00 3c00 4000\n3c00 bc00 0\n")
+        self.judge("f16_add", "1 8001 0\n3c00 3c00 4000\n3c00 bc00 0")
+
+    def test_a_bad_first_vector_or_other_columns_are_not_passed_over_as_a_header(self):
+        for first, cause in [
+            (b"fc00 fg00 fc00", "'fg00'"),
+            (b"xxxx xxxx xxxx", "'xxxx'"),
+            (b"inf inf nan", "'inf'"),
+            (b"result,a,b", "'result' in column 1"),
+            (b"b,a,result", "'b' in column 1"),
+            (b"a,b,expected,actual", "'actual' in column 4"),
+            (b",a,b,sum", "index"),
+        ]:
+            self.assert_bad(first + b"\n3c00 3c00 4000\n", "line 1", cause)
 
     def test_flags_do_not_pass_for_a_lost_result(self):
         self.assert_bad(b"3c00 bc00 0000 00\n3c00 bc00 00\n", "line 2", "missing")
@@ -121,5 +183,5 @@ class Files(VectorsTest):
         self.assert_refused(["judge", "f16_add", "--vectors", "-", "--epsilon", "1"], "--epsilon")
         self.assert_refused(["judge", "roi_pool", "--max-ulp", "1"], "--max-ulp")
         self.assert_refused(["judge", "f16_lt", "--vectors", "-", "--max-ulp", "1"], "floating")
-        self.assert_refused(["judge", "f16_roundToInt", "--vectors", "-", "--rounding", "down"], "floor")
+        self.assert_refused(["judge", "f16_rint", "--vectors", "-", "--rounding", "down"], "floor")
         self.assert_refused(["judge", "f16_add", "--vectors", "-", "--shard", "auto"], "needs a file")

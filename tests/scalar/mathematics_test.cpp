@@ -130,6 +130,7 @@ const std::map<Unary, Function>& mpfr_functions() {
       {floor, mpfr_rint_floor},
       {ceil, mpfr_rint_ceil},
       {rint, mpfr_rint_roundeven},
+      {round, mpfr_rint_round},
       {rcp, [](mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t mode) { return mpfr_ui_div(result, 1, x, mode); }},
       {sqrt, mpfr_sqrt},
       {rsqrt, reciprocal_root},

@@ -16,6 +16,7 @@ enum class Unary : std::uint8_t {
   floor,
   ceil,
   rint,
+  round,
   rcp,
   sqrt,
   rsqrt,
@@ -39,9 +40,9 @@ enum class Unary : std::uint8_t {
 };
 
 inline constexpr std::array<std::string_view, static_cast<std::size_t>(Unary::gelu_tanh) + 1> unary_names{
-    "identity", "neg", "abs",  "trunc", "floor",   "ceil", "rint",     "rcp",   "sqrt",
-    "rsqrt",    "exp", "exp2", "exp10", "expm1",   "log",  "log2",     "log10", "log1p",
-    "sin",      "cos", "tanh", "erf",   "sigmoid", "silu", "softplus", "gelu",  "gelu_tanh"};
+    "identity", "neg",  "abs",  "trunc",   "floor", "ceil",     "rint", "round",    "rcp",   "sqrt",
+    "rsqrt",    "exp",  "exp2", "exp10",   "expm1", "log",      "log2", "log10",    "log1p", "sin",
+    "cos",      "tanh", "erf",  "sigmoid", "silu",  "softplus", "gelu", "gelu_tanh"};
 
 constexpr std::string_view name_of(Unary function) { return unary_names.at(static_cast<std::size_t>(function)); }
 

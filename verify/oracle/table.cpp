@@ -43,6 +43,7 @@ std::optional<Exact> algebraic(Unary function, const Exact& x) {
     case Unary::floor: return round_to_whole(x, Rounding::down);
     case Unary::ceil: return round_to_whole(x, Rounding::up);
     case Unary::rint: return round_to_whole(x, Rounding::nearest_even);
+    case Unary::round: return round_to_whole(x, Rounding::nearest_away);
     case Unary::rcp: return divide(Exact::whole(1), x);
     case Unary::sqrt: return square_root(x);
     // The quotient has over twice the bits that are kept of its root, so no square of such a root lies between it

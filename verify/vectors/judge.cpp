@@ -1,7 +1,7 @@
 #include "verify/vectors/judge.hpp"
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <utility>
@@ -144,7 +144,9 @@ void judge_file(const Operation& operation, const Rules& rules, const std::strin
     if (++count % 65536 == 0) context.report_progress(lines.fraction());
   }
   if (count == 0 && !context.is_interrupted()) throw InputError(lines.name() + " holds no vectors");
+  if (!context.is_interrupted()) parser.refuse_if_decimal(lines);
   conclude(judge, count, hash, context, result);
+  if (!parser.note().empty()) result.notes.push_back(parser.note());
 }
 
 void judge_arrays(const Operation& operation, const Rules& rules, const std::vector<Tensor>& arrays,
@@ -176,14 +178,16 @@ Check described(const Operation& operation, const Rules& rules, std::string_view
 
 }  // namespace
 
-const Operation* find_vector_operation(std::string_view name) {
+const Operation* find_vector_operation(std::string_view name, Rounding rounding) {
+  const std::map<Rounding, std::string_view> to_whole{{Rounding::nearest_even, "rint"},
+                                                      {Rounding::nearest_away, "round"},
+                                                      {Rounding::toward_zero, "trunc"},
+                                                      {Rounding::up, "ceil"},
+                                                      {Rounding::down, "floor"}};
   // The quiet and signalling comparisons differ only in their flags.
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> spellings{{{"mulAdd", "fma"},
-                                                                                    {"roundToInt", "rint"},
-                                                                                    {"ui32", "u32"},
-                                                                                    {"ui64", "u64"},
-                                                                                    {"_quiet", ""},
-                                                                                    {"_signaling", ""}}};
+  const std::map<std::string_view, std::string_view> spellings{{"mulAdd", "fma"}, {"roundToInt", to_whole.at(rounding)},
+                                                               {"ui32", "u32"},   {"ui64", "u64"},
+                                                               {"_quiet", ""},    {"_signaling", ""}};
   std::string ours(name);
   for (const auto& [theirs, replacement] : spellings) {
     if (const std::size_t at = ours.find(theirs); at != std::string::npos) ours.replace(at, theirs.size(), replacement);

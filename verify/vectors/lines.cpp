@@ -17,6 +17,7 @@ namespace halfcheck::verify {
 namespace {
 
 constexpr std::size_t longest_line = 4096;
+constexpr std::size_t longest_with_comment = std::size_t{1} << 20;
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 }  // namespace
@@ -24,7 +25,7 @@ constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 Lines::Lines(const std::string& path, std::function<bool()> is_interrupted)
     : name_(path == "-" ? "standard input" : path),
       is_interrupted_(std::move(is_interrupted)),
-      descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
+      descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
       buffer_(std::size_t{1} << 16) {
   if (descriptor_ < 0) refuse_file();
   struct stat status{};
@@ -52,8 +53,10 @@ bool Lines::refill() {
 bool Lines::next() {
   line_.clear();
   ++number_;
+  is_finished_ = true;
   bool in_comment = false;
-  while (!unread_.empty() || refill()) {
+  for (std::size_t length = 0; !unread_.empty() || refill(); ++length) {
+    if (length > longest_with_comment) refuse(fmt::format("it is longer than {} MiB", longest_with_comment >> 20));
     const char letter = unread_.front();
     unread_.remove_prefix(1);
     if (std::exchange(after_return_, letter == '\r') && letter == '\n') continue;
@@ -64,6 +67,7 @@ bool Lines::next() {
     if (line_.size() == longest_line) refuse(fmt::format("it is longer than {} characters", longest_line));
     line_ += letter;
   }
+  is_finished_ = in_comment;
   return at_end_ && !line_.empty();
 }
 

@@ -24,6 +24,8 @@ class Lines {
   bool next();
 
   std::string_view text() const;
+  /// Whether a line end or a comment follows the text.
+  bool is_finished() const { return is_finished_; }
   std::uint64_t number() const { return number_; }
   const std::string& name() const { return name_; }
   /// How much of the file is read; zero for a pipe.
@@ -44,6 +46,7 @@ class Lines {
   std::string_view unread_;
   std::string line_;
   std::uint64_t number_ = 0;
+  bool is_finished_ = true;
   bool after_return_ = false;
   bool at_end_ = false;
 };
