@@ -56,6 +56,14 @@ class Junit(FormatsTest):
         self.assertEqual({case.get("name"): case[0].tag for case in suite.iter("testcase")}, want)
         self.assertEqual((suite.get("tests"), suite.get("failures")), (str(len(want)), "1"))
 
+    def test_each_message_is_in_the_text_too_and_the_root_has_only_its_own_attributes(self):
+        self.run_command("merge", FIXTURE, "--junit=r.xml", status=1)
+        root = ElementTree.parse(self.folder / "r.xml").getroot()
+        self.assertEqual(set(root.attrib), {"name", "tests", "failures", "errors", "time"})
+        for tag in ("failure", "skipped"):
+            element = root.find(f".//{tag}")
+            self.assertTrue(element.text.startswith(element.get("message") + "\n"))
+
     def test_a_missing_shard_is_an_error_case(self):
         self.report("audit", "--filter=f16_exp/cpu/eigen", "--shard=1/2")
         self.run_command("merge", "report.json", "--junit=r.xml", status=3)
@@ -64,7 +72,7 @@ class Junit(FormatsTest):
     def test_the_users_text_stays_text_and_replays(self):
         command = self.hostile_sweep("--junit=r.xml")
         failure = ElementTree.parse(self.folder / "r.xml").find(".//failure")
-        self.assertEqual(shlex.split(failure.text.split("replay: ")[1]), command)
+        self.assertEqual(shlex.split(failure.text.split("replay: ")[1])[-len(command) :], command)
 
 
 @unittest.skipUnless(shutil.which("chromium"), "Chromium is not installed")
@@ -81,7 +89,7 @@ class Page(FormatsTest):
         page = self.shown()
         self.assertIn("<title>halfcheck: FAIL", page)
         self.assertNotIn("<img", page)
-        self.assertEqual(shlex.split(html.unescape(re.search("<pre>(.*?)</pre>", page)[1])), command)
+        self.assertEqual(shlex.split(html.unescape(re.search("<pre>(.*?)</pre>", page)[1]))[-len(command) :], command)
         self.assertRegex(page, r"[1-9][\d,]+ of 65,536 cells hold a mismatch")
 
     def test_searches_plots_and_shows_the_envelope(self):

@@ -5,6 +5,7 @@
 #include "tools/cli/shard_option.hpp"
 #include "tools/cli/stored_files.hpp"
 #include "verify/report/merge.hpp"
+#include "verify/report/summary.hpp"
 #include "verify/report/wording.hpp"
 
 namespace halfcheck::cli {
@@ -13,23 +14,12 @@ namespace {
 using verify::NamedReport;
 using verify::printable;
 using verify::Report;
-using verify::shell_command;
-
-Report read_sound_report(const std::string& path) {
-  Report report = read_report(path);
-  try {
-    require_borne_out(report);
-  } catch (const verify::ReportError& error) {
-    throw UsageError(fmt::format("{} is damaged: {}", path, error.what()));
-  }
-  return report;
-}
 
 /// An interrupted shard cannot say which of its cases it checked, so it counts as missing.
 std::vector<NamedReport> finished_reports(const std::vector<std::string>& paths, const Terminal& terminal) {
   std::vector<NamedReport> parts;
   for (const std::string& path : paths) {
-    Report report = read_sound_report(path);
+    Report report = read_report(path);
     if (!report.partial) {
       parts.push_back({path, std::move(report)});
       continue;
@@ -48,7 +38,7 @@ std::string commands_for_missing(const Report& report) {
   std::string text = fmt::format("\n{} of {} shards {} missing. To make {}:\n", missing.size(), shards.count,
                                  missing.size() == 1 ? "is" : "are", missing.size() == 1 ? "it" : "them");
   for (const std::uint64_t index : missing) {
-    text += fmt::format("  {} --shard {}/{} --json {}\n", printable(shell_command(report.command)), index, shards.count,
+    text += fmt::format("  {} --shard {}/{} --json {}\n", printable(shell_command(report)), index, shards.count,
                         path_for_shard(default_shard_path, index, shards.count));
   }
   return text;
@@ -63,12 +53,13 @@ ExitStatus merge_command(const std::vector<std::string>& paths, CommonOptions op
   Report report;
   try {
     // One report is only rendered, so it may be of an interrupted run.
-    report = paths.size() == 1 ? read_sound_report(paths.front()) : verify::merge(finished_reports(paths, terminal));
+    report = paths.size() == 1 ? read_report(paths.front()) : verify::merge(finished_reports(paths, terminal));
   } catch (const verify::ReportError& error) {
     throw UsageError(error.what());
   }
-  if (report.shards) return publisher.publish(report, commands_for_missing(report), ExitStatus::not_done);
-  return publisher.publish(report);
+  if (!report.shards) return publisher.publish(std::move(report));
+  const std::string missing = commands_for_missing(report);
+  return publisher.publish(std::move(report), missing, ExitStatus::not_done);
 }
 
 }  // namespace halfcheck::cli

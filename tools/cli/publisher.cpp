@@ -1,11 +1,13 @@
 #include "tools/cli/publisher.hpp"
 
 #include <algorithm>
-#include <exception>
+#include <cstdlib>
 #include <filesystem>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include "tools/cli/own_code/files.hpp"
 #include "tools/cli/shard_option.hpp"
 #include "tools/cli/stored_files.hpp"
 #include "verify/catalogue/catalogue.hpp"
@@ -38,9 +40,23 @@ void refuse_overwriting(const std::string& path, const std::vector<std::string>&
     return fs::weakly_canonical(fs::absolute(name, ignored), ignored);
   };
   for (const std::string& other : taken) {
-    if (path != "/dev/null" && !other.empty() && resolved(path) == resolved(other)) {
+    if (path != "/dev/null" && !other.empty() &&
+        (resolved(path) == resolved(other) ||
+         (fs::is_regular_file(path, ignored) && fs::equivalent(path, other, ignored)))) {
       throw UsageError(fmt::format("a report would overwrite {}, which this command also uses", other));
     }
+  }
+}
+
+/// Saves a report that its own path did not take, and says where.
+std::string rescue(const std::string& text) {
+  try {
+    std::string path = temporary_folder() / "halfcheck-report-XXXXXX";
+    if (close(mkstemp(path.data())) != 0) return "";
+    write_file(path, text);
+    return ", so it was saved as " + path;
+  } catch (const std::runtime_error&) {
+    return "";
   }
 }
 
@@ -81,16 +97,17 @@ ExitStatus Publisher::publish(verify::Report report, const std::string& postscri
   }
 
   // The files go first, since a closed pipe can end the process; but the failure of one must lose nothing else.
-  std::exception_ptr unwritten;
+  std::string unwritten;
   for (const Output& output : outputs_) {
+    const std::string rendered = output.render(report, status, changes);
     try {
-      output.file.write(output.render(report, status, changes));
-    } catch (const verify::OutputError&) {
-      unwritten = std::current_exception();
+      output.file.write(rendered);
+    } catch (const verify::OutputError& error) {
+      unwritten += fmt::format("{}{}{}", unwritten.empty() ? "" : "; ", error.what(), rescue(rendered));
     }
   }
   *(report_has_stdout_ ? terminal_->err : terminal_->out) << text;
-  if (unwritten) std::rethrow_exception(unwritten);
+  if (!unwritten.empty()) throw verify::OutputError(unwritten);
   return status;
 }
 

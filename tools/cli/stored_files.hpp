@@ -5,12 +5,13 @@
 
 #include "verify/report/report.hpp"
 
-// The files of earlier runs. These throw UsageError.
+// Files that users name. These throw UsageError.
 namespace halfcheck::cli {
 
-/// It stops just past `most_bytes`, so that an endless file is refused and not swallowed.
+/// It stops at `most_bytes`, so that an endless file is refused and not swallowed.
 std::string read_text(const std::string& path, std::size_t most_bytes);
 
+/// It also refuses one whose counts deny its verdicts.
 verify::Report read_report(const std::string& path);
 
 }  // namespace halfcheck::cli

@@ -13,6 +13,7 @@ struct Waiver {
   std::uint64_t count;
   std::uint64_t digest;
   std::string reason;
+  std::string inputs{};  ///< Empty if it is not tied to any.
 };
 
 /// Throws UsageError, with the line of what is wrong.

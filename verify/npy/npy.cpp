@@ -1,11 +1,12 @@
 #include "verify/npy/npy.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
+#include <new>
+#include <optional>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -18,37 +19,32 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 
-/// A stream of known length, so that each claim of the header is checked before it is acted on.
-class Source {
- public:
-  explicit Source(std::istream& stream) : stream_(&stream) {
-    const std::streamoff size = stream.seekg(0, std::ios::end).tellg();
-    if (size < 0 || !stream.seekg(0)) throw NpyError("it cannot be read");
-    left_ = static_cast<std::size_t>(size);
+constexpr std::size_t most_header_bytes = std::size_t{1} << 20;
+
+/// The next `bytes`, or fewer at the end. Memory grows with what arrives, and not with what the header claims.
+std::string read_up_to(std::istream& stream, std::size_t bytes) {
+  std::string text;
+  for (std::array<char, 65536> block{}; stream && text.size() < bytes;) {
+    const auto wanted = static_cast<std::streamsize>(std::min(block.size(), bytes - text.size()));
+    text.append(block.data(), stream.read(block.data(), wanted).gcount());
   }
+  return text;
+}
 
-  std::size_t left() const { return left_; }
+std::string read_part(std::istream& stream, std::size_t bytes, std::string_view what) {
+  std::string text = read_up_to(stream, bytes);
+  if (text.size() == bytes) return text;
+  throw NpyError(fmt::format("it is truncated: its {} takes {} bytes, and {} are left", what, bytes, text.size()));
+}
 
-  void read(void* destination, std::size_t bytes) {
-    if (bytes != 0 && !stream_->read(static_cast<char*>(destination), static_cast<std::streamsize>(bytes))) {
-      throw NpyError("it cannot be read to its end");
-    }
-    left_ -= bytes;
-  }
-
-  std::string text(std::size_t bytes, std::string_view what) {
-    if (bytes > left_) {
-      throw NpyError(fmt::format("it is truncated: its {} takes {} bytes, and {} are left", what, bytes, left_));
-    }
-    std::string text(bytes, '\0');
-    read(text.data(), bytes);
-    return text;
-  }
-
- private:
-  std::istream* stream_;
-  std::size_t left_ = 0;
-};
+/// A pipe cannot tell.
+std::optional<std::size_t> bytes_left(std::istream& stream) {
+  const std::streamoff here = stream.tellg();
+  if (here < 0) return std::nullopt;
+  const std::streamoff end = stream.seekg(0, std::ios::end).tellg();
+  if (end < here || !stream.seekg(here)) throw NpyError("it cannot be read");
+  return end - here;
+}
 
 void require_magic(std::string_view start) {
   if (start == magic) return;
@@ -60,9 +56,9 @@ void require_magic(std::string_view start) {
   throw NpyError("it is not a .npy file: it does not begin with NumPy's magic string");
 }
 
-NpyHeader read_header(Source& source) {
-  require_magic(source.text(std::min(magic.size(), source.left()), "magic string"));
-  const std::string version = source.text(2, "version");
+NpyHeader read_header(std::istream& stream) {
+  require_magic(read_up_to(stream, magic.size()));
+  const std::string version = read_part(stream, 2, "version");
   const int major = static_cast<unsigned char>(version[0]);
   const int minor = static_cast<unsigned char>(version[1]);
   if (major < 1 || major > 3 || minor != 0) {
@@ -70,10 +66,35 @@ NpyHeader read_header(Source& source) {
   }
   std::size_t length = 0;
   int shift = 0;
-  for (const char byte : source.text(major == 1 ? 2 : 4, "header length")) {
+  for (const char byte : read_part(stream, major == 1 ? 2 : 4, "header length")) {
     length |= std::size_t{static_cast<unsigned char>(byte)} << std::exchange(shift, shift + 8);
   }
-  return parse_npy_header(source.text(length, "header"));
+  if (length > most_header_bytes)
+    throw NpyError(fmt::format("its header takes {} bytes, and the limit is {} MiB", length, most_header_bytes >> 20));
+  return parse_npy_header(read_part(stream, length, "header"));
+}
+
+Tensor read_data(std::istream& stream, const NpyHeader& header) {
+  const std::size_t bytes = header.count * header.type.bytes();
+  const auto require_length = [&](std::size_t held, std::string_view more) {
+    if (held == bytes) return;
+    throw NpyError(fmt::format("{}: shape {} takes {} bytes of data, and it holds {}{}",
+                               held < bytes ? "it is truncated" : "it holds more than one array's data",
+                               shape_text(header.shape), bytes, held, held < bytes ? "" : more));
+  };
+  const std::optional<std::size_t> left = bytes_left(stream);
+  if (left) require_length(*left, "");
+  if (header.count > most_npy_elements) {
+    throw NpyError(fmt::format("its shape {} is past the limit of 2^31 - 1 elements; judge it in parts",
+                               shape_text(header.shape)));
+  }
+  const std::string piped = left ? "" : read_up_to(stream, bytes + 1);
+  if (!left) require_length(piped.size(), " or more");
+  Tensor tensor(header.type, header.count);
+  auto* const data = reinterpret_cast<char*>(tensor.data());
+  std::ranges::copy(piped, data);
+  if (left && !stream.read(data, static_cast<std::streamsize>(bytes))) throw NpyError("it cannot be read to its end");
+  return tensor;
 }
 
 void swap_bytes(Tensor& tensor) {
@@ -131,20 +152,10 @@ class Reorderer {
 
 NpyArray read_file(const std::string& path) {
   std::error_code ignored;
-  const std::filesystem::file_status status = std::filesystem::status(path, ignored);
-  if (is_directory(status)) throw NpyError("it is a directory");
+  if (std::filesystem::is_directory(path, ignored)) throw NpyError("it is a directory");
   std::ifstream file(path, std::ios::binary);
   if (!file) throw NpyError("it cannot be opened: " + std::generic_category().message(errno));
-  if (is_regular_file(status)) return read_npy(file);
-
-  // A pipe tells its length only by ending, which a device such as /dev/zero never does.
-  std::string start(magic.size(), '\0');
-  start.resize(static_cast<std::size_t>(file.read(start.data(), static_cast<std::streamsize>(start.size())).gcount()));
-  require_magic(start);
-  std::stringstream whole;
-  whole << start << file.rdbuf();
-  whole.clear();
-  return read_npy(whole);
+  return read_npy(file);
 }
 
 }  // namespace
@@ -154,16 +165,8 @@ std::string shape_text(const std::vector<std::size_t>& shape) {
 }
 
 NpyArray read_npy(std::istream& stream) {
-  Source source(stream);
-  const NpyHeader header = read_header(source);
-  const std::size_t bytes = header.count * header.type.bytes();
-  if (bytes != source.left()) {
-    throw NpyError(fmt::format("{}: shape {} takes {} bytes of data, and it holds {}",
-                               bytes > source.left() ? "it is truncated" : "it holds more than one array's data",
-                               shape_text(header.shape), bytes, source.left()));
-  }
-  Tensor tensor(header.type, header.count);
-  source.read(tensor.data(), bytes);
+  const NpyHeader header = read_header(stream);
+  Tensor tensor = read_data(stream, header);
   if (header.swapped) swap_bytes(tensor);
   if (!header.fortran_order || header.count <= 1) return {std::move(tensor), header.shape};
   Tensor ordered(header.type, header.count);
@@ -176,6 +179,8 @@ NpyArray read_npy(const std::string& path) {
     return read_file(path);
   } catch (const NpyError& error) {
     throw NpyError(path + ": " + error.what());
+  } catch (const std::bad_alloc&) {
+    throw NpyError(path + ": it does not fit in memory; judge it in parts");
   }
 }
 

@@ -11,13 +11,14 @@
 // NumPy's .npy format, versions 1 to 3. Both functions throw NpyError, and allocate no more than the file holds.
 namespace halfcheck::verify {
 
+inline constexpr std::size_t most_npy_elements = (std::size_t{1} << 31) - 1;
+
 /// An array in C order and this machine's byte order, whatever the file's were.
 struct NpyArray {
   Tensor tensor;
   std::vector<std::size_t> shape;
 };
 
-/// From a stream that can seek.
 NpyArray read_npy(std::istream& stream);
 
 /// From a file or a pipe. The error's message begins with the path.

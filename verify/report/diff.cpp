@@ -21,7 +21,7 @@ void compare(std::string_view what, const T& before, const T& after, Lines& line
 std::string number_text(const std::optional<double>& number) { return number ? fmt::format("{}", *number) : "none"; }
 bool has_verdict(const Result& result) { return result.status != Status::skipped && result.status != Status::error; }
 std::string status_text(const Result& result) {
-  return std::string(name_of(result.status)) + (has_verdict(result) ? "" : " (" + result.reason + ")");
+  return std::string(name_of(result.status)) + (result.reason.empty() ? "" : " (" + result.reason + ")");
 }
 
 /// Two results saw the same inputs if this is the same.
@@ -82,6 +82,8 @@ void compare_results(const Report& old_report, const Result& before, const Repor
   if (has_verdict(before) && has_verdict(after)) {
     const std::size_t so_far = lines.size();
     compare("inputs", inputs_of(old_report, before), inputs_of(new_report, after), lines);
+    if (!before.inputs.empty() && !after.inputs.empty())
+      compare("hash of the inputs", before.inputs, after.inputs, lines);
     if (lines.size() != so_far) {
       ++difference.not_comparable;
       return add_block("not comparable " + after.id, lines, difference);
@@ -99,7 +101,7 @@ void compare_results(const Report& old_report, const Result& before, const Repor
 }  // namespace
 
 Difference diff(const Report& before, const Report& after) {
-  Difference difference;
+  Difference difference{.is_partial = before.partial || after.partial};
   Lines about;
   for (const auto& [what, member] : {std::pair{"halfcheck", &Environment::halfcheck},
                                      {"gpu", &Environment::gpu},
@@ -112,7 +114,13 @@ Difference diff(const Report& before, const Report& after) {
                                      {"source", &Environment::source}}) {
     compare(what, before.environment.*member, after.environment.*member, about);
   }
+  for (const auto& [name, hash] : before.environment.files) {
+    if (after.environment.files.contains(name)) compare(name, hash, after.environment.files.at(name), about);
+  }
+  compare("fallback", before.fallback, after.fallback, about);
   if (!about.empty()) add_block("environment", about, difference);
+  if (before.partial) add_block("the old run was interrupted", {}, difference);
+  if (after.partial) add_block("the new run was interrupted", {}, difference);
 
   std::map<std::string_view, const Result*> left;
   for (const Result& result : before.results) left[result.id] = &result;
@@ -120,7 +128,7 @@ Difference diff(const Report& before, const Report& after) {
     if (const auto old = left.extract(result.id)) {
       compare_results(before, *old.mapped(), after, result, difference);
     } else {
-      difference.changed += result.status == Status::fail || result.status == Status::error ? 1 : 0;
+      difference.changed += result.status == Status::pass || result.is_left_to_other_shards() ? 0 : 1;
       add_block(fmt::format("new {}: {}", result.id, status_text(result)), {}, difference);
     }
   }
@@ -128,6 +136,7 @@ Difference diff(const Report& before, const Report& after) {
   difference.changed += left.size();
 
   const char* verdict = difference.same == 0 ? "NOTHING COMPARED" : "NO CHANGE";
+  if (difference.is_partial) verdict = "INCOMPLETE";
   if (difference.not_comparable != 0) verdict = "NOT COMPARABLE";
   if (difference.changed != 0) verdict = "CHANGED";
   difference.text += fmt::format("{}: {} changed, {} not comparable, {} unchanged.\n", verdict, difference.changed,

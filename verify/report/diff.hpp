@@ -12,11 +12,12 @@ struct Difference {
   std::size_t same = 0;  ///< Checks that ran on the same inputs and gave the same.
   std::size_t changed = 0;
   std::size_t not_comparable = 0;
+  bool is_partial = false;  ///< One of the runs was interrupted.
 
   /// A comparison of nothing is no proof of no change.
   ExitStatus status() const {
     if (changed + not_comparable != 0) return ExitStatus::failed;
-    return same == 0 ? ExitStatus::not_done : ExitStatus::ok;
+    return same == 0 || is_partial ? ExitStatus::not_done : ExitStatus::ok;
   }
 };
 

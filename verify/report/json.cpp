@@ -20,6 +20,12 @@ Json array_of(const Range& range, Convert convert) {
   return array;
 }
 
+/// For a key that is known to be new. `object[key]` would search all the others.
+void append(Json& object, const std::string& key, Json value) {
+  if (object.is_null()) object = Json::object();
+  object.get_ref<Json::object_t&>().emplace_back(key, std::move(value));
+}
+
 Json digest_json(std::uint64_t digest) { return hex_text(U64::type, digest); }
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json seconds_json(double seconds) { return std::round(seconds * 1e6) / 1e6; }
@@ -48,6 +54,7 @@ Json result_json(const Result& result) {
   json["level"] = name_of(result.level);
   json["contract"] = {{"rules", result.contract}, {"source", result.contract_source}};
   json["domain"] = {{"name", result.domain.name}, {"version", result.domain.version}, {"seed", result.domain.seed}};
+  if (!result.inputs.empty()) json["inputs"] = result.inputs;
   json["cases"] = result.cases;
   json["mismatches"] = result.mismatches;
   json["unjudged"] = result.unjudged;
@@ -67,10 +74,9 @@ Json result_json(const Result& result) {
   if (result.misrounded) {
     json["misrounded"] = {{"count", result.misrounded->count()}, {"histogram", result.misrounded->histogram}};
   }
-  for (const NamedCount& count : result.classes) {
-    json["classes"][count.name] = {{"cases", count.cases}, {"mismatches", count.mismatches}};
-  }
-  for (const NamedCount& region : result.regions) json["mismatches_by_region"][region.name] = region.mismatches;
+  for (const NamedCount& count : result.classes)
+    append(json["classes"], count.name, {{"cases", count.cases}, {"mismatches", count.mismatches}});
+  for (const NamedCount& region : result.regions) append(json["mismatches_by_region"], region.name, region.mismatches);
   if (!result.failure_map.empty()) json["failure_map"] = fmt::format("{:08x}", fmt::join(result.failure_map, ""));
   for (std::size_t bin = 0; bin < result.errors.size(); ++bin) {
     if (result.errors[bin] > 0) json["error_by_input"].push_back({bin, result.errors[bin]});
@@ -111,6 +117,9 @@ std::string to_json(const Report& report) {
             {"partial", report.partial},
             {"seconds", seconds_json(report.seconds)}};
   if (!environment.source.empty()) head["environment"]["source"] = environment.source;
+  for (const auto& [name, hash] : environment.files) append(head["environment"]["files"], name, hash);
+  for (const auto& [name, value] : environment.variables) append(head["environment"]["variables"], name, value);
+  if (!report.fallback.empty()) head["fallback"] = report.fallback;
   if (!report.unused_waivers.empty()) head["unused_waivers"] = report.unused_waivers;
   if (report.shards) head["shards"] = {{"count", report.shards->count}, {"held", report.shards->held}};
   // One result to a line, so that reports kept in version control are short and diff well.
@@ -122,7 +131,8 @@ std::string to_json(const Report& report) {
     text += separator + one_line(result_json(result));
     separator = ",\n  ";
   }
-  return text + "\n ]\n}\n";
+  text += "\n ]\n}\n";
+  return text;
 }
 
 }  // namespace halfcheck::verify

@@ -20,12 +20,10 @@ struct ReportError : std::runtime_error {
 
 inline constexpr std::size_t most_report_bytes = std::size_t{64} << 20;
 inline constexpr int most_report_depth = 32;
+inline constexpr std::size_t most_values_in_a_result = std::size_t{1} << 21;
 
 /// Throws ReportError, with the place of what is wrong.
 Report from_json(std::string_view text);
-
-/// Throws ReportError if a verdict is denied by its own counts. A damaged report must not turn into a pass.
-void require_borne_out(const Report& report);
 
 /// With U+FFFD for each byte that is not UTF-8.
 std::string as_utf8(const std::string& text);

@@ -13,14 +13,6 @@
 namespace halfcheck::verify {
 namespace {
 
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string changed;
-  for (std::size_t at = 0; (at = text.find(from)) != std::string_view::npos; text.remove_prefix(at + from.size())) {
-    changed.append(text.substr(0, at)).append(to);
-  }
-  return changed.append(text);
-}
-
 std::string verdict_of(const Report& report, ExitStatus status) {
   return replaced(verdict_line(report, status), "\n", "");
 }
@@ -29,24 +21,33 @@ std::string details_of(const Report& report, const Result& result) {
   std::string text =
       fmt::format("{} cases, {}; {}\n", grouped(result.cases), name_of(result.coverage), result.contract);
   if (result.status == Status::waived) text += "waived: " + result.reason + "\n";
+  if (!report.fallback.empty()) text += report.fallback + "\n";
   for (const Witness& witness : result.witnesses) text += witness_text(witness);
   for (const std::string& note : result.notes) text += note + "\n";
   if (result.status != Status::pass && !result.contract.empty() && !report.command.empty())
     text += "replay: " + replay_command(report, result) + "\n";
-  return replaced(escaped(text), "&#10;", "\n");
+  return text;
+}
+
+std::string element_text(const std::string& text) { return replaced(escaped(text), "&#10;", "\n"); }
+
+/// Some readers show only the attribute, and GitLab only the text.
+std::string element(std::string_view tag, const std::string& message, const std::string& details) {
+  return fmt::format(R"(<{0} message="{1}">{2}</{0}>)", tag, escaped(message), element_text(message + "\n" + details));
 }
 
 std::string test_case(const Report& report, const Result& result) {
   std::string body;
   if (result.status == Status::skipped) {
-    body = fmt::format(R"(<skipped message="{}"/>)", escaped(result.reason));
+    body = element("skipped", result.reason, "");
   } else if (result.status == Status::error) {
-    body = fmt::format(R"(<error message="{}">{}</error>)", escaped(result.reason), details_of(report, result));
+    body = element("error", result.reason, details_of(report, result));
   } else if (result.status == Status::fail) {
-    body = fmt::format(R"(<failure message="{} of {} wrong; {}">{}</failure>)", grouped(result.mismatches),
-                       grouped(result.cases), escaped(result.diagnosis), details_of(report, result));
+    const std::string counts = fmt::format("{} of {} wrong", grouped(result.mismatches), grouped(result.cases));
+    body = element("failure", counts + (result.diagnosis.empty() ? "" : "; ") + result.diagnosis,
+                   details_of(report, result));
   } else {
-    body = fmt::format("<system-out>{}</system-out>", details_of(report, result));
+    body = fmt::format("<system-out>{}</system-out>", element_text(details_of(report, result)));
   }
   return fmt::format("  <testcase classname=\"{}\" name=\"{}\" time=\"{:.6f}\">{}</testcase>\n", escaped(result.family),
                      escaped(result.id), result.seconds, body);
@@ -60,10 +61,10 @@ std::string escaped(const std::string& text) {
   std::string safe;
   for (const char letter : as_utf8(text)) {
     const auto entity = entities.find(letter);
-    safe += entity != entities.end() ? std::string(entity->second) : printable({&letter, 1});
+    safe += entity != entities.end() ? entity->second : std::string_view(&letter, 1);
   }
   // XML has no way to write these two.
-  return replaced(replaced(safe, "\xef\xbf\xbe", "\\ufffe"), "\xef\xbf\xbf", "\\uffff");
+  return replaced(replaced(printable(safe), "\xef\xbf\xbe", "\\ufffe"), "\xef\xbf\xbf", "\\uffff");
 }
 
 std::string to_junit(const Report& report, ExitStatus status, const std::string& changes) {
@@ -76,11 +77,13 @@ std::string to_junit(const Report& report, ExitStatus status, const std::string&
          .family = "halfcheck",
          .reason = changes.empty() ? verdict_of(report, status) : "it differs from its baseline:\n" + changes});
   }
-  const std::string totals = fmt::format(
-      R"(name="halfcheck" tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")", shown.results.size(),
-      shown.count(Status::fail), shown.count(Status::error), shown.count(Status::skipped), report.seconds);
+  const std::string totals =
+      fmt::format(R"(name="halfcheck" tests="{}" failures="{}" errors="{}" time="{:.3f}")", shown.results.size(),
+                  shown.count(Status::fail), shown.count(Status::error), report.seconds);
   std::string text = fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n <testsuite {0}>\n  <properties>\n", totals);
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n <testsuite {0} skipped=\"{1}\">\n  "
+      "<properties>\n",
+      totals, shown.count(Status::skipped));
   const Environment& about = report.environment;
   for (const auto& [name, value] : {std::pair{"halfcheck", about.halfcheck},
                                     {"gpu", about.gpu},

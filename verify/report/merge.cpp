@@ -57,7 +57,23 @@ void require_one_run(const NamedReport& first, const NamedReport& other) {
     same.require("a check", ours.id, theirs.id);
     same.require("the level of " + ours.id, name_of(ours.level), name_of(theirs.level));
     same.require("the contract of " + ours.id, ours.contract, theirs.contract);
+    if (!ours.inputs.empty() && !theirs.inputs.empty())
+      same.require("the hash of the inputs of " + ours.id, ours.inputs, theirs.inputs);
   }
+}
+
+/// A file that only some name may be a plug-in that the others' inputs never needed.
+std::map<std::string, std::string> files_of(const Parts& parts) {
+  std::map<std::string, std::string> files;
+  std::map<std::string_view, const NamedReport*> first_with;
+  for (const NamedReport& part : parts) {
+    for (const auto& [name, hash] : part.report.environment.files) {
+      const NamedReport& first = *first_with.emplace(name, &part).first->second;
+      Comparison(first, part)
+          .require("the hash of the subject's " + name, files.emplace(name, hash).first->second, hash);
+    }
+  }
+  return files;
 }
 
 std::string layout_of(const Result& result) {
@@ -105,9 +121,11 @@ void add_accuracy(Result& sum, const Result& other) {
 }
 
 void add_by_name(std::vector<NamedCount>& sums, const std::vector<NamedCount>& terms) {
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t i = 0; i < sums.size(); ++i) positions.emplace(sums[i].name, i);
   for (const NamedCount& count : terms) {
-    const auto found = std::ranges::find(sums, count.name, &NamedCount::name);
-    NamedCount& total = found != sums.end() ? *found : sums.emplace_back(NamedCount{count.name});
+    const auto [position, is_new] = positions.emplace(count.name, sums.size());
+    NamedCount& total = is_new ? sums.emplace_back(NamedCount{count.name}) : sums[position->second];
     total.cases += count.cases;
     total.mismatches += count.mismatches;
   }
@@ -129,8 +147,9 @@ void add_counts(Result& sum, const Result& other) {
 }
 
 void add_words(Result& sum, const Result& other) {
+  std::set<std::string> known(sum.notes.begin(), sum.notes.end());
   for (const std::string& note : other.notes) {
-    if (std::ranges::count(sum.notes, note) == 0) sum.notes.push_back(note);
+    if (known.insert(note).second) sum.notes.push_back(note);
   }
   if (sum.diagnosis.find(other.diagnosis) == std::string::npos) {
     sum.diagnosis += (sum.diagnosis.empty() ? "" : "; in another shard, ") + other.diagnosis;
@@ -209,9 +228,10 @@ Report merge(const std::vector<NamedReport>& reports) {
   }
   Parts parts(reports.begin(), reports.end());
   std::ranges::stable_sort(parts, {}, [](const NamedReport& part) { return part.report.shards->held.front(); });
-  for (const NamedReport& part : parts) require_one_run(parts.front(), part);
 
   Report merged = parts.front().get().report;
+  merged.environment.files = files_of(parts);
+  for (const NamedReport& part : parts) require_one_run(parts.front(), part);
   merged.shards->held = held_once(parts);
   const bool complete = merged.shards->held.size() == merged.shards->count;
   if (complete) merged.shards.reset();

@@ -41,22 +41,24 @@ int write_text(const fs::path& path, const char* mode, std::string_view text, bo
   std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), mode));
   if (!file) return errno;
   const bool written = std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
-                       std::fflush(file.get()) == 0 && (!sync || fsync(fileno(file.get())) == 0);
+                       std::fflush(file.get()) == 0 && (!sync || fsync(fileno(file.get())) == 0 || errno == EINVAL);
   if (!written) return errno;
   return close(file.release()) == 0 ? 0 : errno;
 }
 
-/// Writes `text` to a new file in the folder of `target`, and returns its path.
-fs::path write_beside(const fs::path& target, const fs::path& given, std::string_view text) {
+/// Writes `text` to a new file in the folder of `target`, and names it in `draft`. Returns 0, or the error number.
+int write_beside(const fs::path& target, std::string_view text, fs::path& draft) {
   for (int attempt = 0;; ++attempt) {
-    const fs::path draft = target.parent_path() / fmt::format(".halfcheck-{}-{}.tmp", getpid(), attempt);
+    draft = target.parent_path() / fmt::format(".halfcheck-{}-{}.tmp", getpid(), attempt);
     const int failure = write_text(draft, "wx", text, true);
-    if (failure == 0) return draft;
     if (failure == EEXIST) continue;
-    unlink(draft.c_str());
-    refuse(given, failure);
+    if (failure != 0) unlink(draft.c_str());
+    return failure;
   }
 }
+
+/// Whether a folder takes no new file, although one in it may be writable. A full disk is another matter.
+bool is_closed_folder(int failure) { return failure == EACCES || failure == EPERM || failure == EROFS; }
 
 }  // namespace
 
@@ -68,22 +70,31 @@ OutputFile::OutputFile(fs::path path) : given_(std::move(path)), target_(follow_
   if (fs::is_directory(status) || !target_.has_filename()) refuse(given_, EISDIR);
   is_stream_ = names_descriptor(given_) || (fs::exists(status) && !fs::is_regular_file(status));
   if ((is_stream_ || fs::exists(status)) && access(given_.c_str(), W_OK) != 0) refuse(given_, errno);
-  if (!is_stream_) unlink(write_beside(target_, given_, "\n").c_str());
+  if (is_stream_) return;
+  fs::path draft;
+  const int failure = write_beside(target_, "\n", draft);
+  if (failure == 0) unlink(draft.c_str());
+  if (failure != 0 && !(fs::exists(status) && is_closed_folder(failure))) refuse(given_, failure);
 }
 
 void OutputFile::write(std::string_view text) const {
-  if (is_stream_) {
-    if (const int failure = write_text(given_, "a", text, false); failure != 0) refuse(given_, failure);
-    return;
+  if (const int failure = is_stream_ ? write_text(given_, "a", text, false) : replace(text); failure != 0)
+    refuse(given_, failure);
+}
+
+int OutputFile::replace(std::string_view text) const {
+  fs::path draft;
+  const int failure = write_beside(target_, text, draft);
+  if (failure != 0 && !is_closed_folder(failure)) return failure;
+  if (failure == 0) {
+    std::error_code error;
+    if (const fs::file_status old = fs::status(target_, error); fs::exists(old))
+      fs::permissions(draft, old.permissions(), error);
+    fs::rename(draft, target_, error);
+    if (!error) return 0;
+    unlink(draft.c_str());
   }
-  const fs::path draft = write_beside(target_, given_, text);
-  std::error_code error;
-  if (const fs::file_status old = fs::status(target_, error); fs::exists(old))
-    fs::permissions(draft, old.permissions(), error);
-  fs::rename(draft, target_, error);
-  if (!error) return;
-  unlink(draft.c_str());
-  refuse(given_, error.value());
+  return write_text(target_, "w", text, true);
 }
 
 }  // namespace halfcheck::verify

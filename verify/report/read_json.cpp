@@ -2,16 +2,15 @@
 #include <algorithm>
 #include <charconv>
 #include <functional>
-#include <numeric>
 #include <set>
 #include <utility>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "verify/engine/input_map.hpp"
 #include "verify/engine/shard.hpp"
 #include "verify/report/json.hpp"
+#include "verify/report/parse_json.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -61,18 +60,21 @@ class Field {
   auto list(Read read) const {
     if (!json_->is_array()) refuse("is not a list");
     std::vector<std::invoke_result_t<Read, Field>> items;
-    items.reserve(json_->size());
     for (const Json& item : *json_) {
       items.push_back(std::invoke(read, Field(item, fmt::format("{}[{}]", path_, items.size()))));
     }
     return items;
   }
 
-  std::vector<std::string> keys() const {
-    if (!json_->is_object()) refuse("is not an object");
-    std::vector<std::string> names;
-    for (const auto& item : json_->items()) names.push_back(item.key());
-    return names;
+  /// Those of the object under `key`, which may be absent.
+  std::vector<std::pair<std::string, Field>> members_of(const std::string& key) const {
+    std::vector<std::pair<std::string, Field>> members;
+    if (!has(key)) return members;
+    const Field object = (*this)[key];
+    if (!object.json_->is_object()) object.refuse("is not an object");
+    for (const auto& [name, value] : object.json_->get_ref<const Json::object_t&>())
+      members.emplace_back(name, Field(value, object.path_ + "." + name));
+    return members;
   }
 
   std::string optional_text(const std::string& key) const { return has(key) ? (*this)[key].text() : ""; }
@@ -109,20 +111,6 @@ Ladder read_ladder(const Field& field) {
   return {field["ladder"].text(), field.optional_text("safe_to"), field.optional_text("limit"), field["fails"].truth()};
 }
 
-bool is_borne_out(const Result& result) {
-  if (result.status != Status::pass && result.status != Status::waived) return true;
-  const std::uint64_t seen = result.cases + result.unjudged;
-  const std::optional<Share>& share = result.share;
-  if (result.status == Status::pass && (result.mismatches != 0 || !result.witnesses.empty())) return false;
-  if ((share ? seen : result.cases) == 0 || share.has_value() != (result.coverage == Coverage::partial)) return false;
-  if (share && share->of > 1 && share->done != seen) return false;
-  if (std::reduce(result.region_digests.begin(), result.region_digests.end()) != result.digest) return false;
-  // A domain of bytes does not fill its one region.
-  const std::uint64_t regions = result.region_digests.size();
-  return result.coverage != Coverage::exhaustive || result.cases == regions * result.region_size ||
-         (regions == 1 && result.cases == 256);
-}
-
 std::vector<std::uint32_t> read_map(const Field& field) {
   const std::string digits = field.text();
   if (digits.size() != 8 * map_words || digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
@@ -153,6 +141,7 @@ Result read_result(const Field& field) {
                 .contract = field["contract"]["rules"].text(),
                 .contract_source = field["contract"]["source"].text(),
                 .domain = {domain["name"].text(), static_cast<int>(domain["version"].count()), domain["seed"].count()},
+                .inputs = field.optional_text("inputs"),
                 .level = field["level"].named(Level::deep),
                 .coverage = field["coverage"].named(Coverage::partial)};
   result.cases = field["cases"].count();
@@ -173,16 +162,10 @@ Result read_result(const Field& field) {
     result.worst = read_witness(field["worst"]);
     result.worst_ulp = field["worst"]["ulp"].number();
   }
-  if (field.has("classes")) {
-    for (const std::string& name : field["classes"].keys()) {
-      const Field counts = field["classes"][name];
-      result.classes.push_back({name, counts["cases"].count(), counts["mismatches"].count()});
-    }
-  }
-  if (field.has("mismatches_by_region")) {
-    const Field regions = field["mismatches_by_region"];
-    for (const std::string& name : regions.keys()) result.regions.push_back({name, 0, regions[name].count()});
-  }
+  for (const auto& [name, counts] : field.members_of("classes"))
+    result.classes.push_back({name, counts["cases"].count(), counts["mismatches"].count()});
+  for (const auto& [name, count] : field.members_of("mismatches_by_region"))
+    result.regions.push_back({name, 0, count.count()});
   if (field.has("failure_map")) result.failure_map = read_map(field["failure_map"]);
   if (field.has("error_by_input")) result.errors = read_errors(field["error_by_input"]);
   if (field.has("share")) {
@@ -201,59 +184,55 @@ Shards read_shards(const Field& field) {
   return shards;
 }
 
-Json parse(std::string_view text) {
-  if (text.size() > most_report_bytes)
-    throw ReportError(fmt::format("it is larger than {} MiB", most_report_bytes >> 20));
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    throw ReportError("it is UTF-16, and must be UTF-8");
-  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-    if (depth > most_report_depth) throw ReportError(fmt::format("it is nested more than {} deep", most_report_depth));
-    return true;
-  };
-  try {
-    return Json::parse(text, limit_depth);
-  } catch (const Json::parse_error& error) {
-    throw ReportError(fmt::format("it is not JSON, or is cut short: byte {} is out of place", error.byte));
-  } catch (const Json::exception& error) {
-    throw ReportError(error.what());
+Environment read_environment(const Field& field) {
+  const auto about = [&](const char* key) { return field[key].text(); };
+  Environment environment{about("halfcheck"), about("gpu"),      about("driver"),
+                          about("cuda"),      about("compiler"), about("flags"),
+                          about("cpu"),       about("isa"),      field.optional_text("source")};
+  for (const auto& [name, hash] : field.members_of("files")) environment.files[name] = hash.text();
+  for (const auto& [name, value] : field.members_of("variables")) {
+    // It goes into a command unquoted.
+    if (name.empty() || name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != std::string::npos)
+      value.refuse("is not the name of a variable");
+    environment.variables[name] = value.text();
   }
+  return environment;
 }
 
 }  // namespace
 
 Report from_json(std::string_view text) {
-  const Json json = parse(text);
+  std::vector<Result> results;
+  std::string complaint;  // it waits, since the cause may be another schema
+  const Json json = parse_report(text, [&](const Json& item) {
+    try {
+      if (complaint.empty()) results.push_back(read_result({item, fmt::format("results[{}]", results.size())}));
+    } catch (const ReportError& error) {
+      complaint = error.what();
+    }
+  });
   const Field root(json, "");
   if (const std::uint64_t schema = root["schema"].count(); schema != report_schema) {
     throw ReportError(fmt::format("it has schema {}, and this halfcheck reads schema {}", schema, report_schema));
   }
-  const auto about = [&](const char* key) { return root["environment"][key].text(); };
-  Report report{
-      .environment = {about("halfcheck"), about("gpu"), about("driver"), about("cuda"), about("compiler"),
-                      about("flags"), about("cpu"), about("isa"), root["environment"].optional_text("source")},
-      .command = root["command"].list(&Field::text),
-      .seed = root["seed"].count(),
-      .device = root["device"].text(),
-      .host_reference = root["reference"].text() == "host",
-      .partial = root["partial"].truth(),
-      .seconds = root["seconds"].number(),
-      .results = root["results"].list(read_result)};
+  Report report{.environment = read_environment(root["environment"]),
+                .command = root["command"].list(&Field::text),
+                .seed = root["seed"].count(),
+                .device = root["device"].text(),
+                .host_reference = root["reference"].text() == "host",
+                .partial = root["partial"].truth(),
+                .fallback = root.optional_text("fallback"),
+                .seconds = root["seconds"].number(),
+                .results = std::move(results)};
+  if (!complaint.empty()) throw ReportError(complaint);
   if (root.has("unused_waivers")) report.unused_waivers = root["unused_waivers"].list(&Field::text);
   if (root.has("shards")) report.shards = read_shards(root["shards"]);
-  if (report.results.empty()) root["results"].refuse("is empty");
-  std::set<std::string> ids;
+  if (report.results.empty()) root["results"].refuse("is empty, or is not a list");
+  std::set<std::string_view> ids;
   for (const Result& result : report.results) {
     if (!ids.insert(result.id).second) throw ReportError(fmt::format("it has two results for {}", result.id));
   }
   return report;
-}
-
-void require_borne_out(const Report& report) {
-  for (const Result& result : report.results) {
-    if (result.share && !report.shards)
-      throw ReportError(fmt::format("it has only a share of {}, yet is no shard", result.id));
-    if (!is_borne_out(result)) throw ReportError(result.id + " has a verdict or a coverage that its own counts deny");
-  }
 }
 
 }  // namespace halfcheck::verify

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -74,6 +75,7 @@ struct Result {
   std::string contract{};
   std::string contract_source{};
   DomainId domain{};
+  std::string inputs{};  ///< For tensors that the user gave: a hash of what the kernel was run on.
   Level level = Level::quick;
   Coverage coverage = Coverage::partial;
   std::optional<Share> share{};
@@ -113,7 +115,9 @@ struct Environment {
   std::string flags{};
   std::string cpu{};
   std::string isa{};
-  std::string source{};  ///< A hash of a user's subject. Empty if there is none.
+  std::string source{};                            ///< A hash of a user's subject. Empty if there is none.
+  std::map<std::string, std::string> files{};      ///< A hash of each file that the subject is made of, by name.
+  std::map<std::string, std::string> variables{};  ///< Those of the process that chose its compiler or libraries.
 };
 
 /// Which parts of a split run a report holds.
@@ -129,7 +133,8 @@ struct Report {
   std::uint64_t seed = 0;
   std::string device{};  ///< "cuda:N" or "cpu": the value of --device that repeats the run.
   bool host_reference = false;
-  bool partial = false;  ///< The run was interrupted.
+  bool partial = false;    ///< The run was interrupted.
+  std::string fallback{};  ///< What stood in for something that the subject lacked. The verdict line says it.
   double seconds = 0;
   std::vector<Result> results{};
   std::vector<std::string> unused_waivers{};  ///< Each is an id, and why.

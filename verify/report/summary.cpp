@@ -1,6 +1,7 @@
 #include "verify/report/summary.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 #include <vector>
@@ -23,16 +24,23 @@ struct Palette {
   }
 };
 
+/// One line, in which stored text stays text.
+template <class... Arguments>
+std::string line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  return printable(fmt::format(format, std::forward<Arguments>(arguments)...)) + "\n";
+}
+
 using Group = std::vector<const Result*>;
 
 /// The results that `keep` accepts, grouped by `key` in the order of their first appearance.
 template <class Keep, class Key>
 std::vector<Group> groups_of(const Report& report, Keep keep, Key key) {
   std::vector<Group> groups;
+  std::map<std::invoke_result_t<Key, Result>, std::size_t> positions;
   for (const Result& result : report.results) {
     if (!keep(result)) continue;
-    const auto found = std::ranges::find(groups, key(result), [&](const Group& group) { return key(*group.front()); });
-    (found == groups.end() ? groups.emplace_back() : *found).push_back(&result);
+    const auto [position, is_new] = positions.emplace(key(result), groups.size());
+    (is_new ? groups.emplace_back() : groups[position->second]).push_back(&result);
   }
   return groups;
 }
@@ -77,17 +85,17 @@ std::string family_table(const Report& report, Palette palette) {
   std::size_t coverage_width = 8;
   for (const Group& row : rows) coverage_width = std::max(coverage_width, coverage_text(row).size());
 
-  const auto line = [&](auto family, auto target, auto checks, auto cases, auto coverage, auto verdict) {
+  const auto table_row = [&](auto family, auto target, auto checks, auto cases, auto coverage, auto verdict) {
     return fmt::format("{:<14} {:<4} {:>6} {:>19}  {:<{}}  {}\n", family, target, checks, cases, coverage,
                        coverage_width, verdict);
   };
   std::string table = "\n";
-  table += line("family", "on", "checks", "cases", "coverage", "verdict");
+  table += table_row("family", "on", "checks", "cases", "coverage", "verdict");
   for (const Group& row : rows) {
     std::uint64_t cases = 0;
     for (const Result* result : row) cases += result->cases;
-    table += line(row.front()->family, on_device(*row.front()) ? "cuda" : "cpu", row.size(), grouped(cases),
-                  coverage_text(row), verdict_text(row, palette));
+    table += table_row(printable(row.front()->family), on_device(*row.front()) ? "cuda" : "cpu", row.size(),
+                       grouped(cases), coverage_text(row), verdict_text(row, palette));
   }
   return table;
 }
@@ -99,8 +107,9 @@ std::string accuracy(const Report& report) {
   std::string text;
   for (const Result& result : report.results) {
     if (!result.misrounded || !result.worst || !result.max_ulp) continue;
-    text += fmt::format("accuracy {}: {} not correctly rounded, at most {:.6g} ULP; the worst is\n{}", result.id,
-                        grouped(result.misrounded->count()), *result.max_ulp, witness_text(*result.worst));
+    text +=
+        fmt::format("accuracy {}: {} not correctly rounded, at most {:.6g} ULP; the worst is\n{}", printable(result.id),
+                    grouped(result.misrounded->count()), *result.max_ulp, witness_text(*result.worst));
   }
   return text;
 }
@@ -109,7 +118,7 @@ std::string regions_text(const Result& result) {
   std::vector<std::string> parts;
   parts.reserve(result.regions.size());
   for (const NamedCount& region : result.regions) parts.push_back(grouped(region.mismatches) + " " + region.name);
-  return parts.empty() ? "" : fmt::format("  by region: {}\n", fmt::join(parts, ", "));
+  return parts.empty() ? "" : line("  by region: {}", fmt::join(parts, ", "));
 }
 
 std::string failures(const Report& report, Palette palette) {
@@ -117,14 +126,14 @@ std::string failures(const Report& report, Palette palette) {
   std::string text;
   for (const Result& result : report.results) {
     if (result.status != Status::fail) continue;
-    text += fmt::format("\n{} {}: {} of {} wrong{}{}\n", palette.paint(Colour::red, "FAIL"), result.id,
-                        grouped(result.mismatches), grouped(result.cases), result.diagnosis.empty() ? "" : "; ",
-                        result.diagnosis);
+    text += "\n" + palette.paint(Colour::red, "FAIL") +
+            line(" {}: {} of {} wrong{}{}", result.id, grouped(result.mismatches), grouped(result.cases),
+                 result.diagnosis.empty() ? "" : "; ", result.diagnosis);
     for (std::size_t i = 0; i < std::min(shown, result.witnesses.size()); ++i)
       text += witness_text(result.witnesses[i]);
     text += regions_text(result);
-    for (const std::string& note : result.notes) text += fmt::format("  {}\n", printable(note));
-    if (!report.command.empty()) text += "  replay: " + printable(replay_command(report, result)) + "\n";
+    for (const std::string& note : result.notes) text += line("  {}", note);
+    if (!report.command.empty()) text += line("  replay: {}", replay_command(report, result));
   }
   return text;
 }
@@ -135,8 +144,7 @@ std::string reasons(const Report& report, Status status, const std::string& labe
   const auto has_status = [&](const Result& result) { return result.status == status; };
   for (const Group& group : groups_of(report, has_status, [](const Result& result) { return result.reason; })) {
     const Result& first = *group.front();
-    text += fmt::format("{} {}: {}\n", label, group.size() == 1 ? first.id : counted(group.size(), "check"),
-                        printable(first.reason));
+    text += label + line(" {}: {}", group.size() == 1 ? first.id : counted(group.size(), "check"), first.reason);
   }
   return text;
 }
@@ -156,7 +164,7 @@ std::string remarks(const Report& report) {
     return text +
            fmt::format("notes on {}; --json or a narrower --filter shows them\n", counted(noted.size(), "check"));
   for (const Result* result : noted) {
-    for (const std::string& note : result->notes) text += fmt::format("note {}: {}\n", result->id, note);
+    for (const std::string& note : result->notes) text += line("note {}: {}", result->id, note);
   }
   return text;
 }
@@ -168,13 +176,12 @@ std::string envelopes(const Report& report) {
   std::string text;
   for (const Result& result : report.results) {
     if (!result.max_error || (!in_full && result.status != Status::fail)) continue;
-    text += fmt::format("{}: largest finite error {:.3g} absolute, {:.3g} ULP, {:.3g} of the bound\n", result.id,
-                        *result.max_error, result.max_ulp.value_or(0), result.max_bound_used.value_or(0));
+    text += line("{}: largest finite error {:.3g} absolute, {:.3g} ULP, {:.3g} of the bound", result.id,
+                 *result.max_error, result.max_ulp.value_or(0), result.max_bound_used.value_or(0));
     for (const Ladder& ladder : result.envelope) {
       if (!in_full && !ladder.fails) continue;
       const std::string safe = ladder.safe_to.empty() ? "" : "safe to " + ladder.safe_to;
-      text += fmt::format("  {}: {}{}{}\n", ladder.name, safe, safe.empty() || ladder.limit.empty() ? "" : "; ",
-                          ladder.limit);
+      text += line("  {}: {}{}{}", ladder.name, safe, safe.empty() || ladder.limit.empty() ? "" : "; ", ladder.limit);
     }
   }
   return text;
@@ -202,9 +209,10 @@ std::string closing_line(const Report& report, ExitStatus status, Palette palett
   const bool device_checked =
       std::ranges::any_of(report.results, [](const Result& result) { return on_device(result) && result.cases != 0; });
   const bool has_own_subject = report.command.empty() || report.command.front() != "audit";
-  return fmt::format(
-      "{}: {} in {:.1f} s.{}\n", verdict, fmt::join(parts, ", "), report.seconds,
-      device_checked || has_own_subject ? "" : " " + palette.paint(Colour::yellow, "No device was checked."));
+  std::string caveat = device_checked || has_own_subject ? "" : "No device was checked.";
+  if (!report.fallback.empty()) caveat = printable(report.fallback);
+  return fmt::format("{}: {} in {:.1f} s.{}\n", verdict, fmt::join(parts, ", "), report.seconds,
+                     caveat.empty() ? "" : " " + palette.paint(Colour::yellow, caveat));
 }
 
 }  // namespace
@@ -214,16 +222,25 @@ std::string witness_text(const Witness& witness) {
   std::vector<std::string> inputs;
   inputs.reserve(witness.inputs.size());
   for (const Shown& input : witness.inputs) inputs.push_back(both(input));
-  return fmt::format("  {}{}{}: got {}, want {}{}\n", witness.place,
-                     witness.place.empty() || inputs.empty() ? "" : "; ", fmt::join(inputs, ", "), both(witness.got),
-                     both(witness.want), witness.context_dependent ? " [context-dependent]" : "");
+  return line("  {}{}{}: got {}, want {}{}", witness.place, witness.place.empty() || inputs.empty() ? "" : "; ",
+              fmt::join(inputs, ", "), both(witness.got), both(witness.want),
+              witness.context_dependent ? " [context-dependent]" : "");
+}
+
+std::string shell_command(const Report& report) {
+  std::string command;
+  for (const auto& [name, value] : report.environment.variables)
+    command += fmt::format("{}={} ", name, shell_word(value));
+  command += "halfcheck";
+  for (const std::string& argument : report.command) command.append(" ").append(shell_word(argument));
+  return command;
 }
 
 std::string replay_command(const Report& report, const Result& result) {
   if (report.command.empty()) return "";
-  if (report.command.front() != "audit") return shell_command(report.command);
+  if (report.command.front() != "audit") return shell_command(report);
   return fmt::format("halfcheck audit --filter {} --level {} --seed {} --device {}{}", shell_word(result.id),
-                     name_of(result.level), report.seed, on_device(result) ? report.device : "cpu",
+                     name_of(result.level), report.seed, on_device(result) ? shell_word(report.device) : "cpu",
                      report.host_reference ? " --reference host" : "");
 }
 
@@ -234,14 +251,14 @@ std::string verdict_line(const Report& report, ExitStatus status, bool in_colour
 std::string summary(const Report& report, ExitStatus status, bool in_colour) {
   const Palette palette{in_colour};
   const Environment& environment = report.environment;
-  std::string text = fmt::format("halfcheck {} on {}{} ({}), seed {}\n", environment.halfcheck,
-                                 environment.gpu == "none" ? "" : environment.gpu + " and ", environment.cpu,
-                                 environment.isa, report.seed);
+  std::string text =
+      line("halfcheck {} on {}{} ({}), seed {}", environment.halfcheck,
+           environment.gpu == "none" ? "" : environment.gpu + " and ", environment.cpu, environment.isa, report.seed);
   text += family_table(report, palette) + failures(report, palette) + "\n";
   text += reasons(report, Status::error, palette.paint(Colour::red, "ERROR"));
   text += reasons(report, Status::waived, palette.paint(Colour::yellow, "waived"));
   text += reasons(report, Status::skipped, palette.paint(Colour::yellow, "skipped"));
-  for (const std::string& waiver : report.unused_waivers) text += fmt::format("unused waiver {}\n", printable(waiver));
+  for (const std::string& waiver : report.unused_waivers) text += line("unused waiver {}", waiver);
   return text + accuracy(report) + envelopes(report) + remarks(report) + closing_line(report, status, palette);
 }
 

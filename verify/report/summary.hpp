@@ -9,7 +9,10 @@ namespace halfcheck::verify {
 /// One indented line.
 std::string witness_text(const Witness& witness);
 
-/// For a POSIX shell. Empty for a run that no command made.
+/// The command that made the report, for a POSIX shell.
+std::string shell_command(const Report& report);
+
+/// The same for one result. Empty for a run that no command made.
 std::string replay_command(const Report& report, const Result& result);
 
 /// "PASS: 3 passed in 0.1 s.", with its line end.

@@ -24,7 +24,10 @@ function fill(table, headings, rows) {
 
 function groups(items, keyOf) {
   const found = new Map();
-  for (const item of items) found.set(keyOf(item), [...(found.get(keyOf(item)) ?? []), item]);
+  for (const item of items) {
+    if (!found.has(keyOf(item))) found.set(keyOf(item), []);
+    found.get(keyOf(item)).push(item);
+  }
   return [...found];
 }
 
@@ -45,11 +48,13 @@ function showOverview() {
   if (partly.length) gaps.push(`Not on every input: ${counted(partly, (result) => result.coverage)}`);
   if (total(results, "unjudged")) gaps.push(`${grouped(total(results, "unjudged"))} elements could not be judged`);
   if (!ran.some((result) => result.id.includes("/cuda/") && result.cases)) gaps.unshift("No device was checked");
+  if (report.fallback) gaps.unshift(report.fallback);
   if (report.partial) gaps.unshift("The run was interrupted");
   if (report.shards) gaps.unshift(`This holds ${report.shards.held.length} of ${report.shards.count} shards`);
   gaps.push(...(report.unused_waivers ?? []).map((waiver) => `Unused waiver ${waiver}`));
   byId("uncovered").append(...(gaps.length ? gaps : ["Nothing: each check ran on every input"]).map((gap) => make("li", gap)));
-  fill(byId("environment"), [], Object.entries(report.environment));
+  const { files = {}, variables = {}, ...about } = report.environment;
+  fill(byId("environment"), [], [about, variables, files].flatMap(Object.entries));
 }
 
 function mapOf(result) {
