@@ -2,8 +2,10 @@
 #include <vector>
 
 #include "tools/cli/command_line.hpp"
+#include "tools/cli/interrupt.hpp"
 
 int main(int argc, char** argv) {
+  halfcheck::cli::exit_on_interrupt();
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   return static_cast<int>(halfcheck::cli::run(arguments, halfcheck::cli::Terminal::of_process()));
 }

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -10,6 +12,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 HALFCHECK = str(Path(os.environ.get("HALFCHECK", ROOT / "build/bin/halfcheck")).resolve())
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+CACHE = (Path(HALFCHECK).parents[1] / "CMakeCache.txt").read_text()
+SANITIZED = re.search(r"^HALFCHECK_SANITIZE:\w+=.", CACHE, re.M)
+NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
 
 
 class CommandTest(unittest.TestCase):
@@ -33,6 +38,17 @@ class CommandTest(unittest.TestCase):
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode(errors="replace")
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        return path
+
+    def script(self, name, text):
+        path = self.write(name, f"#!/bin/sh\n{text}\n")
+        path.chmod(0o755)
+        return str(path)
 
     def load(self, name):
         return json.loads((self.folder / name).read_text())

@@ -5,14 +5,10 @@ import re
 import shutil
 import subprocess
 import unittest
-from pathlib import Path
 
-from command import HALFCHECK, ROOT, CommandTest
+from command import NVCC, ROOT, SANITIZED, CommandTest
 
-CACHE = (Path(HALFCHECK).parents[1] / "CMakeCache.txt").read_text()
-SANITIZED = re.search(r"^HALFCHECK_SANITIZE:\w+=.", CACHE, re.M)
-HAS_NVCC = shutil.which("nvcc") or Path("/usr/local/cuda/bin/nvcc").exists()
-MISSING = [name for name in ("clang++-22", "hipcc") if not shutil.which(name)] + ([] if HAS_NVCC else ["nvcc"])
+MISSING = [name for name in ("clang++-22", "hipcc") if not shutil.which(name)] + ([] if NVCC else ["nvcc"])
 COMPILERS = ("nvcc", "clang-cuda", "hipcc")
 SYNTAX_ONLY = ["--flag=clang-cuda:-fsyntax-only", "--flag=hipcc:-fsyntax-only"]
 OK, FAILED = ("ok", "ok"), ("FAILED", "FAILED")
@@ -97,12 +93,6 @@ auto after = std::numeric_limits<__half>::max();
 
 
 class PortabilityTest(CommandTest):
-    def write(self, name, text):
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
-        return path
-
     def check(self, *arguments, **options):
         return self.run_command("portability", "--threads=1", *arguments, **options).stdout
 
@@ -138,6 +128,7 @@ class Scan(PortabilityTest):
     def test_bad_input_is_refused(self):
         self.write("a.cu", "")
         self.write("wide.cu", "i\0n\0t\0")
+        self.write("kernel.py", "# a comment\n")
         self.write("cut.json", '[{"directory": ')
         self.write("bare.json", '[{"file": "a.cu"}]')
         for arguments, cause in [
@@ -146,6 +137,7 @@ class Scan(PortabilityTest):
             (["."], "is a folder"),
             (["/dev/null"], "not a plain file"),
             (["wide.cu"], "UTF-16"),
+            (["kernel.py"], "not C++"),
             (["a.cu", "--compiler=nvc"], "nvcc"),
             (["a.cu", "--flag=-I"], "lacks its value"),
             (["a.cu", "--compile-commands=."], "cannot read ./compile_commands.json"),
@@ -165,7 +157,8 @@ class StandIns(PortabilityTest):
 
     def compiler(self, name, script):
         canary = 'case "$*" in */canary.cu*) exit 1;; esac'
-        self.write(f"bin/{name}", f'#!/bin/sh\n{canary}\nprintf "%s|" "$@" > "$0.log"\n{script}\n').chmod(0o755)
+        known = '[ "$1" = --list-gpu-code ] && echo sm_100 sm_61 sm_90 && exit'
+        self.script(f"bin/{name}", f'{known}\n{canary}\nprintf "%s|" "$@" > "$0.log"\n{script}')
 
     def check(self, *arguments, **options):
         return super().check("src/a.cu", *arguments, env={"PATH": str(self.folder / "bin"), "CUDACXX": ""}, **options)
@@ -183,6 +176,19 @@ class StandIns(PortabilityTest):
         for name in ("nvcc", "hipcc"):
             self.compiler(name, "echo 'host_config.h:9:2: error: unsupported GNU version'; exit 1")
         self.assertIn("nvcc is skipped: it cannot compile even the half header: unsupported", self.check(status=3))
+
+    def test_it_builds_for_the_oldest_and_the_newest_unless_told_otherwise(self):
+        self.compiler("nvcc", 'case "$*" in *sm_61*) echo "src/a.cu(1): error: too old"; exit 1;; esac')
+        output = self.check("--compiler=nvcc", status=1)
+        self.assertIn("src/a.cu:1: nvcc for sm_61: too old", output)
+        self.assertIn("nvcc built for sm_61, sm_90\n", output)
+        for flag in ("-arch=sm_86", "nvcc:-arch=compute_86"):
+            self.assertIn("nvcc built for sm_86\n", self.check("--compiler=nvcc", f"--flag={flag}"))
+        command = "nvcc -dc -gencode arch=compute_61,code=sm_61 -gencode=arch=compute_89,code=[sm_89,compute_89] a.cu"
+        self.write("compile_commands.json", json.dumps([{"directory": "src", "file": "a.cu", "command": command}]))
+        self.assertIn("nvcc built for sm_61, sm_89\n", self.check("--compiler=nvcc", status=1))
+        self.assertIn("nvcc built for sm_80\n", self.check("--compiler=nvcc", "--flag=-arch=sm_80"))
+        self.assertIn("|-rdc|true|", (self.folder / "bin/nvcc.log").read_text())
 
     def test_flags_come_from_the_database_and_are_spelt_for_each_compiler(self):
         self.compiler("hipcc", "")
@@ -238,6 +244,30 @@ class RealCompilers(PortabilityTest):
         self.assertEqual(self.rows(output, "hip.cpp"), {"nvcc": ("not applicable",) * 2})
         self.assert_refused(["portability", "cuda.cu", "--compiler=nvcc", "--flag=--no-such"], "nvcc refuses a flag")
 
+    def test_an_intrinsic_that_older_gpus_lack(self):
+        body = "__global__ void k(__nv_bfloat16* x) { x[0] = __hfma(x[1], x[2], x[3]); }"
+        self.write("a.cu", f"#include <cuda_bf16.h>\n{body}\n")
+        self.assertRegex(self.check("a.cu", "--compiler=nvcc", status=1), r"a\.cu:2: nvcc for sm_[5-7]\d: ")
+
+    def test_no_name_reaches_the_shell_in_nvcc(self):
+        odd = "$(touch RAN)`touch RAN`;touch RAN \"'"
+        self.write("a.cu", "")
+        self.write("a$b.cu", "not C++")
+        self.write(f"{odd}/beside.h", "#define BESIDE 1\n")
+        self.write(f"i{odd}/found.h", "#define FOUND 1\n")
+        self.write(f"f{odd}.h", "#define FORCED 1\n")
+        text = '#include "beside.h"\n#include <found.h>\nstatic_assert(BESIDE + FOUND + FORCED + sizeof(TEXT) == 16);\n'
+        source = self.write(f"{odd}/{odd}.cu", text)
+        flags = [f"-Ii{odd}", "-include", f"f{odd}.h", '-DTEXT="$(touch RAN)"', "-arch=sm_90"]
+        entry = {"directory": str(self.folder), "file": str(source), "arguments": ["nvcc", *flags]}
+        self.write("compile_commands.json", json.dumps([entry]))
+        options = ["--compiler=nvcc", "--flag=nvcc:-ptx"]
+        output = self.check(str(source), "a$b.cu", *options, status=1, env={"TMPDIR": str(source.parent)})
+        self.assertEqual(self.rows(output, str(source)), {"nvcc": OK}, output)
+        self.assertIn("\na$b.cu:1: nvcc: ", "\n" + output)
+        self.assert_refused(["portability", "a.cu", *options, "--flag=-O$(touch RAN)"], "to a shell")
+        self.assertEqual(list(self.folder.rglob("RAN")), [])
+
     def test_a_flag_that_stops_the_compiling_is_no_pass(self):
         self.write("a.cu", "not C++")
         for flag in ("-E", "--version"):
@@ -248,7 +278,7 @@ class RealCompilers(PortabilityTest):
         sources = sorted(path for path in (ROOT / "lib/src").rglob("*") if path.suffix in (".cpp", ".cu"))
         includes = "".join(f'#include "{path}"\n' for path in sources)
         self.write("lib.cu", includes + 'static_assert(HALFCHECK_WITH_CUDA, "the kernels are left out");\n')
-        quick = ["--flag=nvcc:-ptx", "--flag=nvcc:-Xcicc=-O0", *SYNTAX_ONLY]
+        quick = ["--flag=clang-cuda:--cuda-gpu-arch=sm_90", "--flag=nvcc:-ptx", "--flag=nvcc:-Xcicc=-O0", *SYNTAX_ONLY]
         output = self.check("lib.cu", f"--flag=-I{ROOT}/lib/include", *quick)
         self.assertEqual(self.rows(output, "lib.cu"), dict.fromkeys(COMPILERS, OK))
 

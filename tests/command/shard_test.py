@@ -183,6 +183,12 @@ class Launchers(ShardTest):
         self.run_command(*WIDEN, "--shard", "auto", env=step)
         self.assertEqual(self.load("shard.3-of-4.json")["shards"], {"count": 4, "held": [3]})
 
+    def test_the_variables_of_mpich_come_before_those_of_the_slurm_step_that_started_it(self):
+        step = {"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "0", "SLURM_LOCALID": "0"}
+        self.run_command(*WIDEN, "--shard=auto", env=step | {"PMI_SIZE": "5", "PMI_RANK": "3", "MPI_LOCALRANKID": "1"})
+        self.run_command(*WIDEN, "--shard=auto", env={"PMI_SIZE": "5", "PMI_RANK": "4"})
+        self.assertEqual([self.load(f"shard.{rank}-of-5.json")["shards"]["held"] for rank in (3, 4)], [[3], [4]])
+
     @unittest.skipUnless(shutil.which("mpirun"), "Open MPI is not installed")
     def test_real_ranks_each_write_their_own_report(self):
         mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3"]

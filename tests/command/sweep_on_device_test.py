@@ -2,7 +2,7 @@
 
 import subprocess
 
-from command import HALFCHECK, ROOT, CommandTest
+from command import HALFCHECK, NVCC, ROOT, CommandTest
 
 LIBRARY = """#include <cuda_fp16.h>
 #include <halfcheck/subject.h>
@@ -31,10 +31,10 @@ class OnDevice(CommandTest):
     def result(self, *arguments, **options):
         return self.report(*arguments, **options)["results"][0]
 
-    def build_library(self, source):
+    def build_library(self, source, *flags):
         (self.folder / "add.cu").write_text(source)
         options = ["-shared", "-Xcompiler=-fPIC", "-arch=native", f"-I{ROOT}/verify/include"]
-        subprocess.run(["nvcc", *options, "add.cu", "-o", "add.so"], cwd=self.folder, check=True)
+        subprocess.run([NVCC, *options, "add.cu", *flags, "-o", "add.so"], cwd=self.folder, check=True)
 
     def test_a_library_whose_odd_element_is_wrong_fails(self):
         self.build_library(LIBRARY.replace("call.b)[i]", "(i < call.count / 2 * 2 ? call.b : call.a))[i]"))
@@ -63,7 +63,42 @@ class OnDevice(CommandTest):
         (self.folder / "h.h").write_text("#include <cstdint>\ninline uint16_t neg(uint16_t a) { return a ^ 0x8000; }")
         command = ["sweep", "f16_neg", "--bits", "--include=h.h", "--expr=neg(a)"]
         self.assertEqual(self.result(*command)["id"], "f16_neg/cpu/expr")
+        verdict = self.run_command("merge", "report.json").stdout.splitlines()[-1]
+        self.assertRegex(verdict, "^PASS.*It ran on the host, since it does not compile for the GPU: .*error.*neg")
         self.assertIn("does not compile", self.result(*command, "--device=cuda", status=3)["reason"])
+
+    def test_no_name_reaches_the_shell_in_nvcc_and_the_hash_follows_the_header(self):
+        odd = "$(touch RAN) `touch RAN` \"'"
+        self.write(f"{odd}/{odd}.h", '#include "beside.h"\n')
+        command = ["sweep", "f16_neg", "--device=cuda", f"--include={odd}/{odd}.h", "--expr=NEG(a)"]
+        hashes = []
+        for body in ("-a", "-a", "__hneg(a)"):
+            self.write(f"{odd}/beside.h", f"#define NEG(a) {body}\n")
+            hashes.append(self.report(*command, env={"TMPDIR": str(self.folder / odd)})["environment"]["source"])
+        self.assertEqual([hashes.count(each) for each in hashes], [2, 2, 1])
+        self.assertEqual(list(self.folder.rglob("RAN")), [])
+
+    def test_a_compiler_that_hangs_is_an_error_and_no_reason_to_use_the_host(self):
+        env = {"CUDACXX": self.script("nvcc", f'case "$*" in *-cubin*) sleep 100;; esac; exec {NVCC} "$@"')}
+        for command in (["sweep", "f16_neg", "--expr=-a"], ["toolchain"]):
+            self.assertIn(
+                "did not finish within 2 s", self.result(*command, "--timeout=2", env=env, status=3)["reason"]
+            )
+
+    def test_two_libraries_compare_unless_they_would_share_a_dependency(self):
+        self.build_library(LIBRARY)
+        (self.folder / "add.so").rename(self.folder / "first.so")
+        self.build_library(LIBRARY.replace("] + (", "] - ("))
+        self.result("equiv", "f16_add", "--level=quick", "--lib=first.so", "--other-lib=add.so", status=1)
+        self.result("equiv", "f16_add", "--level=quick", "--lib=first.so", "--other-lib=first.so")
+        for side in ("1", "2"):
+            self.write(f"{side}/dep.c", f"int dep = {side};")
+            subprocess.run(["cc", "-shared", "dep.c", "-o", "libdep.so"], cwd=self.folder / side, check=True)
+            self.build_library(
+                LIBRARY, f"-L{side}", "-Xlinker=--no-as-needed", "-ldep", f"-Xlinker=-rpath={self.folder / side}"
+            )
+            (self.folder / "add.so").rename(self.folder / side / "add.so")
+        self.assert_refused(["equiv", "f16_add", "--lib=1/add.so", "--other-lib=2/add.so"], "libdep.so")
 
     def test_a_sticky_error_is_traced_to_its_input(self):
         wild = "a == __half(1) && b == __half(2) ? __ushort_as_half(*(volatile unsigned short*)8) : a + b"

@@ -7,6 +7,7 @@
 #include "tests/support/gpu.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/own_code/files.hpp"
+#include "tools/cli/own_code/find_compiler.hpp"
 #include "tools/cli/toolchain/source.hpp"
 #include "tools/cli/toolchain/survey.hpp"
 

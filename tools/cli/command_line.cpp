@@ -2,6 +2,7 @@
 #include "tools/cli/command_line.hpp"
 
 #include <exception>
+#include <new>
 
 #include <CLI/CLI.hpp>
 
@@ -68,7 +69,7 @@ void add_source(CLI::App& command, Source& source) {
            "A C function in it. Default: <halfcheck/subject.h>");
 }
 
-void add_own_code(CLI::App& command, OwnCode& code) {
+void add_own_code(CLI::App& command, OwnCode& code, CommonOptions& options) {
   for (Source& source : code.sources) add_source(command, source);
   command.add_option("--include", code.headers, "A header for expressions: a path or a name. May be repeated")
       ->type_name("HEADER")
@@ -77,7 +78,13 @@ void add_own_code(CLI::App& command, OwnCode& code) {
       ->type_name("FLAG")
       ->allow_extra_args(false);
   command.add_flag("--bits", code.as_bits, "Half operands are uint16_t patterns");
-  add_text(command, "--timeout", "SECONDS", code.timeout, "When one call counts as hung. Default: 10");
+  add_text(command, "--timeout", "SECONDS", options.timeout,
+           "When one call, or a compiler, counts as hung. Default: 10 and 600");
+}
+
+void add_compiler_limits(CLI::App& command, CommonOptions& options) {
+  add_text(command, "--threads", "N", options.threads, "Default: all processors");
+  add_text(command, "--timeout", "SECONDS", options.timeout, "When a compiler counts as hung. Default: 600");
 }
 
 CLI::App& add_portability(CLI::App& app, PortabilityOptions& given, CommonOptions& options) {
@@ -90,7 +97,7 @@ CLI::App& add_portability(CLI::App& app, PortabilityOptions& given, CommonOption
       ->type_name("nvcc|clang-cuda|hipcc|none")
       ->allow_extra_args(false);
   add_text(command, "--compile-commands", "PATH", given.database, "Default: the nearest compile_commands.json");
-  add_text(command, "--threads", "N", options.threads, "Default: all processors");
+  add_compiler_limits(command, options);
   return command;
 }
 
@@ -149,7 +156,7 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
       ->allow_extra_args(false);
   toolchain.add_option("--reproducers", reproducers, "Default: " + reproducers)->type_name("FOLDER");
   add_device(toolchain, options);
-  add_text(toolchain, "--threads", "N", options.threads, "Default: all processors");
+  add_compiler_limits(toolchain, options);
   add_text(toolchain, "--seed", "N", options.seed, "Chooses the kernels' operands. Default: 1");
   add_reports(toolchain, options);
   CLI::App& explain = *app.add_subcommand("explain", "Show one half pattern, or one case of an operation");
@@ -170,13 +177,13 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   OwnCode one{.sources = {{}}};
   CLI::App& sweep = *app.add_subcommand("sweep", "Check an expression or a library of your own");
   sweep.footer("halfcheck sweep OPERATION --expr EXPR\nhalfcheck sweep OPERATION --lib FILE [--symbol NAME]");
-  add_own_code(sweep, one);
+  add_own_code(sweep, one, options);
   add_operation_options(sweep, given);
   add_common(sweep, options);
   OwnCode two{.sources = {{}, {.is_other = true}}};
   CLI::App& equiv = *app.add_subcommand("equiv", "Prove that two implementations give the same bits");
   equiv.footer("halfcheck equiv OPERATION --expr EXPR --other-expr EXPR");
-  add_own_code(equiv, two);
+  add_own_code(equiv, two, options);
   add_common(equiv, options);
   CLI::App& merge = *app.add_subcommand("merge", "Join the reports of a run's shards, or render a stored one");
   merge.footer("halfcheck merge REPORT...");
@@ -220,6 +227,8 @@ ExitStatus run(const std::vector<std::string>& arguments, const Terminal& termin
     return terminal.out->flush() ? status : complain("cannot write to standard output", ExitStatus::not_done);
   } catch (const UsageError& error) {
     return complain(error.what(), ExitStatus::usage);
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory", ExitStatus::not_done);
   } catch (const std::exception& error) {
     return complain(error.what(), ExitStatus::not_done);
   }

@@ -6,8 +6,11 @@
 
 namespace halfcheck::cli {
 
-/// While it lives, SIGINT, SIGTERM and SIGHUP set a flag instead of ending the process, so that a run can stop
-/// cleanly and write what it has. Another one, a second or more later, ends the process at once.
+/// From now on SIGINT, SIGTERM and SIGHUP end the process at once, with the status for work that was not done.
+void exit_on_interrupt();
+
+/// While it lives, those signals set a flag instead, so that a run can stop cleanly and write what it has. A run that
+/// does not, or that gets another signal a second or more later, is ended all the same.
 class InterruptScope {
  public:
   InterruptScope();

@@ -4,6 +4,7 @@
 #include "tools/cli/contracts.hpp"
 #include "tools/cli/names.hpp"
 #include "tools/cli/run_checks.hpp"
+#include "verify/numbers/text.hpp"
 #include "verify/vectors/judge.hpp"
 
 namespace halfcheck::cli {
@@ -20,9 +21,14 @@ constexpr std::array tensor_judges{
 };
 
 verify::Check check_for(const std::string& name, const OperationOptions& given) {
-  if (const verify::Operation* operation = verify::find_vector_operation(name)) {
+  const verify::Rounding rounding = given.has("--rounding")
+                                        ? choose("rounding", given.text("--rounding"), verify::all_roundings)
+                                        : verify::Rounding::nearest_even;
+  if (const verify::Operation* operation = verify::find_vector_operation(name, rounding)) {
     given.require_only_those_of("scalars", name);
-    const verify::Rules rules = scalar_contract(*operation, given).rules;
+    OperationOptions rest = given;
+    if (name.ends_with("roundToInt")) rest.set("--rounding", "nearest-even");  // it has chosen the operation
+    const verify::Rules rules = scalar_contract(*operation, rest).rules;
     return verify::check_of_vectors(*operation, rules, given.text("--vectors"));
   }
   std::vector<std::string> valid;
@@ -48,7 +54,7 @@ ExitStatus judge_command(const std::vector<std::string>& words, const OperationO
   }
   verify::Check check = check_for(words.front(), given);
   if (chosen_target(options) == verify::Target::cuda) check.unavailable = "judge runs on the host alone";
-  return run_checks({check}, options, terminal);
+  return run_checks({check}, options, terminal, given.hashes());
 }
 
 }  // namespace halfcheck::cli

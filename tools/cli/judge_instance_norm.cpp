@@ -85,7 +85,11 @@ verify::Check judge_instance_norm(const OperationOptions& given) {
     roles.push_back(role);
     outputs.push_back(read(option, is_per_channel(role)));
   }
-  return check_of_given(std::move(problem), contract, roles, std::move(outputs));
+  const std::string parameters = fmt::format("{:a} {:a} {}", problem.norm.epsilon, problem.norm.negative_slope,
+                                             static_cast<int>(problem.norm.layout));
+  verify::Check check = check_of_given(std::move(problem), contract, roles, std::move(outputs));
+  check.inputs = given.hash_of({"--input", "--scale", "--bias", "--grad-output"}, parameters);
+  return check;
 }
 
 }  // namespace halfcheck::cli

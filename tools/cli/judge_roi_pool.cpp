@@ -94,7 +94,15 @@ verify::Check judge_roi_pool(const OperationOptions& given) {
   }
   dumps.problem.input = std::move(input.tensor);
   dumps.problem.boxes = std::move(rois.tensor);
-  return check_of(std::move(dumps));
+  const RoiPoolShape& shape = dumps.problem.shape;
+  const std::string parameters =
+      fmt::format("{:a} {} {}", given.number("--spatial-scale"), shape.pooled_height, shape.pooled_width);
+  // Without the output, the argmax is not judged but taken on trust.
+  const std::string inputs =
+      given.hash_of({"--input", "--rois", "--grad-output", dumps.output ? "" : "--argmax"}, parameters);
+  verify::Check check = check_of(std::move(dumps));
+  check.inputs = inputs;
+  return check;
 }
 
 }  // namespace halfcheck::cli

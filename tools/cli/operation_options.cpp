@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "tools/cli/names.hpp"
+#include "tools/cli/own_code/files.hpp"
 
 namespace halfcheck::cli {
 namespace {
@@ -106,12 +107,25 @@ std::size_t OperationOptions::choice(std::string_view name, const std::vector<st
 
 TensorFile OperationOptions::tensor(std::string_view name) const {
   const std::string& path = text(name);
-  if (const auto found = arrays_.find(name); found != arrays_.end()) return {found->second, std::string(name)};
+  const auto found = arrays_.find(name);
   try {
-    return {verify::read_npy(path), fmt::format("{} {}", name, path)};
+    TensorFile file = found != arrays_.end() ? TensorFile{found->second, std::string(name)}
+                                             : TensorFile{verify::read_npy(path), fmt::format("{} {}", name, path)};
+    const std::uint64_t head = hashed(0, numpy_name(file.tensor.type()) + verify::shape_text(file.shape));
+    hashes_[std::string(name)] =
+        hash_text(hashed(head, {reinterpret_cast<const char*>(file.tensor.data()), file.tensor.size_in_bytes()}));
+    return file;
   } catch (const verify::NpyError& error) {
     throw UsageError(fmt::format("{} {}", name, error.what()));
   }
+}
+
+std::string OperationOptions::hash_of(const std::vector<std::string>& names, const std::string& parameters) const {
+  std::uint64_t hash = hashed(0, parameters);
+  for (const std::string& name : names) {
+    if (hashes_.contains(name)) hash = hashed(hash, name + hashes_.at(name));
+  }
+  return hash_text(hash);
 }
 
 std::vector<std::string> OperationOptions::files() const {

@@ -58,6 +58,10 @@ class OperationOptions {
   /// The position of the option's word among `words`. Without the option it is 0, so the default comes first.
   std::size_t choice(std::string_view name, const std::vector<std::string>& words) const;
   TensorFile tensor(std::string_view name) const;
+  /// A hash of each tensor that has been read: of its type, its shape and its elements.
+  const std::map<std::string, std::string>& hashes() const { return hashes_; }
+  /// One hash of those among `names`, and of `parameters`.
+  std::string hash_of(const std::vector<std::string>& names, const std::string& parameters) const;
 
   /// Refuses the options that `operation` does not take. `kind` is "scalars" or "tensors".
   void require_only_those_of(std::string_view kind, std::string_view operation) const;
@@ -66,6 +70,7 @@ class OperationOptions {
  private:
   std::map<std::string, std::string, std::less<>> given_;
   std::map<std::string, verify::NpyArray, std::less<>> arrays_;
+  mutable std::map<std::string, std::string> hashes_;
 };
 
 }  // namespace halfcheck::cli

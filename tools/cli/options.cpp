@@ -53,6 +53,11 @@ verify::RunOptions run_options(const CommonOptions& options) {
   return run;
 }
 
+std::optional<double> chosen_timeout(const CommonOptions& options) {
+  if (!options.timeout) return std::nullopt;
+  return static_cast<double>(number_between("--timeout", *options.timeout, 1, 1000000));
+}
+
 std::optional<Target> chosen_target(const CommonOptions& options) {
   ordinal_of(options.device);
   if (options.device == "auto") return std::nullopt;

@@ -15,6 +15,7 @@ struct CommonOptions {
   std::optional<std::string> level;
   std::optional<std::string> threads;
   std::optional<std::string> seed;
+  std::optional<std::string> timeout;
   std::string reference = "auto";
   std::optional<std::string> json;
   std::optional<std::string> junit;
@@ -33,6 +34,9 @@ struct CommonOptions {
 std::uint64_t number_between(std::string_view option, const std::string& text, std::uint64_t least, std::uint64_t most);
 
 verify::RunOptions run_options(const CommonOptions& options);
+
+/// In seconds.
+std::optional<double> chosen_timeout(const CommonOptions& options);
 
 /// The GPU that `--device` names, or else this rank's. For `cpu` it is absent, and CUDA is not started.
 verify::Device chosen_device(const CommonOptions& options);

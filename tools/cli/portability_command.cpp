@@ -1,16 +1,20 @@
-#include <cerrno>
+#include <cctype>
 #include <map>
 #include <set>
 #include <system_error>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/interrupt.hpp"
 #include "tools/cli/names.hpp"
-#include "tools/cli/own_code/files.hpp"
+#include "tools/cli/own_code/find_compiler.hpp"
+#include "tools/cli/own_code/process_tree.hpp"
 #include "tools/cli/portability/matrix.hpp"
 #include "tools/cli/portability/scan.hpp"
 #include "tools/cli/portability/words.hpp"
+#include "tools/cli/stored_files.hpp"
 #include "verify/report/wording.hpp"
 
 namespace halfcheck::cli {
@@ -21,20 +25,33 @@ namespace fs = std::filesystem;
 using verify::printable;
 
 constexpr std::size_t most_errors_shown = 20;
+constexpr std::size_t most_source_bytes = std::size_t{32} << 20;
+
+/// A compiler that is told the language takes any file, and a script of comments and blank lines may well compile.
+bool has_source_suffix(const fs::path& path) {
+  std::string suffix = path.extension();
+  for (char& letter : suffix) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (suffix == ".in") return has_source_suffix(path.stem());
+  return is_among(suffix, {"",     ".cu",   ".cuh", ".cuinc", ".hip", ".c",   ".cc",  ".cp",  ".cpp", ".cxx",
+                           ".c++", ".cppm", ".ixx", ".h",     ".hh",  ".hpp", ".hxx", ".h++", ".inc", ".incl",
+                           ".inl", ".impl", ".ipp", ".tpp",   ".tcc", ".txx", ".def", ".i",   ".ii"});
+}
 
 std::vector<Token> read_source(const std::string& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) throw UsageError(path + " is a folder; name the source files in it");
   // A pipe would be empty by the time that the compilers read it, and so would pass.
   if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) throw UsageError(path + " is not a plain file");
-  std::optional<std::string> text = read_file(path);
-  if (!text) throw UsageError(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
-  if (text->find('\0') != std::string::npos) throw UsageError(path + " is not source code: it is binary or UTF-16");
+  std::string text = read_text(path, most_source_bytes);
+  if (text.find('\0') != std::string::npos) throw UsageError(path + " is not source code: it is binary or UTF-16");
+  if (!has_source_suffix(path))
+    throw UsageError(path +
+                     " is not C++, CUDA or HIP source, to judge by its suffix; name a .cu, .cpp, .hip or header file");
   // To a compiler, a carriage return alone also ends a line.
-  for (std::size_t at = text->find('\r'); at != std::string::npos; at = text->find('\r', at + 1)) {
-    if ((*text)[at + 1] != '\n') (*text)[at] = '\n';
+  for (std::size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
   }
-  return tokens_of(*text);
+  return tokens_of(text);
 }
 
 SourceFile source_file(const std::string& path, const std::vector<Token>& tokens) {
@@ -47,14 +64,15 @@ SourceFile source_file(const std::string& path, const std::vector<Token>& tokens
   return file;
 }
 
-std::vector<Compiler> chosen_compilers(const std::vector<std::string>& names) {
+std::vector<Compiler> chosen_compilers(const std::vector<std::string>& names, const ProgramLimits& limits) {
   const std::vector<std::string> known{"nvcc", "clang-cuda", "hipcc", "none"};
   for (const std::string& name : names) {
     if (std::ranges::count(known, name) == 0) throw unknown("compiler", name, known);
   }
   std::vector<Compiler> compilers;
   for (const Family family : families) {
-    if (names.empty() || std::ranges::count(names, name_of(family)) != 0) compilers.push_back(find_compiler(family));
+    if (names.empty() || std::ranges::count(names, name_of(family)) != 0)
+      compilers.push_back(find_compiler(family, limits));
   }
   return compilers;
 }
@@ -74,7 +92,8 @@ std::string add_flags(std::vector<SourceFile>& files, const PortabilityOptions& 
 }
 
 /// What to do about a known error, or nothing.
-std::string_view remedy_for(const std::string& message, bool needs_macros) {
+std::string_view remedy_for(const Diagnostic& error, bool needs_macros) {
+  const std::string& message = error.message;
   if (mentions(message, {"__internal_"}))
     return "this helper is private, host-only under CUDA and missing under HIP: use __half_raw and the public "
            "conversions, such as __half2float";
@@ -88,6 +107,8 @@ std::string_view remedy_for(const std::string& message, bool needs_macros) {
     return mentions(message, {"\">", "\"<", "\"==", "\"!=", "'>", "'<", "'==", "'!=", "operator>", "operator<"})
                ? "for a half wrapper: compare in the accumulation type, or define __CUDA_NO_HALF_OPERATORS__"
                : "for a half wrapper: compute in the accumulation type, or define __CUDA_NO_HALF_OPERATORS__";
+  if (!error.only_for.empty())
+    return "guard it with #if __CUDA_ARCH__, or name the GPUs that you build for, as in --flag=-arch=sm_80";
   return "";
 }
 
@@ -110,8 +131,9 @@ std::string errors_text(const Cell& plain, const Cell& with_macros, std::string_
     const Diagnostic& error = errors[i];
     const bool needs_macros = std::ranges::count(plain.errors, error) == 0;
     text += finding_text(error.place.empty() ? path : error.place,
-                         fmt::format("{}{}: {}", compiler, needs_macros ? " with NO_HALF" : "", error.message),
-                         remedy_for(error.message, needs_macros));
+                         fmt::format("{}{}{}{}: {}", compiler, error.only_for.empty() ? "" : " for ", error.only_for,
+                                     needs_macros ? " with NO_HALF" : "", error.message),
+                         remedy_for(error, needs_macros));
   }
   if (errors.size() > most_errors_shown)
     text += fmt::format("{}: {}: {} more errors\n", printable(path), compiler, errors.size() - most_errors_shown);
@@ -120,10 +142,12 @@ std::string errors_text(const Cell& plain, const Cell& with_macros, std::string_
 
 std::string matrix_text(const std::vector<Cell>& cells, const std::vector<SourceFile>& files,
                         const std::vector<Compiler>& compilers) {
-  constexpr std::array<std::string_view, 5> outcomes{"ok", "FAILED", "CRASHED", "skipped", "not applicable"};
+  constexpr std::array<std::string_view, 6> outcomes{"ok",        "not applicable", "skipped",
+                                                     "TIMED OUT", "FAILED",         "CRASHED"};
   constexpr std::string_view row = "{:<12}{:<16}{:<16}{}\n";
   std::string text = fmt::format(row, "compiler", "default", "NO_HALF", "file");
   std::set<std::string> notes;
+  std::map<std::pair<std::string_view, std::string>, std::vector<std::string>> built;
   for (std::size_t i = 0; i < cells.size(); i += 2) {
     const Compiler& compiler = compilers[cells[i].compiler];
     const std::string_view name = name_of(compiler.family);
@@ -133,10 +157,16 @@ std::string matrix_text(const std::vector<Cell>& cells, const std::vector<Source
       return word;
     };
     text += fmt::format(row, name, outcome(cells[i]), outcome(cells[i + 1]), printable(files[cells[i].file].path));
-    if (!compiler.command.empty()) notes.insert(fmt::format("{} is {}\n", name, printable(compiler.command.front())));
+    if (compiler.command.empty()) continue;
+    notes.insert(fmt::format("{} is {}\n", name, printable(compiler.command.front())));
+    built[{name, fmt::format("{}", fmt::join(cells[i].architectures, ", "))}].push_back(files[cells[i].file].path);
   }
   text += "\nNO_HALF: with the __CUDA_NO_HALF_* macros defined, and HIP's equivalents\n";
   for (const std::string& note : notes) text += note;
+  for (const auto& [how, paths] : built) {
+    const std::string which = paths.size() == files.size() ? "" : fmt::format(" {}", fmt::join(paths, ", "));
+    text += printable(fmt::format("{} built{} for {}", how.first, which, how.second)) + "\n";
+  }
   return text;
 }
 
@@ -160,6 +190,7 @@ ExitStatus portability_command(const std::vector<std::string>& paths, const Port
   using namespace portability;  // NOLINT(google-build-using-namespace): this command's own parts
   if (paths.empty()) throw UsageError("name the source files to check");
   const int threads = run_options(options).threads;
+  const ProgramLimits limits = compiler_limits(options);
   std::vector<SourceFile> files;
   std::string text;
   std::size_t findings = 0;
@@ -171,9 +202,17 @@ ExitStatus portability_command(const std::vector<std::string>& paths, const Port
       ++findings;
     }
   }
-  const std::vector<Compiler> compilers = chosen_compilers(given.compilers);
-  const std::string origins = compilers.empty() ? "" : add_flags(files, given);
-  const std::vector<Cell> cells = compile_matrix(files, compilers, threads);
+  const bool is_scan_alone =
+      !given.compilers.empty() && std::ranges::count(given.compilers, "none") == std::ssize(given.compilers);
+  const std::string origins = is_scan_alone ? "" : add_flags(files, given);
+  std::vector<Compiler> compilers;
+  std::vector<Cell> cells;
+  {
+    const InterruptScope interrupts;
+    const OrphanReaper reaper;
+    compilers = chosen_compilers(given.compilers, limits);
+    cells = compile_matrix(files, compilers, threads, limits);
+  }
   for (std::size_t i = 0; i < cells.size(); i += 2) {
     text += errors_text(cells[i], cells[i + 1], name_of(compilers[cells[i].compiler].family), paths[cells[i].file]);
   }
@@ -186,6 +225,8 @@ ExitStatus portability_command(const std::vector<std::string>& paths, const Port
                 << fmt::format("Scan: {} finding{}. Compilations: {} ok, {} failed, {} skipped, {} not applicable.\n",
                                findings, findings == 1 ? "" : "s", count(Outcome::ok), failures,
                                count(Outcome::skipped), count(Outcome::not_applicable));
+  if (const auto late = std::ranges::find(cells, Outcome::timed_out, &Cell::outcome); late != cells.end())
+    throw std::runtime_error(late->reason);
   if (!given.compilers.empty() && count(Outcome::skipped) != 0)
     throw std::runtime_error("a compiler that --compiler names was skipped");
   if (findings != 0 || failures != 0) return ExitStatus::failed;

@@ -22,8 +22,8 @@ verify::Report run_with_progress(const std::vector<verify::Check>& checks, verif
 
 }  // namespace
 
-ExitStatus run_checks(const std::vector<verify::Check>& checks, const CommonOptions& options,
-                      const Terminal& terminal) {
+ExitStatus run_checks(const std::vector<verify::Check>& checks, const CommonOptions& options, const Terminal& terminal,
+                      const std::map<std::string, std::string>& files) {
   verify::RunContext context{.options = run_options(options)};
   const Publisher publisher(options, terminal);
   const InterruptScope interrupts;
@@ -32,6 +32,7 @@ ExitStatus run_checks(const std::vector<verify::Check>& checks, const CommonOpti
   if (needs_device) context.device = chosen_device(options);
 
   verify::Report report = run_with_progress(checks, context, terminal);
+  report.environment.files = files;
   report.command = common_to_shards(options.arguments);
   return publisher.publish(std::move(report));
 }

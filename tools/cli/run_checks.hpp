@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "tools/cli/options.hpp"
@@ -8,7 +10,9 @@
 namespace halfcheck::cli {
 
 /// What every command that gives a verdict does with its checks: refuses bad options and report paths before any
-/// work, runs the checks with progress and Ctrl-C, writes the reports, and prints the summary.
-ExitStatus run_checks(const std::vector<verify::Check>& checks, const CommonOptions& options, const Terminal& terminal);
+/// work, runs the checks with progress and Ctrl-C, writes the reports, and prints the summary. `files` are
+/// those of the report's environment.
+ExitStatus run_checks(const std::vector<verify::Check>& checks, const CommonOptions& options, const Terminal& terminal,
+                      const std::map<std::string, std::string>& files = {});
 
 }  // namespace halfcheck::cli

@@ -17,13 +17,16 @@ struct Launcher {
   const char* size;
   const char* rank;
   const char* local_rank;
+  const char* sign = size;  ///< The variable that tells it from the others.
 };
 
-// mpirun comes first, since it also runs inside Slurm jobs. Slurm is known by the size of a step: the script of an
-// sbatch job has SLURM_NTASKS and a rank too, though it is the only process.
+// Open MPI and MPICH come first, since they also run inside Slurm jobs; but srun may set PMI_SIZE too. Slurm is known
+// by the size of a step: the script of an sbatch job has SLURM_NTASKS and a rank, though it is the only process.
 constexpr std::array launchers{
     Launcher{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"},
+    Launcher{"PMI_SIZE", "PMI_RANK", "MPI_LOCALRANKID", "MPI_LOCALRANKID"},
     Launcher{"SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_LOCALID"},
+    Launcher{"PMI_SIZE", "PMI_RANK", "PMI_RANK"},
 };
 
 std::uint32_t variable_between(const char* name, std::uint32_t least, std::uint32_t most) {
@@ -32,12 +35,12 @@ std::uint32_t variable_between(const char* name, std::uint32_t least, std::uint3
 
 ShardChoice from_launcher() {
   for (const Launcher& launcher : launchers) {
-    if (environment_variable(launcher.size).empty()) continue;
+    if (environment_variable(launcher.sign).empty()) continue;
     const std::uint32_t count = variable_between(launcher.size, 1, Shard::max_count);
     return {{variable_between(launcher.rank, 0, count - 1), count},
             variable_between(launcher.local_rank, 0, count - 1)};
   }
-  throw UsageError("--shard auto found no launcher; start it with Open MPI's mpirun or with srun, or give --shard I/N");
+  throw UsageError("--shard auto found no launcher; start it with mpirun, mpiexec or srun, or give --shard I/N");
 }
 
 }  // namespace

@@ -24,15 +24,6 @@ constexpr const char* trouble = "trouble.txt";
 constexpr const char* blank_report = "blank.json";
 constexpr const char* final_report = "final.json";
 
-void add_provenance(const Provenance& provenance, Report& report) {
-  verify::Environment& environment = report.environment;
-  if (!provenance.compiler.empty()) environment.compiler += "; subject: " + provenance.compiler;
-  if (!provenance.flags.empty()) environment.flags += "; subject: " + provenance.flags;
-  if (provenance.hash != 0) environment.source = fmt::format("{:#018x}", provenance.hash);
-  for (Result& result : report.results)
-    result.notes.insert(result.notes.end(), provenance.notes.begin(), provenance.notes.end());
-}
-
 /// What stands if the checks never end.
 Report report_of_errors(const std::vector<verify::Check>& checks, const verify::RunContext& context) {
   Report report = blank_report_of(context);
@@ -55,7 +46,7 @@ struct Sweeper {
     context.options = run;
     Loader loader(code, options, folder, context);
     const auto leave_report = [&](const char* name, Report report) {
-      add_provenance(loader.provenance(), report);
+      loader.provenance().add_to(report);
       write_file(folder / name, to_json(report));
     };
     try {
@@ -121,7 +112,7 @@ ExitStatus sweep_command(const std::vector<std::string>& words, const OwnCode& c
   const Plan plan(words.front(), code, given, options);
   verify::RunOptions run = run_options(options);
   run.level = run.level.value_or(verify::Level::full);
-  const auto timeout = static_cast<double>(number_between("--timeout", code.timeout.value_or("10"), 1, 1000000));
+  const double timeout = chosen_timeout(options).value_or(10);
   options.input_files = code.headers;
   for (const Source& source : code.sources) options.input_files.push_back(source.library.value_or(""));
   const Publisher publisher(options, terminal);

@@ -5,6 +5,8 @@
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/interrupt.hpp"
+#include "tools/cli/own_code/find_compiler.hpp"
+#include "tools/cli/own_code/process_tree.hpp"
 #include "tools/cli/publisher.hpp"
 #include "tools/cli/toolchain/survey.hpp"
 #include "verify/audit/audit.hpp"
@@ -12,8 +14,8 @@
 namespace halfcheck::cli {
 namespace {
 
-std::string version_of(const std::filesystem::path& nvcc) {
-  const std::string text = run_program({nvcc.string(), "--version"}).output;
+std::string version_of(const std::filesystem::path& nvcc, const ProgramLimits& limits) {
+  const std::string text = run_program({nvcc.string(), "--version"}, limits).output;
   const std::size_t start = text.find(", V");
   if (start == std::string::npos) return nvcc.string();
   return "nvcc " + text.substr(start + 3, text.find('\n', start) - start - 3);
@@ -28,8 +30,10 @@ ExitStatus toolchain_command(const std::vector<std::string>& flags, const std::s
   verify::RunContext context{.options = run_options(options)};
   if (folder.empty() || (std::filesystem::exists(folder) && !std::filesystem::is_directory(folder)))
     throw UsageError(fmt::format("--reproducers takes a folder, not '{}'", folder));
+  const ProgramLimits limits = compiler_limits(options);
   const Publisher publisher(options, terminal);
   const InterruptScope interrupts;
+  const OrphanReaper reaper;
   context.interrupt = &InterruptScope::flag();
   context.device = chosen_device(options);
   verify::Report report = verify::blank_report_of(context);
@@ -57,8 +61,9 @@ ExitStatus toolchain_command(const std::vector<std::string>& flags, const std::s
     report.results = toolchain::results_without_running(
         kernels, Status::skipped, "nvcc was not found; put it on the PATH, or name it in CUDACXX", context);
   } else {
-    const toolchain::Toolchain chain = toolchain::nvcc_toolchain(*nvcc, flags, context.device);
-    report.environment.compiler = version_of(*nvcc);
+    const toolchain::Toolchain chain = toolchain::nvcc_toolchain(*nvcc, flags, context.device, limits);
+    report.environment.compiler = version_of(*nvcc, limits);
+    report.environment.variables = compiler_variables();
     report.environment.flags = fmt::format("{}", fmt::join(std::span(chain.command).subspan(1), " "));
     postscript = fmt::format("The compiler was {}, with {}\n", report.environment.compiler, report.environment.flags);
     if (terminal.shows_progress) *terminal.err << "building and running " << kernels.size() << " kernels\n";

@@ -2,12 +2,14 @@
 
 #include <array>
 #include <bit>
+#include <chrono>
 #include <mutex>
 #include <stdexcept>
 
 #include <fmt/format.h>
 
 #include "verify/device/guarded_buffer.hpp"
+#include "verify/engine/watch.hpp"
 #include "verify/numbers/value.hpp"
 
 namespace halfcheck::verify::abi {
@@ -28,7 +30,7 @@ Type type_of(std::uint32_t code) {
 
 void* stream_on(Target target) { return target == Target::cuda ? thread_stream() : nullptr; }
 
-/// Launchers often share a workspace, so one call ends before the next starts.
+/// Launchers often share a workspace, so one call ends before the next starts. To wait for a turn is not to hang.
 class Launcher {
  public:
   explicit Launcher(const Erased& given) : given_(given), target_(target_of(given)) {}
@@ -36,9 +38,12 @@ class Launcher {
   template <class Call>
   void operator()(int (*function)(void*, const Call*), Call call) const {
     call.stream = stream_on(target_);
-    const std::scoped_lock lock(*mutex_);
+    Pulse pulse;
+    std::unique_lock lock(*mutex_, std::defer_lock);
+    for (bool is_ours = false; !is_ours; pulse()) is_ours = lock.try_lock_for(std::chrono::milliseconds(100));
     require_success(function(given_.subject.context, &call));
     if (target_ == Target::cuda) finish_device_work();
+    pulse();
   }
 
   /// With the boxes widened to the type that the subject takes.
@@ -72,7 +77,7 @@ class Launcher {
  private:
   Erased given_;
   Target target_;
-  std::shared_ptr<std::mutex> mutex_ = std::make_shared<std::mutex>();
+  std::shared_ptr<std::timed_mutex> mutex_ = std::make_shared<std::timed_mutex>();
 };
 
 halfcheck_instance_norm call_of(const instance_norm::NormCall& call) {

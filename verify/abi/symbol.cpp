@@ -1,6 +1,7 @@
 // A plain C function as a subject. It is called through its very type, since floats and narrow integers have
 // conventions of their own.
 #include "verify/abi/subjects.hpp"
+#include "verify/engine/watch.hpp"
 
 namespace halfcheck::verify::abi {
 namespace {
@@ -20,7 +21,8 @@ Subject calling(void* address) {
   subject.run = [function = reinterpret_cast<R (*)(Operands...)>(address)](const Batch& batch) {
     using Calls = halfcheck::detail::Calls<R(Operands...)>;
     const halfcheck_batch call{batch.count, batch.a, batch.b, batch.c, batch.results, nullptr};
-    for (std::size_t i = 0; i < batch.count; ++i) Calls::one(function, call, i, typename Calls::Each{});
+    Pulse pulse;
+    for (std::size_t i = 0; i < batch.count; ++i, pulse()) Calls::one(function, call, i, typename Calls::Each{});
   };
   return subject;
 }

@@ -34,7 +34,7 @@ Contract contract_for(const Operation& operation, const halfcheck::Contract& con
   require(contract.max_ulp == 0 || result.is_floating(), "a bound in ULPs is for floating results, and {} has none",
           operation.name);
   require(contract.rounding == halfcheck::Rounding::nearest_even || operation.family != "round to whole",
-          "{} has a rounding of its own; choose among rint, trunc, floor and ceil instead", operation.name);
+          "{} has a rounding of its own; choose among rint, round, trunc, floor and ceil instead", operation.name);
   const Rules rules{.rounding = static_cast<Rounding>(contract.rounding),
                     .max_ulp = contract.max_ulp,
                     .flush_subnormals = contract.flush_subnormals,

@@ -14,6 +14,7 @@ Result result_without_running(const Check& check, const RunOptions& options, Sta
                 .status = status,
                 .reason = std::move(reason),
                 .domain = {.name = "none"},
+                .inputs = check.inputs,
                 .level = options.level_for(check.target)};
   if (check.describe) check.describe(result);
   return result;

@@ -20,6 +20,7 @@ struct Check {
   std::string family;
   Target target = Target::cpu;
   std::string unavailable{};  ///< Why the subject cannot run here, a missing GPU aside. Empty if it can.
+  std::string inputs{};       ///< See Result.
 
   /// Fills in what is known before the check runs, such as its contract, so that a skipped result has it too.
   std::function<void(Result&)> describe{};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <string_view>
 
 #include "verify/domain/domain.hpp"
@@ -24,15 +26,33 @@ class Watch {
   Watch& operator=(Watch&&) = delete;
   virtual ~Watch() = default;
 
-  virtual void enter(const Call& call) = 0;
+  /// Returns the thread's counter, which is odd until leave(). It has hung if that stands still.
+  virtual std::uint64_t& enter(const Call& call) = 0;
   virtual void leave() = 0;
 };
 
+/// Shows the thread's watch, if it has one, that the subject is alive although the batch or the case goes on.
+class Pulse {
+ public:
+  /// One call of the user's code has returned.
+  void operator()() {
+    if (counter_ != nullptr) std::atomic_ref(*counter_).store(count_ += 2, std::memory_order_relaxed);
+  }
+
+  // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a subject is given no context
+  static inline thread_local std::uint64_t* counter_of_thread = nullptr;
+
+ private:
+  std::uint64_t* counter_ = counter_of_thread;
+  std::uint64_t count_ = counter_ != nullptr ? *counter_ : 0;
+};
+
 inline void enter(Watch* watch, const Call& call) {
-  if (watch != nullptr) watch->enter(call);
+  Pulse::counter_of_thread = watch != nullptr ? &watch->enter(call) : nullptr;
 }
 
 inline void leave(Watch* watch) {
+  Pulse::counter_of_thread = nullptr;
   if (watch != nullptr) watch->leave();
 }
 

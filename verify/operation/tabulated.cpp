@@ -72,7 +72,7 @@ Operation tabulate(Unary function, const char* family) {
 
 const char* family_of(Unary function) {
   if (function <= Unary::abs) return "arithmetic";
-  return function <= Unary::rint ? "round to whole" : "math functions";
+  return function <= Unary::round ? "round to whole" : "math functions";
 }
 
 }  // namespace

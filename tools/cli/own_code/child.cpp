@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #include "tools/cli/interrupt.hpp"
+#include "tools/cli/own_code/process_tree.hpp"
 
 namespace halfcheck::cli {
 namespace {
@@ -95,7 +96,7 @@ class Supervisor {
 ChildEnd run_in_child(const ChildLimits& limits, const std::function<void(verify::Watch&)>& work) {
   SharedWatch watch(limits.threads);
   std::cout.flush();
-  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // if it is ignored, a child's status is lost
+  const OrphanReaper reaper;
   const pid_t parent = getpid();
   const pid_t child = fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a child process");
@@ -107,8 +108,7 @@ ChildEnd run_in_child(const ChildLimits& limits, const std::function<void(verify
     std::this_thread::sleep_for(std::chrono::duration<double>(Supervisor::poll_seconds));
     const std::optional<std::string> cause = supervisor.poll();
     if (!cause) continue;
-    kill(child, SIGKILL);
-    waitpid(child, &status, 0);
+    kill_tree(child);
     return {*cause, supervisor.calls_to_blame()};
   }
   return {cause_of(status), watch.open_calls()};

@@ -21,7 +21,8 @@ struct ChildEnd {
 };
 
 /// Does `work` in a child process, whose standard output goes to standard error. It is killed if it passes a limit, or
-/// does not end soon after an interrupt. The caller must have no other threads, and must not have started CUDA.
+/// does not end soon after an interrupt; and so is all that it started. The caller must have no other threads, and must
+/// not have started CUDA.
 ChildEnd run_in_child(const ChildLimits& limits, const std::function<void(verify::Watch&)>& work);
 
 }  // namespace halfcheck::cli

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cctype>
 #include <sstream>
+#include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "tools/cli/own_code/compiler_run.hpp"
 #include "tools/cli/own_code/expression_source.hpp"
-#include "tools/cli/own_code/program.hpp"
+#include "tools/cli/own_code/find_compiler.hpp"
 
 namespace halfcheck::cli {
 namespace {
@@ -42,13 +44,6 @@ Words flags_for(const OwnCode& code, const verify::Device* gpu) {
   return flags;
 }
 
-std::optional<fs::path> cuda_headers() {
-  const std::optional<fs::path> nvcc = find_nvcc();
-  if (!nvcc) return std::nullopt;
-  const fs::path folder = fs::canonical(*nvcc).parent_path().parent_path() / "include";
-  return fs::exists(folder / "cuda_fp16.h") ? std::optional(folder) : std::nullopt;
-}
-
 std::string half_type(const OwnCode& code, verify::Type operand, bool has_cuda) {
   if (code.as_bits || (operand != F16::type && operand != BF16::type)) return "std::uint16_t";
   if (has_cuda) return operand == F16::type ? "__half" : "__nv_bfloat16";
@@ -60,20 +55,21 @@ std::string half_type(const OwnCode& code, verify::Type operand, bool has_cuda) 
 std::uint64_t hash_of_dependencies(const std::string& rule) {
   std::uint64_t hash = 0;
   std::string path;
+  std::error_code ignored;
   for (std::size_t i = rule.find(": ") + 1; i <= rule.size(); ++i) {
     const bool is_escape =
         rule.compare(i, 2, "\\ ") == 0 || rule.compare(i, 2, "\\#") == 0 || rule.compare(i, 2, "$$") == 0;
     if (is_escape || (i < rule.size() && std::isspace(static_cast<unsigned char>(rule[i])) == 0)) {
       path += rule[is_escape ? ++i : i];
-    } else if (const std::optional<std::string> text = read_file(std::exchange(path, ""))) {
-      hash = hashed(hash, *text);
+    } else if (const fs::path file = std::exchange(path, ""); fs::is_regular_file(file, ignored)) {
+      if (!CompilerRun::is_forwarder(file)) hash = hashed_file(hash, file);
     }
   }
   return hash;
 }
 
-std::string version_of(const std::string& compiler, bool is_nvcc) {
-  std::istringstream lines(run_program({compiler, "--version"}).output);
+std::string version_of(const std::string& compiler, bool is_nvcc, const ProgramLimits& limits) {
+  std::istringstream lines(run_program({compiler, "--version"}, limits).output);
   for (std::string line; std::getline(lines, line);) {
     if (!is_nvcc || line.find("release") != std::string::npos) return line;
   }
@@ -96,11 +92,11 @@ Words forced_includes(const std::string& expression, const OwnCode& code, const 
 }  // namespace
 
 Compiled compile_expression(const Source& source, const OwnCode& code, const verify::Signature& signature,
-                            const verify::Device* gpu, const ScratchFolder& folder) {
+                            const verify::Device* gpu, const ScratchFolder& folder, const ProgramLimits& limits) {
   const std::optional<fs::path> nvcc = find_nvcc();
   if (gpu != nullptr && !nvcc)
     throw CompileError("error: nvcc was not found; put it on the PATH, or name it in CUDACXX\n");
-  const std::optional<fs::path> headers = cuda_headers();
+  const std::optional<fs::path> headers = nvcc ? cuda_headers(*nvcc, limits) : std::nullopt;
   const bool has_cuda = gpu != nullptr || headers;
   const std::string half = half_type(code, signature.operands[0], has_cuda);
   const std::string stem =
@@ -114,17 +110,18 @@ Compiled compile_expression(const Source& source, const OwnCode& code, const ver
   const Words flags = flags_for(code, gpu);
   const auto compile = [&](bool with_cuda) {
     Words command{compiler, file, "-o", output, "-MD", "-MF", stem + ".d"};
-    append(command, gpu != nullptr ? Words{"-cubin"} : Words{"-shared", "-fPIC"});
+    // Stripped, it has nothing of the scratch folder, and so its hash can stand for all that was linked in.
+    append(command, gpu != nullptr ? Words{"-cubin"} : Words{"-shared", "-fPIC", "-s"});
     if (gpu == nullptr && headers && *headers != "/usr/include") append(command, {"-isystem", *headers});
     append(command, forced_includes(*source.expression, code, signature, with_cuda));
     append(command, flags);
-    return run_program(command);
+    return CompilerRun(gpu != nullptr ? Driver::nvcc : driver_named(compiler), folder).run(command, limits);
   };
   const Finished first = compile(has_cuda);
   // CUDA's header takes the name `half`, which the user's may want.
   const bool may_do_without = has_cuda && half == "std::uint16_t" && !code.headers.empty();
   if (!first.succeeded && !(may_do_without && compile(false).succeeded)) throw CompileError(first.output);
-  return {output, version_of(compiler, gpu != nullptr), fmt::format("{}", fmt::join(flags, " ")),
+  return {output, version_of(compiler, gpu != nullptr, limits), fmt::format("{}", fmt::join(flags, " ")),
           hash_of_dependencies(read_file(stem + ".d").value_or(""))};
 }
 

@@ -7,6 +7,7 @@
 
 #include "tools/cli/own_code/files.hpp"
 #include "tools/cli/own_code/own_code.hpp"
+#include "tools/cli/own_code/program.hpp"
 #include "verify/device/device.hpp"
 #include "verify/numbers/signature.hpp"
 
@@ -26,6 +27,6 @@ struct Compiled {
 
 /// Compiles the expression of `source`: for `gpu` with nvcc, or without one with the host's compiler.
 Compiled compile_expression(const Source& source, const OwnCode& code, const verify::Signature& signature,
-                            const verify::Device* gpu, const ScratchFolder& folder);
+                            const verify::Device* gpu, const ScratchFolder& folder, const ProgramLimits& limits);
 
 }  // namespace halfcheck::cli

@@ -8,7 +8,13 @@
 
 namespace halfcheck::cli {
 
-/// A private folder that is removed with its contents.
+/// Whether a shell, and a compiler's lists of paths, would take `name` as it is.
+bool is_plain(const std::filesystem::path& name);
+
+/// $TMPDIR, unless that name is not plain: nvcc gives the real path of a source to a shell. Throws std::runtime_error.
+std::filesystem::path temporary_folder();
+
+/// A private folder in there, which is removed with its contents.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -18,6 +24,7 @@ class ScratchFolder {
   ScratchFolder& operator=(ScratchFolder&&) = delete;
   ~ScratchFolder();
 
+  const std::filesystem::path& path() const { return path_; }
   std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
 
  private:
@@ -31,5 +38,11 @@ void write_file(const std::filesystem::path& path, std::string_view text);
 
 /// Folds `text` into `hash`. It tells versions of a source apart, and is not cryptographic.
 std::uint64_t hashed(std::uint64_t hash, std::string_view text);
+
+/// The same for the contents of a file, in constant memory. Anything but a regular file counts as empty.
+std::uint64_t hashed_file(std::uint64_t hash, const std::filesystem::path& path);
+
+/// As a report has it.
+std::string hash_text(std::uint64_t hash);
 
 }  // namespace halfcheck::cli

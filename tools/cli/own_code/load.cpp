@@ -9,11 +9,14 @@
 
 #include "tools/cli/own_code/compile.hpp"
 #include "tools/cli/own_code/expression_source.hpp"
+#include "tools/cli/own_code/find_compiler.hpp"
+#include "tools/cli/terminal.hpp"
 #include "verify/device/cubin.hpp"
 
 namespace halfcheck::cli {
 namespace {
 
+namespace fs = std::filesystem;
 using verify::Batch;
 using verify::Subject;
 using verify::Target;
@@ -27,6 +30,43 @@ Subject device_expression(const verify::Device& device, const std::string& path)
   return {.target = Target::cuda, .run = run, .short_batches = 0};
 }
 
+/// The loop is the compiler's to vectorise, so the watch hears of it only between stretches. The last one has the tail.
+Subject in_stretches(void* address, const verify::Signature& signature) {
+  using Run = void (*)(const void*, const void*, const void*, void*, std::size_t);
+  return {.run = [run = reinterpret_cast<Run>(address), signature](const Batch& batch) {
+    constexpr std::size_t stretch = 256;
+    verify::Pulse pulse;
+    for (std::size_t first = 0, count = 0; first < batch.count; first += count, pulse()) {
+      count = batch.count - first < 2 * stretch ? batch.count - first : stretch;
+      const auto from = [&](const void* array, std::size_t k) -> const void* {
+        return k < signature.arity ? static_cast<const std::byte*>(array) + first * signature.operands.at(k).bytes()
+                                   : nullptr;
+      };
+      run(from(batch.a, 0), from(batch.b, 1), from(batch.c, 2),
+          static_cast<std::byte*>(batch.results) + first * signature.result.bytes(), count);
+    }
+  }};
+}
+
+/// The names of the dependencies for which halfcheck's namespace already has another file.
+std::vector<std::string> clashes_of(const Linkage& linkage) {
+  const SharedObjects loaded = loaded_objects();
+  std::vector<std::string> names;
+  for (const auto& [name, file] : linkage.dependencies) {
+    const auto other = loaded.find(name);
+    std::error_code ignored;
+    if (other != loaded.end() && !fs::equivalent(other->second, file, ignored)) names.push_back(name);
+  }
+  return names;
+}
+
+bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+/// A report has the driver's version, and shards may have loaded different parts of it.
+bool is_of_the_driver(std::string_view name) { return starts_with_any(name, {"libcuda.so", "libnvidia-"}); }
+
 }  // namespace
 
 std::string first_error(const std::string& output) {
@@ -37,24 +77,95 @@ std::string first_error(const std::string& output) {
   return output.substr(0, output.find('\n'));
 }
 
-Library Loader::open(const std::string& path, bool apart) {
-  const Library library(path, apart, *context_);
+Loader::Loader(const OwnCode& code, const CommonOptions& options, const ScratchFolder& folder,
+               verify::RunContext& context)
+    : code_(&code), options_(&options), folder_(&folder), context_(&context), limits_(compiler_limits(options)) {
+  // A limit that suits one call of a subject is too short for a compiler at work.
+  limits_.seconds_if_busy = 20;
+}
+
+const Provenance& Loader::provenance() {
+  for (const Library& library : libraries_) {
+    for (const auto& [name, file] : library.neighbours()) {
+      if (!halfchecks_own_.contains(name) && !is_of_the_driver(name) && !recorded_.contains(fs::weakly_canonical(file)))
+        provenance_.add_file(name, file);
+    }
+  }
+  return provenance_;
+}
+
+Linkage Loader::record_linkage(const Source& source, const fs::path& file) {
+  if (source.library) provenance_.hash = hashed(hashed_file(provenance_.hash, file), source.symbol.value_or(""));
+  const auto record = [&](const std::string& name, const fs::path& path) {
+    provenance_.add_file(name, path);
+    recorded_.insert(fs::weakly_canonical(path));
+  };
+  std::error_code error;
+  if (fs::exists(file, error) && !fs::is_regular_file(file, error))
+    throw UsageError(file.string() + " is not a plain file");
+  Linkage linkage = linkage_of(fs::absolute(file), limits_);
+  record(source.option(source.library ? "lib" : "expr"), file);
+  const std::string search_path(environment_variable("LD_LIBRARY_PATH"));
+  for (const auto& [name, dependency] : linkage.dependencies) {
+    if (is_of_the_driver(name)) continue;
+    record((source.is_other ? "other " : "") + name, dependency);
+    const auto ours = halfchecks_own_.find(name);
+    if (ours == halfchecks_own_.end() || !fs::equivalent(ours->second, dependency, error))
+      provenance_.hash = hashed_file(provenance_.hash, dependency);
+    std::istringstream folders(search_path);
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      if (fs::equivalent(fs::path(folder) / name, dependency, error))
+        provenance_.variables["LD_LIBRARY_PATH"] = search_path;
+    }
+  }
+  return linkage;
+}
+
+Library Loader::open(const fs::path& file, const Linkage& linkage, bool apart) {
+  const Library& library = libraries_.emplace_back(file, apart, *context_);
   if (library.sets_mode()) provenance_.notes.emplace_back("loading it changes the host's floating-point mode");
+  for (const std::string& symbol : linkage.undefined) {
+    const fs::path provider = Library::provider_of(symbol);
+    if (provider.empty() || provenance_.files.contains(provider.filename())) continue;
+    provenance_.add_file(provider.filename(), provider);
+    provenance_.add_fallback(
+        fmt::format("It links nothing that defines {}, which was taken from {}.", symbol, provider.string()));
+  }
   return library;
 }
 
-Library Loader::open_library(const Source& source, bool apart) {
-  provenance_.hash =
-      hashed(hashed(provenance_.hash, read_file(*source.library).value_or("")), source.symbol.value_or(""));
+Library Loader::open_library(const Source& source, const Linkage& linkage, bool apart) {
   try {
-    return open(*source.library, apart);
+    return open(*source.library, linkage, apart);
   } catch (const std::invalid_argument& error) {
     throw UsageError(fmt::format("cannot load {}: {}", source.option("lib"), error.what()));
   }
 }
 
+Loader::Offered Loader::offered_by(const Source& source, const std::string& operation) {
+  const Linkage linkage = record_linkage(source, *source.library);
+  const std::vector<std::string> clashes = clashes_of(linkage);
+  const Library first = open_library(source, linkage, source.is_other || !clashes.empty());
+  const verify::abi::Erased given = subject_in(first, source, operation);
+  if (!first.is_apart() || given.subject.target != HALFCHECK_ON_CUDA) return {first, given};
+
+  // A namespace of its own would have a CUDA driver of its own, which knows nothing of our memory.
+  for (const std::string& name : clashes) {
+    if (!starts_with_any(name, {"libstdc++.so", "libgcc_s.so", "libgomp.so"})) {
+      throw UsageError(fmt::format(
+          "{} needs another {} than is already loaded, and on a GPU they would share one; {}", *source.library, name,
+          source.is_other ? "sweep each with --json, and diff the reports" : "put its folder in LD_LIBRARY_PATH"));
+    }
+    provenance_.add_fallback(fmt::format("Its host code ran with halfcheck's {}, and not with its own.", name));
+  }
+  if (source.is_other)
+    provenance_.notes.emplace_back("on a GPU the two libraries share inline variables of the host that have one name");
+  const Library second = open_library(source, linkage, false);
+  return {second, subject_in(second, source, operation)};
+}
+
 verify::abi::Erased Loader::through_abi(const Source& source, const std::string& operation) {
-  return subject_in(open_library(source, false), source, operation);
+  return offered_by(source, operation).subject;
 }
 
 verify::abi::Erased Loader::subject_in(const Library& library, const Source& source, const std::string& operation) {
@@ -76,21 +187,13 @@ verify::abi::Erased Loader::subject_in(const Library& library, const Source& sou
 }
 
 Subject Loader::library_subject(const Source& source, const verify::Operation& operation) {
-  const Library library = open_library(source, source.is_other);
   if (!source.symbol) {
-    const verify::abi::Erased given = subject_in(library, source, operation.name);
-    if (!source.is_other || given.subject.target != HALFCHECK_ON_CUDA)
-      return library.in_its_mode(verify::abi::scalar_subject(given));
-    // A namespace of its own would have a CUDA driver of its own, which knows nothing of our memory.
-    if (const std::optional<std::string> name = library.clashing_dependency()) {
-      throw UsageError(
-          fmt::format("the two libraries need different files named {}, and on a GPU they would share one; "
-                      "sweep each with --json, and diff the reports",
-                      *name));
-    }
-    provenance_.notes.emplace_back("on a GPU the two libraries share inline variables of the host that have one name");
-    return verify::abi::scalar_subject(through_abi(source, operation.name));
+    const auto [library, given] = offered_by(source, operation.name);
+    const Subject subject = verify::abi::scalar_subject(given);
+    return subject.target == Target::cpu ? library.in_its_mode(subject) : subject;
   }
+  const Linkage linkage = record_linkage(source, *source.library);
+  const Library library = open_library(source, linkage, source.is_other || !clashes_of(linkage).empty());
   void* const address = library.find(*source.symbol);
   if (address == nullptr) {
     throw UsageError(
@@ -99,10 +202,16 @@ Subject Loader::library_subject(const Source& source, const verify::Operation& o
   return library.in_its_mode(verify::abi::subject_of_symbol(operation.signature, address));
 }
 
-Subject Loader::host_expression(const Source& source, const std::string& path, verify::Type result) {
+Subject Loader::host_expression(const Source& source, const std::string& path, const verify::Signature& signature) {
+  const verify::Type result = signature.result;
+  const Linkage linkage = record_linkage(source, path);
   std::optional<Library> library;
   try {
-    library = open(path, source.is_other && code_->sources.front().library);
+    library = open(path, linkage, (source.is_other && code_->sources.front().library) || !clashes_of(linkage).empty());
+  } catch (const NoExecError&) {
+    throw std::runtime_error(
+        fmt::format("compiled code cannot run from {}, which is mounted noexec; set TMPDIR to another folder",
+                    temporary_folder().string()));
   } catch (const std::invalid_argument& error) {
     const std::string message = error.what();
     throw CompileError(fmt::format("error: {}; --flag=-lNAME links a library\n",
@@ -116,10 +225,7 @@ Subject Loader::host_expression(const Source& source, const std::string& path, v
     for (const std::string& fault : detail::faults_of(limits, result.format))
       provenance_.notes.push_back("its type's " + fault);
   }
-  using Run = void (*)(const void*, const void*, const void*, void*, std::size_t);
-  return library->in_its_mode({.run = [run = reinterpret_cast<Run>(run)](const Batch& batch) {
-    run(batch.a, batch.b, batch.c, batch.results, batch.count);
-  }});
+  return library->in_its_mode(in_stretches(run, signature));
 }
 
 void Loader::compile_all(const verify::Operation& operation, bool on_gpu, LoadedScalars& loaded) {
@@ -131,9 +237,9 @@ void Loader::compile_all(const verify::Operation& operation, bool on_gpu, Loaded
     if ((on_gpu && !context_->device.is_ready()) || !loaded.compile_error.empty()) continue;
     try {
       const Compiled compiled = compile_expression(code_->sources[i], *code_, operation.signature,
-                                                   on_gpu ? &context_->device : nullptr, *folder_);
+                                                   on_gpu ? &context_->device : nullptr, *folder_, limits_);
       loaded.subjects[i] = on_gpu ? device_expression(context_->device, compiled.file)
-                                  : host_expression(code_->sources[i], compiled.file, operation.signature.result);
+                                  : host_expression(code_->sources[i], compiled.file, operation.signature);
       provenance_.compiler = compiled.compiler;
       provenance_.flags = compiled.flags;
       provenance_.hash = verify::draw(provenance_.hash, compiled.hash);
@@ -160,6 +266,10 @@ LoadedScalars Loader::scalars(const verify::Operation& operation) {
   if (std::ranges::all_of(code_->sources, [](const Source& source) { return source.library.has_value(); }))
     return loaded;
 
+  provenance_.variables.merge(compiler_variables());
+  for (const std::string& header : code_->headers) {
+    if (fs::is_regular_file(header)) provenance_.add_file("--include " + header, header);
+  }
   const bool on_gpu = takes_the_gpu(loaded);
   compile_all(operation, on_gpu, loaded);
   if (!on_gpu || loaded.compile_error.empty() || chosen_target(*options_)) return loaded;
@@ -169,8 +279,8 @@ LoadedScalars Loader::scalars(const verify::Operation& operation) {
     loaded.compile_error += "\nFor the host:\n" + on_host.compile_error;
     return loaded;
   }
-  provenance_.notes.push_back("it ran on the host, since it does not compile for the GPU: " +
-                              first_error(loaded.compile_error));
+  provenance_.add_fallback("It ran on the host, since it does not compile for the GPU: " +
+                           first_error(loaded.compile_error));
   return on_host;
 }
 

@@ -22,7 +22,6 @@ struct OwnCode {
   std::vector<std::string> headers{};
   std::vector<std::string> flags{};
   bool as_bits = false;
-  std::optional<std::string> timeout{};
 };
 
 }  // namespace halfcheck::cli

@@ -34,7 +34,7 @@ SharedWatch::Slot& SharedWatch::own_slot() {
   return slots_[position % count_];
 }
 
-void SharedWatch::enter(const verify::Call& call) {
+std::uint64_t& SharedWatch::enter(const verify::Call& call) {
   Slot& slot = own_slot();
   const bool is_listed = call.domain != nullptr && !call.domain->is_dense();
   slot.consecutive = is_listed ? verify::Range{} : call.range;
@@ -42,6 +42,7 @@ void SharedWatch::enter(const verify::Call& call) {
   for (std::size_t i = 0; i < slot.listed_count; ++i) slot.listed[i] = call.domain->at(call.range.first + i);
   slot.label.at(call.label.copy(slot.label.data(), slot.label.size() - 1)) = 0;
   std::atomic_ref(slot.steps).store((slot.steps + 1) | 1, std::memory_order_release);
+  return slot.steps;
 }
 
 void SharedWatch::leave() {

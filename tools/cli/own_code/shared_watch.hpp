@@ -32,7 +32,7 @@ class SharedWatch : public verify::Watch {
   SharedWatch& operator=(SharedWatch&&) = delete;
   ~SharedWatch() override;
 
-  void enter(const verify::Call& call) override;
+  std::uint64_t& enter(const verify::Call& call) override;
   void leave() override;
 
   std::vector<std::uint64_t> open_numbers() const;

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cctype>
 #include <initializer_list>
+#include <sstream>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/exit_status.hpp"
-#include "tools/cli/own_code/files.hpp"
+#include "tools/cli/portability/words.hpp"
+#include "tools/cli/stored_files.hpp"
 
 namespace halfcheck::cli::portability {
 namespace {
@@ -15,6 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 using Names = std::initializer_list<std::string_view>;
+
+constexpr std::size_t most_database_bytes = std::size_t{256} << 20;
+constexpr std::size_t most_response_file_bytes = std::size_t{16} << 20;
 
 /// Splits as a POSIX shell does, but expands nothing.
 Words split_command(std::string_view command) {
@@ -54,12 +60,21 @@ class Dealer {
   /// A build's other flags, such as -o and -Werror, are dropped; the user's are kept.
   void deal(bool keeps_others) {
     for (; at_ < words_.size(); ++at_) {
-      if (deal_response_file() || deal_preprocessor() || deal_target() || deal_nvcc_language()) continue;
+      if (deal_response_file() || deal_preprocessor() || deal_standard() || deal_architectures() ||
+          deal_nvcc_language())
+        continue;
       if (keeps_others) {
         deal_other();
       } else {
         value({"-o", "-MF", "-MT", "-Xcompiler", "-Xclang", "-Xptxas", "-include-pch"});
       }
+    }
+  }
+
+  /// They are all for `family`, and are kept as they are.
+  void deal_to(Family family) {
+    for (; at_ < words_.size(); ++at_) {
+      if (!deal_architectures({family})) add({family}, {words_[at_]});
     }
   }
 
@@ -99,10 +114,8 @@ class Dealer {
         words_[at_].starts_with('@') ? words_[at_].substr(1) : value({"--options-file", "-optf"});
     if (!name) return false;
     const fs::path path = folder_ / *name;
-    const std::optional<std::string> text = read_file(path);
-    if (!text) throw UsageError("cannot read the response file " + path.string());
     if (++response_files_ > 100) throw UsageError("the response file " + path.string() + " includes itself");
-    const Words more = split_command(*text);
+    const Words more = split_command(read_text(path, most_response_file_bytes));
     words_.insert(words_.begin() + static_cast<std::ptrdiff_t>(at_ + 1), more.begin(), more.end());
     return true;
   }
@@ -125,19 +138,30 @@ class Dealer {
     return true;
   }
 
-  bool deal_target() {
-    if (const auto standard = value({"-std", "--std"})) {
-      // nvcc has no gnu++ dialects; and a C file's entry says nothing about C++.
-      if (const std::size_t at = standard->find("++"); at != std::string::npos)
-        flags_->standard = std::string("c").append(*standard, at);
-      return true;
-    }
+  bool deal_standard() {
+    const auto standard = value({"-std", "--std"});
+    // nvcc has no gnu++ dialects; and a C file's entry says nothing about C++.
+    if (const std::size_t at = standard.value_or("").find("++"); standard && at != std::string::npos)
+      flags_->standard = std::string("c").append(*standard, at);
+    return standard.has_value();
+  }
+
+  bool deal_architectures(std::initializer_list<Family> to = {Family::nvcc, Family::clang_cuda, Family::hipcc}) {
     const auto target =
         value({"-arch", "--gpu-architecture", "-gencode", "--generate-code", "--cuda-gpu-arch", "--offload-arch"});
     if (!target) return false;
-    if (target->starts_with("gfx")) flags_->hip_architecture = *target;
-    if (const std::size_t at = target->find('_'); at != std::string::npos && !target->starts_with("gfx"))
-      flags_->cuda_architecture = std::string("sm").append(*target, at, target->find(',', at) - at);
+    // Of "arch=compute_80,code=sm_86", the first decides what the source sees.
+    std::istringstream items(target->substr(0, mentions(*target, {"arch="}) ? target->find(",code") : target->size()));
+    for (std::string item; std::getline(items, item, ',');) {
+      const bool is_amd = item.starts_with("gfx");
+      const std::size_t at = item.find('_');
+      if (!is_amd && at == std::string::npos) continue;
+      const std::string name = is_amd ? item : "sm" + item.substr(at, item.find_first_of("]\"", at) - at);
+      for (const Family family : to) {
+        Words& names = flags_->architectures[static_cast<std::size_t>(family)];
+        if (is_amd == (family == Family::hipcc) && std::ranges::count(names, name) == 0) names.push_back(name);
+      }
+    }
     return true;
   }
 
@@ -148,6 +172,9 @@ class Dealer {
       add({Family::nvcc}, {word});
     } else if (const auto host = value({"-ccbin", "--compiler-bindir"})) {
       add({Family::nvcc}, {"-ccbin", *host});
+    } else if (is_among(word, {"-dc", "--device-c", "-fgpu-rdc"})) {
+      add({Family::nvcc}, {"-rdc", "true"});
+      add({Family::clang_cuda, Family::hipcc}, {"-fgpu-rdc"});
     } else if (const auto relocatable = value({"-rdc", "--relocatable-device-code"})) {
       add({Family::nvcc}, {"-rdc", *relocatable});
       if (*relocatable == "true") add({Family::clang_cuda, Family::hipcc}, {"-fgpu-rdc"});
@@ -192,24 +219,30 @@ std::string_view name_of(Family family) {
 }
 
 void Flags::add_given(const Words& given) {
+  const ByFamily earlier = std::exchange(architectures, {});
   Words shared;
+  ByFamily for_one;
   for (const std::string& flag : given) {
     const std::size_t colon = flag.find(':');
     const auto* family = std::ranges::find(families, flag.substr(0, colon), name_of);
     if (colon == std::string::npos || family == families.end()) {
       shared.push_back(flag);
     } else {
-      own[static_cast<std::size_t>(*family)].push_back(flag.substr(colon + 1));
+      for_one[static_cast<std::size_t>(*family)].push_back(flag.substr(colon + 1));
     }
   }
+  for (std::size_t i = 0; i < families.size(); ++i) Dealer(for_one[i], "", *this).deal_to(families[i]);
   Dealer(shared, "", *this).deal(true);
+  for (std::size_t i = 0; i < families.size(); ++i) {
+    if (architectures[i].empty()) architectures[i] = earlier[i];
+  }
 }
 
-Words Flags::spelt_for(Family family) const {
+Words Flags::spelt_for(Family family, const std::string& architecture) const {
   Words words{"-std=" + standard};
-  if (family == Family::nvcc) words.insert(words.end(), {"-x", "cu", "-arch=" + cuda_architecture});
-  if (family == Family::clang_cuda) words.insert(words.end(), {"-x", "cuda", "--cuda-gpu-arch=" + cuda_architecture});
-  if (family == Family::hipcc) words.insert(words.end(), {"-x", "hip", "--offload-arch=" + hip_architecture});
+  if (family == Family::nvcc) words.insert(words.end(), {"-x", "cu", "-arch=" + architecture});
+  if (family == Family::clang_cuda) words.insert(words.end(), {"-x", "cuda", "--cuda-gpu-arch=" + architecture});
+  if (family == Family::hipcc) words.insert(words.end(), {"-x", "hip", "--offload-arch=" + architecture});
   const Words& more = own[static_cast<std::size_t>(family)];
   words.insert(words.end(), more.begin(), more.end());
   return words;
@@ -218,11 +251,10 @@ Words Flags::spelt_for(Family family) const {
 Database::Database(fs::path path) : path_(std::move(path)) {
   std::error_code ignored;
   if (fs::is_directory(path_, ignored)) path_ /= "compile_commands.json";
-  const std::optional<std::string> text = read_file(path_);
-  if (!text) throw UsageError("cannot read " + path_.string());
+  const std::string text = read_text(path_, most_database_bytes);
   const std::string refusal = path_.string() + " is not a compilation database: ";
   try {
-    const nlohmann::json list = nlohmann::json::parse(*text);
+    const nlohmann::json list = nlohmann::json::parse(text);
     if (!list.is_array()) throw UsageError(refusal + "it holds no list");
     for (const nlohmann::json& entry : list) {
       const fs::path folder = fs::absolute(path_).parent_path() / entry.at("directory").get<std::string>();

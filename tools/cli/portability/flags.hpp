@@ -15,14 +15,16 @@ inline constexpr std::array families{Family::nvcc, Family::clang_cuda, Family::h
 std::string_view name_of(Family family);
 
 struct Flags {
-  std::array<std::vector<std::string>, families.size()> own{};
-  std::string standard = "c++20";
-  std::string cuda_architecture = "sm_80";  ///< The first with arithmetic on both half formats.
-  std::string hip_architecture = "gfx90a";
+  using ByFamily = std::array<std::vector<std::string>, families.size()>;
 
-  /// Adds the values of `--flag`. One that starts with a compiler's name and a colon is for that compiler alone.
+  ByFamily own{};
+  ByFamily architectures{};  ///< Empty where no flag names any.
+  std::string standard = "c++20";
+
+  /// Adds the values of `--flag`. One that starts with a compiler's name and a colon is for that compiler alone. The
+  /// architectures that they name replace any earlier ones.
   void add_given(const std::vector<std::string>& given);
-  std::vector<std::string> spelt_for(Family family) const;
+  std::vector<std::string> spelt_for(Family family, const std::string& architecture) const;
 };
 
 /// A compile_commands.json.

@@ -1,74 +1,20 @@
 #include "tools/cli/portability/matrix.hpp"
 
-#include <cstdlib>
-#include <sstream>
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/cli/exit_status.hpp"
-#include "tools/cli/own_code/files.hpp"
-#include "tools/cli/own_code/program.hpp"
+#include "tools/cli/own_code/compiler_run.hpp"
 #include "tools/cli/portability/words.hpp"
 #include "verify/engine/parallel.hpp"
 
 namespace halfcheck::cli::portability {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// A clang can read only the toolkits that are older than itself, so the newest has the best chance.
-std::optional<std::string> find_clang() {
-  std::optional<std::string> plain = find_program("clang++");
-  const long known = plain ? std::strtol(run_program({*plain, "-dumpversion"}).output.c_str(), nullptr, 10) : 0;
-  for (long version = 60; version > std::max(known, 0L); --version) {
-    if (auto numbered = find_program("clang++-" + std::to_string(version))) return numbered;
-  }
-  return plain;
-}
-
-/// `file(12)` of nvcc, or `file:12:3` of the others, as `file:12`. Empty for the name of a tool.
-std::string place_of(std::string text) {
-  const auto is_number_after = [&](std::size_t at, std::size_t end) {
-    return at != std::string::npos && at + 1 < end && text.find_first_not_of("0123456789", at + 1) >= end;
-  };
-  if (const std::size_t open = text.rfind('('); text.ends_with(')') && is_number_after(open, text.size() - 1)) {
-    text.pop_back();
-    text[open] = ':';
-    return text;
-  }
-  const std::size_t last = text.rfind(':');
-  if (last == 0 || !is_number_after(last, text.size())) return "";
-  return is_number_after(text.rfind(':', last - 1), last) ? text.substr(0, last) : text;
-}
-
-std::optional<Diagnostic> error_in(const std::string& line) {
-  if (line.empty() || line.starts_with(' ')) return std::nullopt;  // a quotation of the source
-  // nvcc only warns of this, and then drops the body of the kernel.
-  const bool drops_kernel = mentions(line, {"calling a __host__ function"}) && mentions(line, {"__internal_"});
-  for (const std::string_view mark : {": fatal error", ": error", ": catastrophic error", "; error", " fatal ",
-                                      " error  ", drops_kernel ? ": warning" : ": error"}) {
-    const std::size_t at = line.find(mark);
-    const std::size_t colon = at == std::string::npos ? at : line.find(": ", at + mark.size());
-    if (colon != std::string::npos) return Diagnostic{place_of(line.substr(0, at)), line.substr(colon + 2)};
-  }
-  if (line.starts_with("error: ")) return Diagnostic{"", line.substr(7)};
-  return std::nullopt;
-}
-
-std::vector<Diagnostic> errors_of(const Finished& finished) {
-  std::vector<Diagnostic> errors;
-  std::string last = "the compiler failed and said nothing";
-  std::istringstream lines(finished.output);
-  for (std::string line; std::getline(lines, line);) {
-    if (!line.empty()) last = line;
-    if (finished.succeeded && !mentions(line, {"calling a __host__ function"})) continue;
-    if (const std::size_t at = line.find("operand types are: "); at != std::string::npos && !errors.empty()) {
-      errors.back().message.append(" ").append(line, at + 19);
-    } else if (const auto error = error_in(line)) {
-      errors.push_back(*error);
-    }
-  }
-  if (errors.empty() && !finished.succeeded) errors.push_back({"", last});
-  return errors;
-}
 
 bool is_crash(const Diagnostic& error) {
   return mentions(error.message, {"was ended by signal", "died due to signal", "failed due to signal",
@@ -94,121 +40,142 @@ bool is_for_other_vendor(const Diagnostic& error, const SourceFile& file, Family
   return !file.mentions_hip && (lacks_header || clashes || lacks_runtime);
 }
 
-std::vector<std::string> command_for(const Compiler& compiler, const SourceFile& file, bool has_macros,
-                                     const fs::path& object) {
-  std::vector<std::string> words = compiler.command;
-  const std::vector<std::string> flags = file.flags.spelt_for(compiler.family);
+/// One compilation: a cell, for one of its architectures.
+struct Build {
+  const Compiler* compiler;
+  const SourceFile* file;
+  bool has_macros;
+  std::string architecture;
+};
+
+/// Compiles the build's file; or, if `name` is given, a file of that name with `text`.
+Finished compile(const Build& build, const ProgramLimits& limits, const char* name = nullptr, const char* text = "") {
+  const Family family = build.compiler->family;
+  std::vector<std::string> words = build.compiler->command;
+  const std::vector<std::string> flags = build.file->flags.spelt_for(family, build.architecture);
   words.insert(words.end(), flags.begin(), flags.end());
-  if (has_macros) {
+  if (build.has_macros) {
     words.insert(words.end(),
                  {"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF2_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__"});
   }
-  if (compiler.family == Family::hipcc) {
-    if (has_macros) words.insert(words.end(), {"-D__HIP_NO_HALF_OPERATORS__", "-D__HIP_NO_HALF_CONVERSIONS__"});
+  if (family == Family::hipcc) {
+    if (build.has_macros) words.insert(words.end(), {"-D__HIP_NO_HALF_OPERATORS__", "-D__HIP_NO_HALF_CONVERSIONS__"});
     // The CUDA compilers include their runtime unasked, and a file written for them relies on that.
-    if (!file.mentions_hip) words.insert(words.end(), {"-include", "hip/hip_runtime.h"});
+    if (!build.file->mentions_hip) words.insert(words.end(), {"-include", "hip/hip_runtime.h"});
   }
-  const bool looks_like_flag = file.path.starts_with('-') || file.path.starts_with('@');
-  words.insert(words.end(), {"-c", looks_like_flag ? "./" + file.path : file.path, "-o", object});
-  return words;
+  const ScratchFolder scratch;
+  if (name != nullptr) write_file(scratch / name, text);
+  CompilerRun run(driver_named(name_of(family)), scratch);
+  const std::string source = run.source(name != nullptr ? (scratch / name).string() : build.file->path);
+  words.insert(words.end(), {"-c", source, "-o", scratch / "object"});
+  return run.run(words, limits);
 }
 
-void fill(Cell& cell, const Compiler& compiler, const SourceFile& file, const fs::path& object) {
-  if (compiler.command.empty()) {
-    cell.reason = compiler.absence;
-    return;
+Cell outcome_of(const Build& build, const ProgramLimits& limits) {
+  const Family family = build.compiler->family;
+  Cell cell;
+  try {
+    cell.errors = errors_of(compile(build, limits));
+  } catch (const ProgramStopped& stopped) {
+    if (limits.interrupt != nullptr && *limits.interrupt) throw;
+    return {.outcome = Outcome::timed_out, .reason = stopped.what()};
   }
-  cell.errors = errors_of(run_program(command_for(compiler, file, cell.has_macros, object)));
   cell.outcome = cell.errors.empty() ? Outcome::ok : Outcome::failed;
-  if (cell.errors.empty()) return;
-  const Diagnostic first = cell.errors.front();
+  if (cell.errors.empty()) return cell;
+  const Diagnostic& first = cell.errors.front();
   if (std::ranges::any_of(cell.errors, is_crash)) {
     cell.outcome = Outcome::crashed;
   } else if (first.place.empty() && mentions(first.message, {"Unknown option", "unknown argument", "unsupported option",
                                                              "is not defined for option", "Unsupported gpu arch"})) {
-    const std::string name(name_of(compiler.family));
+    const std::string name(name_of(family));
     throw UsageError(name + " refuses a flag: " + first.message + "; --flag=COMPILER:FLAG gives one to one compiler");
-  } else if (is_for_other_vendor(first, file, compiler.family)) {
-    cell.outcome = Outcome::not_applicable;
-    cell.reason = file.path + " needs the headers of " + (compiler.family == Family::hipcc ? "CUDA" : "HIP");
-    cell.errors.clear();
+  } else if (is_for_other_vendor(first, *build.file, family)) {
+    return {.outcome = Outcome::not_applicable,
+            .reason = build.file->path + " needs the headers of " + (family == Family::hipcc ? "CUDA" : "HIP")};
   }
+  return cell;
 }
 
 /// An error that the compiler also gives for its own half header, as a clang older than the toolkit does, is not the
 /// file's fault. An error within one of the files always is, and needs no such trial.
-void excuse_if_unusable(std::vector<Cell>& cells, const std::vector<SourceFile>& files, const Compiler& compiler,
-                        std::size_t index, const ScratchFolder& scratch) {
-  std::optional<std::vector<Diagnostic>> own_errors;
-  for (Cell& cell : cells) {
-    if (cell.compiler != index || cell.outcome != Outcome::failed) continue;
-    if (cell.errors.front().place.starts_with(files[cell.file].path + ':')) continue;
-    if (!own_errors) {
-      const SourceFile trial{.path = scratch / "trial.cu"};
-      write_file(trial.path,
-                 compiler.family == Family::hipcc ? "#include <hip/hip_fp16.h>\n" : "#include <cuda_fp16.h>\n");
-      own_errors = errors_of(run_program(command_for(compiler, trial, false, scratch / "trial.out")));
+void excuse_unusable_compilers(const std::vector<Build>& builds, std::vector<Cell>& outcomes,
+                               const ProgramLimits& limits) {
+  std::map<std::pair<const Compiler*, std::string>, std::vector<Diagnostic>> trials;
+  const SourceFile without_flags;
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    const Build& build = builds[i];
+    if (outcomes[i].outcome != Outcome::failed) continue;
+    const Diagnostic first = outcomes[i].errors.front();
+    if (first.place.starts_with(build.file->path + ':')) continue;
+    const auto [trial, is_new] = trials.try_emplace({build.compiler, build.architecture});
+    if (is_new) {
+      const char* text =
+          build.compiler->family == Family::hipcc ? "#include <hip/hip_fp16.h>\n" : "#include <cuda_fp16.h>\n";
+      trial->second =
+          errors_of(compile({build.compiler, &without_flags, false, build.architecture}, limits, "trial.cu", text));
     }
-    if (own_errors->empty() || own_errors->front() != cell.errors.front()) continue;
-    cell.outcome = Outcome::skipped;
-    cell.reason = "it cannot compile even the half header: " + cell.errors.front().message;
-    cell.errors.clear();
+    if (trial->second.empty() || trial->second.front() != first) continue;
+    outcomes[i] = {.outcome = Outcome::skipped, .reason = "it cannot compile even the half header: " + first.message};
   }
 }
 
 /// Under a flag such as -E or --version a compiler succeeds without compiling, so each must fail on a wrong file.
-void plant_canary(const Compiler& compiler, const SourceFile& passed, const fs::path& path) {
-  SourceFile canary = passed;
-  canary.path = path;
-  canary.mentions_hip = true;  // it needs no runtime
-  write_file(path, "static_assert(sizeof(char) == 2, \"a canary\");\n");
-  if (!run_program(command_for(compiler, canary, false, canary.path + ".out")).succeeded) return;
-  throw UsageError(std::string(name_of(compiler.family)) +
+void plant_canary(const Build& passed, const ProgramLimits& limits) {
+  SourceFile file = *passed.file;
+  file.mentions_hip = true;  // it needs no runtime
+  const char* text = "static_assert(sizeof(char) == 2, \"a canary\");\n";
+  if (!compile({passed.compiler, &file, false, passed.architecture}, limits, "canary.cu", text).succeeded) return;
+  throw UsageError(std::string(name_of(passed.compiler->family)) +
                    " accepts even a wrong file; a flag such as -E, -M or --version keeps it from compiling");
+}
+
+/// Gives `cell` the gravest of its architectures' outcomes, and each of their errors once.
+void combine(Cell& cell, std::span<const Cell> outcomes) {
+  if (outcomes.empty()) return;
+  const Cell& gravest = *std::ranges::max_element(outcomes, {}, &Cell::outcome);
+  cell.outcome = gravest.outcome;
+  cell.reason = gravest.reason;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const Cell& outcome : outcomes) {
+    for (const Diagnostic& error : outcome.errors) {
+      if (!seen.emplace(error.place, error.message).second) continue;
+      std::vector<std::string> with_it;
+      for (std::size_t i = 0; i < outcomes.size(); ++i) {
+        if (std::ranges::count(outcomes[i].errors, error) != 0) with_it.push_back(cell.architectures[i]);
+      }
+      cell.errors.push_back(error);
+      if (with_it.size() != outcomes.size()) cell.errors.back().only_for = fmt::format("{}", fmt::join(with_it, ", "));
+    }
+  }
 }
 
 }  // namespace
 
-Compiler find_compiler(Family family) {
-  if (family == Family::hipcc) {
-    const auto hipcc = find_program("hipcc", {"/opt/rocm/bin"});
-    if (!hipcc) return {.family = family, .absence = "there is no hipcc on the PATH or in /opt/rocm"};
-    return {.family = family, .command = {*hipcc}};
-  }
-  const std::optional<fs::path> nvcc = find_nvcc();
-  if (!nvcc) return {.family = family, .absence = "there is no CUDA Toolkit; set CUDA_HOME"};
-  if (family == Family::nvcc) return {.family = family, .command = {*nvcc}};
-  const std::optional<std::string> clang = find_clang();
-  if (!clang) return {.family = family, .absence = "there is no clang++ on the PATH"};
-  Compiler compiler{.family = family, .command = {*clang, "-Wno-unknown-cuda-version", "-fno-crash-diagnostics"}};
-  // Where nvcc is a wrapper outside its toolkit, clang's own search does better.
-  std::error_code ignored;
-  const fs::path toolkit = fs::canonical(*nvcc, ignored).parent_path().parent_path();
-  if (fs::exists(toolkit / "nvvm", ignored)) compiler.command.push_back("--cuda-path=" + toolkit.string());
-  // CUDA 13 keeps Thrust, CUB and libcu++ where nvcc looks and clang does not.
-  if (const fs::path cccl = toolkit / "include/cccl"; fs::exists(cccl, ignored))
-    compiler.command.insert(compiler.command.end(), {"-idirafter", cccl});
-  return compiler;
-}
-
 std::vector<Cell> compile_matrix(const std::vector<SourceFile>& files, const std::vector<Compiler>& compilers,
-                                 int threads) {
+                                 int threads, const ProgramLimits& limits) {
   std::vector<Cell> cells;
-  for (std::size_t file = 0; file < files.size(); ++file) {
-    for (std::size_t compiler = 0; compiler < compilers.size(); ++compiler) {
-      for (const bool has_macros : {false, true}) cells.push_back({file, compiler, has_macros});
-    }
+  std::vector<Build> builds;
+  for (std::size_t i = 0; i < 2 * files.size() * compilers.size(); ++i) {
+    Cell& cell = cells.emplace_back(Cell{i / 2 / compilers.size(), i / 2 % compilers.size(), i % 2 == 1});
+    const Compiler& compiler = compilers[cell.compiler];
+    const auto& named = files[cell.file].flags.architectures[static_cast<std::size_t>(compiler.family)];
+    cell.reason = compiler.absence;
+    if (!compiler.command.empty()) cell.architectures = named.empty() ? compiler.architectures : named;
+    for (const std::string& name : cell.architectures)
+      builds.push_back({&compiler, &files[cell.file], cell.has_macros, name});
   }
-  if (cells.empty()) return cells;
-  const ScratchFolder scratch;
-  verify::parallel_for(threads, cells.size(), [&](std::uint64_t i) {
-    fill(cells[i], compilers[cells[i].compiler], files[cells[i].file], scratch / (std::to_string(i) + ".out"));
-  });
-  for (std::size_t i = 0; i < compilers.size(); ++i) excuse_if_unusable(cells, files, compilers[i], i, scratch);
-  for (std::size_t i = 0; i < compilers.size(); ++i) {
-    const auto passed = std::ranges::find_if(
-        cells, [&](const Cell& cell) { return cell.compiler == i && cell.outcome == Outcome::ok; });
-    if (passed != cells.end()) plant_canary(compilers[i], files[passed->file], scratch / "canary.cu");
+  if (builds.empty()) return cells;
+  std::vector<Cell> outcomes(builds.size());
+  verify::parallel_for(threads, builds.size(), [&](std::uint64_t i) { outcomes[i] = outcome_of(builds[i], limits); });
+  excuse_unusable_compilers(builds, outcomes, limits);
+  std::set<const Compiler*> proved;
+  for (std::size_t i = 0; i < builds.size(); ++i) {
+    if (outcomes[i].outcome == Outcome::ok && proved.insert(builds[i].compiler).second) plant_canary(builds[i], limits);
+  }
+  std::size_t first = 0;
+  for (Cell& cell : cells) {
+    combine(cell, std::span(outcomes).subspan(first, cell.architectures.size()));
+    first += cell.architectures.size();
   }
   return cells;
 }

@@ -3,17 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/portability/flags.hpp"
+#include "tools/cli/portability/compilers.hpp"
+#include "tools/cli/portability/diagnostics.hpp"
 
 namespace halfcheck::cli::portability {
-
-struct Compiler {
-  Family family = Family::nvcc;
-  std::vector<std::string> command{};  ///< Empty if it is absent.
-  std::string absence{};
-};
-
-Compiler find_compiler(Family family);
 
 struct SourceFile {
   std::string path{};
@@ -22,25 +15,22 @@ struct SourceFile {
   bool mentions_cuda = false;
 };
 
-struct Diagnostic {
-  std::string place{};  ///< `file:line`, or empty.
-  std::string message{};
-  bool operator==(const Diagnostic&) const = default;
-};
-
-enum class Outcome : char { ok, failed, crashed, skipped, not_applicable };
+/// From the mildest to the gravest.
+enum class Outcome : char { ok, not_applicable, skipped, timed_out, failed, crashed };
 
 struct Cell {
   std::size_t file = 0;
   std::size_t compiler = 0;
   bool has_macros = false;  ///< With `__CUDA_NO_HALF_*` and HIP's equivalents defined.
+  std::vector<std::string> architectures{};
   Outcome outcome = Outcome::skipped;
-  std::string reason{};  ///< Why it is skipped or not applicable.
+  std::string reason{};  ///< Why it has no verdict.
   std::vector<Diagnostic> errors{};
 };
 
-/// The cells by file, then compiler, then without and with the macros. Throws UsageError if a flag is refused.
+/// The cells by file, then compiler, then without and with the macros. Throws UsageError if a flag is refused,
+/// and ProgramStopped.
 std::vector<Cell> compile_matrix(const std::vector<SourceFile>& files, const std::vector<Compiler>& compilers,
-                                 int threads);
+                                 int threads, const ProgramLimits& limits);
 
 }  // namespace halfcheck::cli::portability

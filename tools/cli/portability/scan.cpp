@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <unordered_map>
 
 #include "tools/cli/portability/words.hpp"
 
@@ -47,7 +48,17 @@ constexpr double first_overflow = 65520;
 
 class Scanner {
  public:
-  explicit Scanner(const std::vector<Token>& tokens) : tokens_(&tokens) {}
+  explicit Scanner(const std::vector<Token>& tokens)
+      : tokens_(&tokens), ends_(tokens.size()), is_declarator_(tokens.size()) {
+    for (std::size_t at = tokens.size(); at-- > 0;) {
+      std::size_t end = is_among(text(at), {";", ",", ")", "]", "}"}) ? at : end_of_item(at + 1);
+      if (is_among(text(at), {"(", "[", "{"})) {
+        while (text(end) == ",") end = end_of_item(end + 1);
+        if (text(end) != ";") end = end_of_item(end + 1);
+      }
+      ends_[at] = end;
+    }
+  }
 
   std::vector<Finding> run() {
     for (std::size_t at = 0; at < tokens_->size(); ++at) {
@@ -72,7 +83,6 @@ class Scanner {
   enum class Meaning : char { other, half_type, half_variable };
   struct Declared {
     std::string_view name;
-    Meaning meaning;
     int depth;
   };
 
@@ -88,17 +98,20 @@ class Scanner {
   Meaning meaning(std::size_t at) const {
     if (!is_name(at) || is_qualified(at) || text(at - 1) == "." || (text(at - 1) == ">" && text(at - 2) == "-"))
       return Meaning::other;
-    for (std::size_t i = declared_.size(); i-- > 0;) {
-      if (declared_[i].name == text(at)) return declared_[i].meaning;
-    }
+    if (const auto found = meanings_.find(text(at)); found != meanings_.end() && !found->second.empty())
+      return found->second.back();
     const bool is_half = is_among(text(at), {"__half", "half", "__nv_half", "nv_half", "__half2", "half2", "_Float16"});
     return is_half ? Meaning::half_type : Meaning::other;
   }
 
   void declare(std::size_t at, Meaning is) {
     // A parameter belongs to the body that follows.
-    if (is != meaning(at) || is_qualified(at))
-      declared_.push_back({text(at), is, braces_ + (parentheses_ > 0 ? 1 : 0)});
+    if (is != meaning(at) || is_qualified(at)) declare(text(at), is, braces_ + (parentheses_ > 0 ? 1 : 0));
+  }
+
+  void declare(std::string_view name, Meaning is, int depth) {
+    declared_.push_back({name, depth});
+    meanings_[name].push_back(is);
   }
 
   void report(std::size_t at, const std::string& problem, const std::string& remedy) {
@@ -111,7 +124,8 @@ class Scanner {
     if (symbol == "{") ++braces_;
     if (symbol == "}" && braces_ > 0) --braces_;
     if (symbol == "}" || (symbol == ";" && parentheses_ == 0)) {
-      while (!declared_.empty() && declared_.back().depth > braces_) declared_.pop_back();
+      for (; !declared_.empty() && declared_.back().depth > braces_; declared_.pop_back())
+        meanings_[declared_.back().name].pop_back();
     }
   }
 
@@ -125,7 +139,7 @@ class Scanner {
     } else if (word == "using" && text(at + 2) == "::" && text(at + 3) == "half") {
       declare(at + 3, Meaning::other);
     } else if (word == "using" && text(at + 1) == "namespace" && is_among(text(at + 2), {"half_float", "Eigen"})) {
-      declared_.push_back({"half", Meaning::other, braces_});
+      declare("half", Meaning::other, braces_);
     } else if (word == "define" && text(at - 1) == "#") {
       alias(at + 1, at + 2, at + 3);
     } else if (word == "typedef") {
@@ -165,14 +179,7 @@ class Scanner {
   }
 
   /// The comma, semicolon or closing bracket that ends the item at `at`.
-  std::size_t end_of_item(std::size_t at) const {
-    for (int depth = 0; text(at) != ";"; ++at) {
-      if (is_among(text(at), {"(", "[", "{"})) ++depth;
-      if (is_among(text(at), {")", "]", "}"}) && --depth < 0) break;
-      if (text(at) == "," && depth == 0) break;
-    }
-    return at;
-  }
+  std::size_t end_of_item(std::size_t at) const { return at < ends_.size() ? ends_[at] : at; }
 
   /// The end of the constant at `at` if it is too large for a half, or else `at`.
   std::size_t end_of_large_constant(std::size_t at) const {
@@ -220,6 +227,8 @@ class Scanner {
     if (is_among(text(at), {"&", "*"})) ++at;
     if (is_among(text(at), {"__restrict__", "__restrict"})) ++at;
     while (is_name(at) && is_among(text(at + 1), {"=", "(", "{", "[", ",", ";", ")"})) {
+      if (is_declarator_[at]) return;
+      is_declarator_[at] = true;
       declare(at, Meaning::half_variable);
       last_declarator_ = at;
       std::size_t after = at + 1;
@@ -259,7 +268,7 @@ class Scanner {
       declare(at, Meaning::other);  // `half` is a common name for a variable
     } else if (is_among(text(at + 1), {"(", "{"})) {
       check_list(at + 1);
-    } else if (text(at - 2) == "static_cast" && text(at + 1) == ">") {
+    } else if (text(at - 2) == "static_cast" && text(at + 1) == ">" && text(at + 2) == "(") {
       check_list(at + 2);
     } else if (text(at - 1) == "(" && text(at + 1) == ")") {
       if (!is_name(at - 2) || text(at - 2) == "return") check_value(at + 2, true);
@@ -269,8 +278,11 @@ class Scanner {
   }
 
   const std::vector<Token>* tokens_;
+  std::vector<std::size_t> ends_;  ///< end_of_item() of each token
+  std::vector<bool> is_declarator_;
   std::map<std::size_t, Finding> findings_;  ///< By token, so that two rules do not report one literal twice.
   std::vector<Declared> declared_;
+  std::unordered_map<std::string_view, std::vector<Meaning>> meanings_;  ///< Of those, the innermost last.
   std::size_t last_declarator_ = 0;
   int braces_ = 0;
   int parentheses_ = 0;

@@ -28,7 +28,13 @@ struct Examiner {
 
   void examine_file(std::span<const Kernel> kernels, std::span<Outcome> outcomes) const {
     if (context->is_interrupted()) return;
-    const Built built = toolchain->build(kernels, *flag);
+    Built built;
+    try {
+      built = toolchain->build(kernels, *flag);
+    } catch (const ProgramStopped& stopped) {
+      std::ranges::fill(outcomes, Outcome{.message = stopped.what()});
+      return;
+    }
     // Ctrl-C ends the compiler too, and that is no finding.
     if (context->is_interrupted()) return;
     if (built.run) {

@@ -27,13 +27,14 @@ struct Built {
 /// A compiler with its flags, and the means to run what it builds.
 struct Toolchain {
   std::vector<std::string> command;  ///< As a user would type it.
-  /// Builds kernels into one file, with one more flag unless that is empty. It is called from many threads.
+  /// Builds kernels into one file, with one more flag unless that is empty. It is called from many threads,
+  /// and throws ProgramStopped.
   std::function<Built(std::span<const Kernel>, const std::string& flag)> build;
 };
 
 /// nvcc, building machine code for `device` unless `flags` name an architecture.
 Toolchain nvcc_toolchain(const std::filesystem::path& nvcc, const std::vector<std::string>& flags,
-                         const verify::Device& device);
+                         const verify::Device& device, const ProgramLimits& limits = {});
 
 /// Builds, runs and judges each kernel. Where the compiler fails on a file, the kernels to blame are found by halving.
 std::vector<Outcome> examine(std::span<const Kernel> kernels, const Toolchain& toolchain, const std::string& flag,

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "tools/cli/own_code/files.hpp"
+#include "tools/cli/own_code/compiler_run.hpp"
 #include "tools/cli/toolchain/examine.hpp"
 #include "tools/cli/toolchain/source.hpp"
 #include "verify/device/cubin.hpp"
@@ -92,13 +92,13 @@ bool names_architecture(const std::string& flag) {
 }  // namespace
 
 Toolchain nvcc_toolchain(const std::filesystem::path& nvcc, const std::vector<std::string>& flags,
-                         const verify::Device& device) {
+                         const verify::Device& device, const ProgramLimits& limits) {
   std::vector<std::string> command{nvcc.string()};
   if (std::ranges::none_of(flags, names_architecture))
     command.push_back("-arch=sm_" + std::to_string(device.capability));
   command.insert(command.end(), flags.begin(), flags.end());
   const auto gpu = std::make_shared<Gpu>(device);
-  const auto build = [command, gpu](std::span<const Kernel> kernels, const std::string& flag) -> Built {
+  const auto build = [command, gpu, limits](std::span<const Kernel> kernels, const std::string& flag) -> Built {
     const auto cubin = std::make_shared<Cubin>();
     const std::string source = cubin->folder / "kernels.cu";
     const std::string path = cubin->folder / "kernels.cubin";
@@ -106,7 +106,7 @@ Toolchain nvcc_toolchain(const std::filesystem::path& nvcc, const std::vector<st
     std::vector<std::string> words = command;
     if (!flag.empty()) words.push_back(flag);
     words.insert(words.end(), {"-cubin", source, "-o", path});
-    const Finished finished = run_program(words);
+    const Finished finished = CompilerRun(Driver::nvcc, cubin->folder).run(words, limits);
     if (!finished.succeeded) return {.output = finished.output};
     return {.run = [gpu, cubin, path](const Kernel& kernel) { return gpu->run(kernel, path, cubin->litter); }};
   };
