@@ -28,3 +28,11 @@ def test_the_callers_stream_is_waited_for():
 
     with cupy.cuda.Stream(non_blocking=True):
         assert_passes(sweep("f16_sub", late))
+
+
+def test_a_result_in_managed_memory_is_taken():
+    def negate(a):
+        with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
+            return (a.view("uint16") ^ 0x8000).view("float16")
+
+    assert_passes(sweep("f16_neg", negate, framework="cupy"))

@@ -29,6 +29,33 @@ class TorchCases:
         cut = self.sweep("instance_norm", lambda x, g, b, epsilon: norm(x, g, b.detach(), epsilon), **options)
         assert cut.results[1].status == "fail"
 
+    def test_eager_pytorch_never_stands_in_for_compiled_code(self):
+        def wrong_backend(graph, examples):
+            return lambda *arguments: [result + 1 for result in graph(*arguments)]
+
+        def broken_backend(graph, examples):
+            raise ZeroDivisionError
+
+        def negate(a):
+            return -a
+
+        def warmed_up(**options):
+            torch.compiler.reset()
+            compiled = torch.compile(negate, **options)
+            for size in range(2, 14):
+                compiled(torch.zeros(size))
+            return compiled
+
+        assert_passes(self.sweep("f16_neg", warmed_up(backend="eager", dynamic=True)))
+        with pytest.raises(RuntimeError, match="limit of recompilations"):
+            self.sweep("f16_neg", warmed_up(backend="eager", dynamic=False))
+        exhausted = warmed_up(backend=wrong_backend, dynamic=False)
+        with torch._dynamo.config.patch(recompile_limit=256):
+            assert self.sweep("f16_neg", exhausted).status == "fail"
+        with torch._dynamo.config.patch(suppress_errors=True), pytest.raises(Exception, match="ZeroDivisionError"):
+            self.sweep("f16_neg", warmed_up(backend=broken_backend))
+        assert not torch._dynamo.config.fail_on_recompile_limit_hit
+
     def test_torchvision_is_taken_as_it_is(self):
         roi_pool = pytest.importorskip("torchvision").ops.roi_pool
         options = {"filter": "*/sizes", "level": "quick", "framework": None}

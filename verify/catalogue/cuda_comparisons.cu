@@ -58,11 +58,12 @@ void add_cuda_comparisons(Rows& rows) {
 
   for (ScalarCheck& row : rows) {
     const std::string& operation = row.operation->name;
-    if (row.subject.target == Target::cpu && (operation == "bf16_min_nan" || operation == "bf16_max_nan")) {
+    const bool is_on_host = row.subject.target == Target::cpu;
+    if ((is_on_host || oldest_architecture < 800) && (operation == "bf16_min_nan" || operation == "bf16_max_nan")) {
       row.known_deviation = {.rules = {.canonical_nan = true, .keep_first = true},
-                             .reason =
-                                 "on the host, cuda_bf16.h's __hmin_nan and __hmax_nan give the first of two zeros, "
-                                 "although the header promises +0 > -0",
+                             .reason = std::string(is_on_host ? "on the host" : "below sm_80") +
+                                       ", cuda_bf16.h's __hmin_nan and __hmax_nan give the first of two zeros, "
+                                       "although the header promises +0 > -0",
                              .mismatches = 1};
     }
   }

@@ -3,10 +3,13 @@
 
 namespace halfcheck::verify {
 
-/// NVIDIA promises no bound for the approximate tanh. These are the worst errors on an H100, rounded up.
+/// PTX bounds only the absolute error of the approximate tanh, which near zero would admit anything. These are the
+/// worst errors on an H100, rounded up. For results just below 1 they come to PTX's bounds.
 template <class F>
-inline constexpr Contract measured_tanh{.rules = {.max_ulp = std::is_same_v<F, F16> ? 1.009 : 1.0001},
-                                        .source = "measured on an H100; NVIDIA promises no bound"};
+inline constexpr Contract measured_tanh{
+    .rules = {.max_ulp = std::is_same_v<F, F16> ? 1.009 : 1.0001},
+    .source = std::is_same_v<F, F16> ? "measured on an H100; PTX promises an absolute error of 2^-10.987"
+                                     : "measured on an H100; PTX promises an absolute error of 2^-8"};
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define HALFCHECK_FUNCTION_ROWS(function, word, contract)               \

@@ -16,10 +16,22 @@ std::string describe(cudaError_t status) {
   return fmt::format("{} ({})", cudaGetErrorString(status), cudaGetErrorName(status));
 }
 
+std::string advice_on(cudaError_t status) {
+  int ordinal = 0;
+  cudaDeviceProp properties{};
+  if (status != cudaErrorNoKernelImageForDevice || cudaGetDevice(&ordinal) != cudaSuccess ||
+      cudaGetDeviceProperties(&properties, ordinal) != cudaSuccess)
+    return "";
+  return fmt::format(
+      "; this GPU is sm_{0}{1} and the code was built for another, so build again with "
+      "-DCMAKE_CUDA_ARCHITECTURES={0}{1}-real",
+      properties.major, properties.minor);
+}
+
 void require(cudaError_t status, const char* step) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // an error that is not sticky must not be blamed on the next check too
-  throw CudaError(fmt::format("CUDA error in {}: {}", step, describe(status)));
+  throw CudaError(fmt::format("CUDA error in {}: {}{}", step, describe(status), advice_on(status)));
 }
 
 std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }

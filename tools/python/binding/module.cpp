@@ -64,8 +64,10 @@ void take_results(const Returned& returned, const Run& run, Request& request) {
   for (std::size_t k = 0; k < request.results.size(); ++k) {
     const auto& array = returned.at(k);
     const bool is_there = array.device_type() == dlpack_device(run) && array.device_id() == run.ordinal();
-    const bool is_pinned = run.target() == verify::Target::cpu && array.device_type() == nb::device::cuda_host::value;
-    if (!(is_there || is_pinned) || array.nbytes() != request.results[k].bytes()) {
+    // Pinned and managed memory have device types of their own.
+    const int shared =
+        run.target() == verify::Target::cpu ? nb::device::cuda_host::value : nb::device::cuda_managed::value;
+    if (!(is_there || array.device_type() == shared) || array.nbytes() != request.results[k].bytes()) {
       throw nb::value_error("through DLPack, a result has another size or device than its framework says");
     }
     request.results[k].data = array.data();
@@ -177,11 +179,7 @@ std::string render(const std::string& json, const std::string& format) {
   return format == "text" ? summary(report, exit_status(report)) : json;
 }
 
-std::string load(const Path& path) {
-  const verify::Report report = cli::read_report(path);
-  require_borne_out(report);
-  return to_json(report);
-}
+std::string load(const Path& path) { return to_json(cli::read_report(path)); }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](PyObject* kind, const std::string& message) {

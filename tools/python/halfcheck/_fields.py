@@ -110,6 +110,7 @@ class Result:
     failure_map: str | None = None
     error_by_input: tuple[tuple[float, ...], ...] = ()
     notes: tuple[str, ...] = ()
+    inputs: str | None = None
 
     def __bool__(self) -> bool:
         """Whether it passed, so that `assert result` can fail."""
@@ -136,6 +137,8 @@ class Environment:
     cpu: str
     isa: str
     source: str | None = None
+    files: dict[str, str] = dataclasses.field(default_factory=dict, hash=False)
+    variables: dict[str, str] = dataclasses.field(default_factory=dict, hash=False)
 
 
 @dataclasses.dataclass(frozen=True)

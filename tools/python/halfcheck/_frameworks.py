@@ -5,7 +5,7 @@ import contextlib
 import functools
 import importlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -45,6 +45,9 @@ class Framework(abc.ABC):
     def current_gpu(self) -> int:
         return 0
 
+    def begin_sweep(self) -> None:  # noqa: B027 - most have nothing to prepare
+        """Before the first call of the user's function."""
+
     def on(self, device: str) -> AbstractContextManager[object]:
         """Where the user's function is called."""
         return contextlib.nullcontext()
@@ -82,11 +85,16 @@ class _NumPy(Framework):
     def on(self, device: str) -> AbstractContextManager[object]:
         return np.errstate(all="ignore")  # a sweep overflows on purpose
 
+    def borrow(self, loan: Any, dtype: str) -> Any:
+        # Through DLPack it would be read-only up to NumPy 2.2, and before 1.25 it could not be bool.
+        return np.asarray(memoryview(loan)).view(_bfloat16() if dtype == "bfloat16" else dtype)
+
     def device_of(self, array: Any) -> str:
         return "cpu"
 
     def export(self, array: Any, stream: int | None) -> object:
-        return np.require(self.to_host(array), requirements=("C", "A", "W")).__dlpack__()
+        plain = np.require(self.to_host(array), requirements=("C", "A", "W"))
+        return (plain.view("uint8") if plain.dtype == bool else plain).__dlpack__()
 
     def from_host(self, array: HostArray, device: str) -> Any:
         return array
@@ -97,6 +105,23 @@ class _NumPy(Framework):
         plain = np.asarray(array)
         native: HostArray = _as_bits(plain if plain.dtype.isnative else plain.astype(plain.dtype.newbyteorder("=")))
         return native
+
+
+@contextlib.contextmanager
+def _compiled_code_only(dynamo: Any) -> Iterator[None]:
+    """Where torch.compile would fall back to eager PyTorch, it raises instead."""
+    names = ("fail_on_recompile_limit_hit", "fail_on_cache_limit_hit")  # the second, up to PyTorch 2.6
+    strict = next(({name: True} for name in names if hasattr(dynamo.config, name)), {})
+    try:
+        with dynamo.config.patch(suppress_errors=False, **strict):
+            yield
+    except Exception as error:
+        if not type(error).__name__.endswith("LimitHit"):
+            raise
+        raise RuntimeError(
+            "torch.compile reached its limit of recompilations, past which it runs eager PyTorch and not the code "
+            "to be judged; compile with dynamic=True, or raise torch._dynamo.config.recompile_limit"
+        ) from error
 
 
 class _Torch(Framework):
@@ -110,8 +135,19 @@ class _Torch(Framework):
     def current_gpu(self) -> int:
         return int(self.module.cuda.current_device())
 
-    def on(self, device: str) -> AbstractContextManager[object]:
-        return contextlib.nullcontext() if device == "cpu" else self.module.cuda.device(_ordinal(device))
+    def begin_sweep(self) -> None:
+        # torch.compile runs a function eagerly for good once it has given up on it, and nothing tells which those are.
+        if dynamo := sys.modules.get("torch._dynamo"):
+            dynamo.reset_code_caches()
+
+    @contextlib.contextmanager
+    def on(self, device: str) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            if device != "cpu":
+                stack.enter_context(self.module.cuda.device(_ordinal(device)))
+            if dynamo := sys.modules.get("torch._dynamo"):
+                stack.enter_context(_compiled_code_only(dynamo))
+            yield
 
     def dtype_of(self, array: Any) -> str:
         return str(array.dtype).removeprefix("torch.")

@@ -25,6 +25,7 @@ class Report:
         self.device: str = fields["device"]
         self.reference: str = fields["reference"]
         self.partial: bool = fields["partial"]
+        self.fallback: str | None = fields.get("fallback")
         self.seconds: float = fields["seconds"]
         self.results = tuple(record(Result, result) for result in fields["results"])
         self.shards = record(Shards, fields["shards"]) if "shards" in fields else None

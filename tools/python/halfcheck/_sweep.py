@@ -73,6 +73,7 @@ def sweep(
     thread_count = None if threads is None else as_text("threads", threads)
     run = _engine.Run(place, as_text("level", level), as_text("seed", seed), thread_count, waivers)
     server = Server(operation, function, backward if callable(backward) else None, arrays, place, run.stream or None)
+    arrays.begin_sweep()
     can_run = run.is_ready and not unavailable
     has = {
         "backward": bool(backward),
