@@ -1,7 +1,10 @@
+import ctypes
+
 import pytest
 from framework_cases import GpuCases
 
 from halfcheck import assert_passes, sweep
+from halfcheck._frameworks import _CuPy
 
 cupy = pytest.importorskip("cupy")
 if not cupy.cuda.is_available():
@@ -30,9 +33,19 @@ def test_the_callers_stream_is_waited_for():
         assert_passes(sweep("f16_sub", late))
 
 
-def test_a_result_in_managed_memory_is_taken():
-    def negate(a):
-        with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
-            return (a.view("uint16") ^ 0x8000).view("float16")
+def test_a_result_that_dlpack_calls_managed_memory_is_taken(monkeypatch):
+    # Only the label is changed: a real managed allocation can stall a GPU that is shared or sandboxed.
+    managed, offset_of_device_type = 13, 8
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    tensor_of = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+    export, relabelled = _CuPy.export, []
 
-    assert_passes(sweep("f16_neg", negate, framework="cupy"))
+    def relabel(*arguments):
+        capsule = export(*arguments)
+        ctypes.c_int32.from_address(tensor_of(capsule, b"dltensor") + offset_of_device_type).value = managed
+        relabelled.append(True)
+        return capsule
+
+    monkeypatch.setattr(_CuPy, "export", relabel)
+    assert_passes(sweep("f16_neg", lambda a: (a.view("uint16") ^ 0x8000).view("float16"), framework="cupy"))
+    assert relabelled
