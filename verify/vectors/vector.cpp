@@ -148,13 +148,13 @@ std::optional<Vector> VectorParser::parse(const Lines& lines) {
                              fields.count, fields.count == 1 ? "" : "s", operation.name, arity, arity == 1 ? "" : "s",
                              lines.is_finished() || fields.count > arity ? "" : "; the file may be cut short"));
   }
-  if (!lines.is_finished()) refuse_if_cut(fields, lines);
   Vector vector{.line = lines.number()};
   for (std::size_t k = 0; k < arity; ++k) {
     const int bits = signature.operands.at(k).bits;
     vector.input |= parse_field(fields.words.at(k), bits, "an operand", lines) << signature.shift(k);
   }
   vector.result = parse_field(fields.words.at(arity), signature.result.bits, "the result", lines);
+  if (!lines.is_finished()) refuse_if_cut(fields, lines);
   const std::size_t length = fields.words.at(arity).size();
   if (fields.count == arity + 2) {
     parse_field(fields.words.at(arity + 1), 8, "the exception flags", lines);
