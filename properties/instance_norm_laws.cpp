@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "properties/patterns.hpp"
-#include "verify/device/guarded_buffer.hpp"
-#include "verify/domain/seeded.hpp"
+#include "verify/run/device/guarded_buffer.hpp"
+#include "verify/numbers/seeded.hpp"
 #include "verify/numbers/value.hpp"
 #include "verify/tensor/launch.hpp"
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include <halfcheck/law.hpp>
-#include "verify/instance_norm/checks.hpp"
+#include "verify/operations/instance_norm/checks.hpp"
 
 namespace halfcheck::properties {
 

@@ -6,9 +6,9 @@
 #include "properties/instance_norm_laws.hpp"
 #include "properties/roi_pool_laws.hpp"
 #include "properties/scalar_laws.hpp"
-#include "verify/abi/subjects.hpp"
+#include "verify/subjects/abi.hpp"
 #include "verify/api/translation.hpp"
-#include "verify/engine/sweep.hpp"
+#include "verify/scalar/sweep/sweep.hpp"
 #include "verify/numbers/text.hpp"
 
 namespace halfcheck {

@@ -9,9 +9,9 @@
 
 #include "properties/patterns.hpp"
 #include "verify/numbers/value.hpp"
-#include "verify/roi_pool/cases.hpp"
-#include "verify/roi_pool/dyadic.hpp"
-#include "verify/roi_pool/launches.hpp"
+#include "verify/operations/roi_pool/cases/cases.hpp"
+#include "verify/operations/roi_pool/reference/dyadic.hpp"
+#include "verify/operations/roi_pool/launches.hpp"
 
 namespace halfcheck::verify::roi_pool {
 

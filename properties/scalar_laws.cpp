@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "properties/patterns.hpp"
-#include "verify/engine/sweep.hpp"
+#include "verify/scalar/sweep/sweep.hpp"
 
 namespace halfcheck::properties {
 namespace {

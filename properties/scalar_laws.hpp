@@ -4,7 +4,7 @@
 #include <functional>
 
 #include <halfcheck/law.hpp>
-#include "verify/engine/scalar_check.hpp"
+#include "verify/scalar/check/scalar_check.hpp"
 
 // Laws of conversions and comparisons. They use no reference, so they are a second opinion on the sweeps. Each names
 // the contracts that imply it; no subject that meets one of those can break it.

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "tools/cli/command_line.hpp"
-#include "tools/cli/interrupt.hpp"
+#include "verify/system/interrupt.hpp"
 
 int main(int argc, char** argv) {
   halfcheck::cli::exit_on_interrupt();

@@ -4,7 +4,7 @@
 #include <halfcheck/laws.hpp>
 
 #include "tests/support/gpu.hpp"
-#include "verify/engine/staged_sweep.hpp"
+#include "verify/scalar/sweep/staged_sweep.hpp"
 
 namespace halfcheck {
 

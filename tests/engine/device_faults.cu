@@ -1,9 +1,9 @@
 #include "tests/engine/device_faults.hpp"
 
 #include "verify/catalogue/cuda_rows.cuh"
-#include "verify/reference/arithmetic.hpp"
-#include "verify/reference/comparison.hpp"
-#include "verify/reference/conversion.hpp"
+#include "verify/scalar/reference/arithmetic.hpp"
+#include "verify/scalar/reference/comparison.hpp"
+#include "verify/scalar/reference/conversion.hpp"
 
 namespace halfcheck::tests {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "verify/engine/subject.hpp"
+#include "verify/scalar/subject/subject.hpp"
 
 namespace halfcheck::tests {
 

@@ -7,9 +7,9 @@
 #include "tests/engine/device_faults.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/gpu.hpp"
-#include "verify/audit/canary.hpp"
-#include "verify/engine/narrowing_proof.hpp"
-#include "verify/engine/sweep.hpp"
+#include "verify/scalar/check/canary.hpp"
+#include "verify/scalar/sweep/narrowing_proof.hpp"
+#include "verify/scalar/sweep/sweep.hpp"
 
 namespace halfcheck::verify {
 namespace {

@@ -1,14 +1,14 @@
 // Checks that run side by side: each runs once, and no result depends on the lanes.
-#include "verify/audit/schedule.hpp"
+#include "verify/run/schedule.hpp"
 
 #include <algorithm>
 #include <numeric>
 
 #include <gmock/gmock.h>
 
-#include "verify/audit/audit.hpp"
+#include "verify/api/run.hpp"
 #include "verify/catalogue/catalogue.hpp"
-#include "verify/report/json.hpp"
+#include "verify/report/json/json.hpp"
 
 namespace halfcheck::verify {
 namespace {

@@ -7,9 +7,9 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/checks.hpp"
-#include "verify/domain/levels.hpp"
-#include "verify/engine/equivalence.hpp"
-#include "verify/engine/short_plan.hpp"
+#include "verify/scalar/domain/levels.hpp"
+#include "verify/scalar/check/equivalence.hpp"
+#include "verify/scalar/sweep/short_plan.hpp"
 
 namespace halfcheck::verify {
 namespace {

@@ -6,9 +6,9 @@
 #include <halfcheck/detail/software_half.hpp>
 
 #include "tests/support/checks.hpp"
-#include "verify/audit/audit.hpp"
-#include "verify/audit/canary.hpp"
-#include "verify/engine/sweep.hpp"
+#include "verify/api/run.hpp"
+#include "verify/scalar/check/canary.hpp"
+#include "verify/scalar/sweep/sweep.hpp"
 
 namespace halfcheck::verify {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "verify/instance_norm/kernel.hpp"
-#include "verify/instance_norm/suspects.hpp"
+#include "verify/operations/instance_norm/kernel.hpp"
+#include "verify/operations/instance_norm/suspects.hpp"
 
 // Instance norm as other people write it, in float32 on the host: right in several ways, or with one fault planted.
 namespace halfcheck::tests {

@@ -10,7 +10,7 @@
 #include "tests/instance_norm/problems.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/laws.hpp"
-#include "verify/instance_norm/cudnn.hpp"
+#include "verify/catalogue/kernels/cudnn.hpp"
 
 namespace halfcheck::tests {
 namespace {

@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "verify/device/guarded_buffer.hpp"
-#include "verify/instance_norm/checks.hpp"
+#include "verify/run/device/guarded_buffer.hpp"
+#include "verify/operations/instance_norm/checks.hpp"
 #include "verify/tensor/launch.hpp"
 
 // Small problems for tests, and the ways to run and judge them.

@@ -7,9 +7,9 @@
 #include <boost/multiprecision/eigen.hpp>
 
 #include "tests/instance_norm/problems.hpp"
-#include "verify/domain/seeded.hpp"
+#include "verify/numbers/seeded.hpp"
 #include "verify/numbers/value.hpp"
-#include "verify/oracle/exact.hpp"
+#include "verify/numbers/exact.hpp"
 
 namespace halfcheck::tests {
 namespace {

@@ -9,9 +9,9 @@
 #include "tests/roi_pool/textbook.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/laws.hpp"
-#include "verify/roi_pool/checks.hpp"
-#include "verify/roi_pool/pair_sweep.hpp"
-#include "verify/roi_pool/suites.hpp"
+#include "verify/operations/roi_pool/checks.hpp"
+#include "verify/operations/roi_pool/pair_sweep.hpp"
+#include "verify/operations/roi_pool/suites.hpp"
 #include "verify/tensor/driver.hpp"
 
 namespace halfcheck::verify::roi_pool {

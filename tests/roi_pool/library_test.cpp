@@ -9,13 +9,13 @@
 #include "tests/roi_pool/tensors.hpp"
 #include "tests/support/dumps.hpp"
 #include "tests/support/gpu.hpp"
-#include "verify/domain/seeded.hpp"
+#include "verify/numbers/seeded.hpp"
 #include "verify/numbers/value.hpp"
-#include "verify/roi_pool/cases.hpp"
-#include "verify/roi_pool/checks.hpp"
-#include "verify/roi_pool/launches.hpp"
-#include "verify/roi_pool/oracle.hpp"
-#include "verify/roi_pool/reference.hpp"
+#include "verify/operations/roi_pool/cases/cases.hpp"
+#include "verify/operations/roi_pool/checks.hpp"
+#include "verify/operations/roi_pool/launches.hpp"
+#include "verify/operations/roi_pool/reference/oracle.hpp"
+#include "verify/operations/roi_pool/reference/reference.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "verify/roi_pool/dyadic.hpp"
+#include "verify/operations/roi_pool/reference/dyadic.hpp"
 #include "verify/tensor/tensor.hpp"
 
 namespace halfcheck::tests {

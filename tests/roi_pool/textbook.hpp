@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "verify/roi_pool/kernel.hpp"
+#include "verify/operations/roi_pool/kernel.hpp"
 
 namespace halfcheck::tests {
 

@@ -6,7 +6,7 @@
 #include <halfcheck/detail/software_half.hpp>
 
 #include "tests/support/checks.hpp"
-#include "verify/adapter/lanes.hpp"
+#include "verify/scalar/subject/lanes.hpp"
 
 namespace halfcheck::verify {
 namespace {

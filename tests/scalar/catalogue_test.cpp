@@ -4,7 +4,7 @@
 
 #include "tests/support/checks.hpp"
 #include "tests/support/gpu.hpp"
-#include "verify/audit/audit.hpp"
+#include "verify/api/run.hpp"
 
 namespace halfcheck::verify {
 namespace {

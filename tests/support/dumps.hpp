@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "verify/npy/npy.hpp"
+#include "verify/files/npy/npy.hpp"
 
 // Files for the tests of `judge`.
 namespace halfcheck::tests {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "verify/engine/run_context.hpp"
+#include "verify/run/run_context.hpp"
 
 namespace halfcheck::tests {
 

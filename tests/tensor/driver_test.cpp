@@ -5,7 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include "verify/engine/check.hpp"
+#include "verify/run/check.hpp"
 
 namespace halfcheck::verify {
 namespace {

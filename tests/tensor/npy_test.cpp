@@ -1,4 +1,4 @@
-#include "verify/npy/npy.hpp"
+#include "verify/files/npy/npy.hpp"
 
 #include <array>
 
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "tests/support/dumps.hpp"
-#include "verify/domain/seeded.hpp"
+#include "verify/numbers/seeded.hpp"
 #include "verify/numbers/value.hpp"
 
 namespace halfcheck::verify {

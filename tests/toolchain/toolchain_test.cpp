@@ -6,10 +6,10 @@
 
 #include "tests/support/gpu.hpp"
 #include "tools/cli/command_line.hpp"
-#include "tools/cli/own_code/files.hpp"
-#include "tools/cli/own_code/find_compiler.hpp"
-#include "tools/cli/toolchain/source.hpp"
-#include "tools/cli/toolchain/survey.hpp"
+#include "verify/system/files.hpp"
+#include "verify/compilers/find_compiler.hpp"
+#include "verify/compilers/toolchain/source.hpp"
+#include "verify/compilers/toolchain/survey.hpp"
 
 namespace halfcheck::cli::toolchain {
 namespace {

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "tools/benchmark/measure.hpp"
-#include "verify/instance_norm/checks.hpp"
-#include "verify/instance_norm/cudnn.hpp"
+#include "verify/operations/instance_norm/checks.hpp"
+#include "verify/catalogue/kernels/cudnn.hpp"
 
 namespace halfcheck::bench {
 namespace {

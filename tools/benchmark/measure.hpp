@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "verify/engine/run_context.hpp"
+#include "verify/run/run_context.hpp"
 
 // A figure is a name and a function that does the work once and returns its time in seconds. Figures run under Google
 // Benchmark in the order of their registration; the median of their repetitions counts. A table of ratios ends the run.

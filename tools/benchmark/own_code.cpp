@@ -1,8 +1,8 @@
 // A user's expression beside the built-in subject that it equals.
 #include "tools/benchmark/measure.hpp"
-#include "tools/cli/own_code/files.hpp"
-#include "tools/cli/own_code/program.hpp"
-#include "verify/report/json.hpp"
+#include "verify/system/files.hpp"
+#include "verify/system/program.hpp"
+#include "verify/report/json/json.hpp"
 
 namespace halfcheck::bench {
 namespace {

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "tools/benchmark/measure.hpp"
-#include "verify/domain/seeded.hpp"
-#include "verify/roi_pool/cases.hpp"
-#include "verify/roi_pool/dumps.hpp"
-#include "verify/roi_pool/kernel.hpp"
-#include "verify/roi_pool/reference.hpp"
+#include "verify/numbers/seeded.hpp"
+#include "verify/operations/roi_pool/cases/cases.hpp"
+#include "verify/operations/roi_pool/dumps.hpp"
+#include "verify/operations/roi_pool/kernel.hpp"
+#include "verify/operations/roi_pool/reference/reference.hpp"
 
 namespace halfcheck::bench {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "tools/benchmark/measure.hpp"
 #include "tools/benchmark/unchecked.hpp"
-#include "verify/audit/audit.hpp"
+#include "verify/api/run.hpp"
 #include "verify/catalogue/catalogue.hpp"
 
 namespace halfcheck::bench {

@@ -7,9 +7,9 @@
 #include <CLI/CLI.hpp>
 
 #include "tools/cli/commands.hpp"
-#include "tools/cli/names.hpp"
-#include "verify/report/environment.hpp"
-#include "verify/report/wording.hpp"
+#include "verify/system/names.hpp"
+#include "verify/run/environment.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::cli {
 namespace {

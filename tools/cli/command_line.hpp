@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/exit_status.hpp"
-#include "tools/cli/terminal.hpp"
+#include "verify/system/errors.hpp"
+#include "verify/system/terminal.hpp"
 
 namespace halfcheck::cli {
 

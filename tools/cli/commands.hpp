@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/operation_options.hpp"
-#include "tools/cli/options.hpp"
-#include "tools/cli/own_code/own_code.hpp"
-#include "tools/cli/terminal.hpp"
+#include "verify/run/settings.hpp"
+#include "verify/run/request.hpp"
+#include "verify/subjects/code/own_code.hpp"
+#include "verify/system/terminal.hpp"
 
 // One function for each command, after parsing. They throw UsageError.
 namespace halfcheck::cli {

@@ -1,6 +1,6 @@
 #include "tools/cli/commands.hpp"
-#include "tools/cli/stored_files.hpp"
-#include "verify/report/diff.hpp"
+#include "verify/report/json/stored_files.hpp"
+#include "verify/report/gates/diff.hpp"
 
 namespace halfcheck::cli {
 

@@ -1,5 +1,5 @@
 #include "tools/cli/commands.hpp"
-#include "tools/cli/filters.hpp"
+#include "verify/catalogue/filters.hpp"
 
 namespace halfcheck::cli {
 

@@ -3,10 +3,10 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/publisher.hpp"
 #include "tools/cli/shard_option.hpp"
-#include "tools/cli/stored_files.hpp"
-#include "verify/report/merge.hpp"
-#include "verify/report/summary.hpp"
-#include "verify/report/wording.hpp"
+#include "verify/report/json/stored_files.hpp"
+#include "verify/report/gates/merge.hpp"
+#include "verify/report/render/summary.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::cli {
 namespace {

@@ -7,14 +7,14 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "tools/cli/own_code/files.hpp"
+#include "verify/system/files.hpp"
 #include "tools/cli/shard_option.hpp"
-#include "tools/cli/stored_files.hpp"
+#include "verify/report/json/stored_files.hpp"
 #include "verify/catalogue/catalogue.hpp"
-#include "verify/report/diff.hpp"
-#include "verify/report/json.hpp"
-#include "verify/report/markup.hpp"
-#include "verify/report/summary.hpp"
+#include "verify/report/gates/diff.hpp"
+#include "verify/report/json/json.hpp"
+#include "verify/report/render/markup.hpp"
+#include "verify/report/render/summary.hpp"
 
 namespace halfcheck::cli {
 namespace {

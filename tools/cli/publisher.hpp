@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/options.hpp"
-#include "tools/cli/terminal.hpp"
-#include "tools/cli/waivers.hpp"
-#include "verify/report/output_file.hpp"
+#include "verify/run/request.hpp"
+#include "verify/system/terminal.hpp"
+#include "verify/report/gates/waivers.hpp"
+#include "verify/system/output_file.hpp"
 
 namespace halfcheck::cli {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tools/cli/interrupt.hpp"
-#include "tools/cli/progress_line.hpp"
+#include "verify/system/interrupt.hpp"
+#include "verify/run/progress_line.hpp"
 #include "tools/cli/publisher.hpp"
 #include "tools/cli/shard_option.hpp"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/options.hpp"
-#include "tools/cli/terminal.hpp"
+#include "verify/run/request.hpp"
+#include "verify/system/terminal.hpp"
 
 namespace halfcheck::cli {
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "tools/cli/options.hpp"
-#include "tools/cli/terminal.hpp"
+#include "verify/run/request.hpp"
+#include "verify/system/terminal.hpp"
 
 namespace halfcheck::cli {
 namespace {

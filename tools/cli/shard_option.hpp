@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "verify/engine/shard.hpp"
+#include "verify/run/shard.hpp"
 
 // The meaning of --shard. Everything here throws UsageError.
 namespace halfcheck::cli {

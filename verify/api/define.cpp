@@ -5,7 +5,7 @@
 #include <halfcheck/sweep.hpp>
 
 #include "verify/numbers/value.hpp"
-#include "verify/operation/operation.hpp"
+#include "verify/scalar/operation/operation.hpp"
 
 namespace halfcheck::detail {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "verify/report/json.hpp"
-#include "verify/report/summary.hpp"
+#include "verify/report/json/json.hpp"
+#include "verify/report/render/summary.hpp"
 
 namespace halfcheck {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "verify/abi/subjects.hpp"
+#include "verify/subjects/abi.hpp"
 #include "verify/api/translation.hpp"
-#include "verify/audit/audit.hpp"
-#include "verify/engine/equivalence.hpp"
-#include "verify/roi_pool/checks.hpp"
+#include "verify/api/run.hpp"
+#include "verify/scalar/check/equivalence.hpp"
+#include "verify/operations/roi_pool/checks.hpp"
 
 namespace halfcheck {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "verify/abi/subjects.hpp"
+#include "verify/subjects/abi.hpp"
 #include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify::api {

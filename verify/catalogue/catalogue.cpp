@@ -6,8 +6,8 @@
 #include <fnmatch.h>
 
 #include "verify/catalogue/rows.hpp"
-#include "verify/instance_norm/checks.hpp"
-#include "verify/roi_pool/checks.hpp"
+#include "verify/operations/instance_norm/checks.hpp"
+#include "verify/operations/roi_pool/checks.hpp"
 
 namespace halfcheck::verify {
 

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "verify/engine/check.hpp"
-#include "verify/engine/scalar_check.hpp"
+#include "verify/run/check.hpp"
+#include "verify/scalar/check/scalar_check.hpp"
 
 // Every built-in check. The list is the same in every build and on every machine: what cannot run is skipped.
 namespace halfcheck::verify {

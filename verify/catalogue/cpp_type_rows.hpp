@@ -3,10 +3,10 @@
 #include <string>
 
 #include "verify/catalogue/rows.hpp"
-#include "verify/reference/comparison.hpp"
-#include "verify/reference/conversion.hpp"
-#include "verify/reference/derived.hpp"
-#include "verify/reference/tabulated.hpp"
+#include "verify/scalar/reference/comparison.hpp"
+#include "verify/scalar/reference/conversion.hpp"
+#include "verify/scalar/reference/derived.hpp"
+#include "verify/scalar/reference/tabulated.hpp"
 
 namespace halfcheck::verify {
 

@@ -1,6 +1,6 @@
 // CUDA's addition, subtraction, multiplication and division, and its operations on signs.
 #include "verify/catalogue/cuda_rows.cuh"
-#include "verify/reference/derived.hpp"
+#include "verify/scalar/reference/derived.hpp"
 
 // The plain forms may be fused with a neighbouring operation and the _rn forms may not. Alone, they are the same.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators

@@ -1,6 +1,6 @@
 // CUDA's atomicAdd, in global and in shared memory. They use different adders.
 #include "verify/catalogue/cuda_rows.cuh"
-#include "verify/reference/arithmetic.hpp"
+#include "verify/scalar/reference/arithmetic.hpp"
 
 namespace halfcheck::verify {
 

@@ -1,6 +1,6 @@
 // CUDA's scalar comparisons, and its minima, maxima and classifiers.
 #include "verify/catalogue/cuda_rows.cuh"
-#include "verify/reference/comparison.hpp"
+#include "verify/scalar/reference/comparison.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define HALFCHECK_COMPARISON_ROW(predicate, name, ...)     \

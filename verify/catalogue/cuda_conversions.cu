@@ -1,6 +1,6 @@
 // CUDA's conversions between its 16-bit floats and the other floating types.
 #include "verify/catalogue/cuda_rows.cuh"
-#include "verify/reference/conversion.hpp"
+#include "verify/scalar/reference/conversion.hpp"
 
 // The two headers differ only in a word of each name, `half` or `bfloat16`.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names

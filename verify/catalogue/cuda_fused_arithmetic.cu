@@ -1,6 +1,6 @@
 // CUDA's fused multiply-adds, real and complex.
 #include "verify/catalogue/cuda_rows.cuh"
-#include "verify/reference/derived.hpp"
+#include "verify/scalar/reference/derived.hpp"
 
 namespace halfcheck::verify {
 

@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "verify/catalogue/cuda_rows.cuh"
-#include "verify/reference/conversion.hpp"
+#include "verify/scalar/reference/conversion.hpp"
 
 namespace halfcheck::verify {
 

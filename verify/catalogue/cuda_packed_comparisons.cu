@@ -1,6 +1,6 @@
 // CUDA's comparisons of pairs. Each predicate has three forms: 1.0 in a true lane, a mask in it, and one bool for both.
 #include "verify/catalogue/cuda_rows.cuh"
-#include "verify/reference/comparison.hpp"
+#include "verify/scalar/reference/comparison.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define HALFCHECK_PREDICATE_ROWS(predicate)                                                                        \

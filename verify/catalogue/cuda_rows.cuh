@@ -4,10 +4,10 @@
 #include <string>
 #include <type_traits>
 
-#include "verify/adapter/lanes.hpp"
+#include "verify/scalar/subject/lanes.hpp"
 #include "verify/catalogue/rows.hpp"
-#include "verify/reference/expectation.hpp"
-#include "verify/reference/tabulated.hpp"
+#include "verify/scalar/reference/expectation.hpp"
+#include "verify/scalar/reference/tabulated.hpp"
 
 // Rows for CUDA's intrinsics. Without the toolkit the same files are compiled as C++: the expressions are dropped
 // unread, and the rows remain, so that they are listed and shown as skipped.
@@ -19,7 +19,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include "verify/adapter/device_subject.cuh"
+#include "verify/scalar/fused/device_subject.cuh"
 #endif
 
 namespace halfcheck::verify {

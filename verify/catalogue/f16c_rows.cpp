@@ -3,7 +3,7 @@
 #include <array>
 
 #include "verify/catalogue/rows.hpp"
-#include "verify/reference/conversion.hpp"
+#include "verify/scalar/reference/conversion.hpp"
 
 #ifdef __x86_64__
 #include <cpuid.h>

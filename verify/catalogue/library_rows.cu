@@ -2,8 +2,8 @@
 #include <halfcheck/half.hpp>
 
 #include "verify/catalogue/cuda_rows.cuh"
-#include "verify/reference/comparison.hpp"
-#include "verify/reference/conversion.hpp"
+#include "verify/scalar/reference/comparison.hpp"
+#include "verify/scalar/reference/conversion.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define HALFCHECK_LIBRARY_ROW(Op, subject, ...)                                                      \

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "verify/adapter/host_subject.hpp"
-#include "verify/engine/scalar_row.hpp"
-#include "verify/numbers/lane.hpp"
+#include "verify/scalar/subject/host_subject.hpp"
+#include "verify/scalar/check/scalar_row.hpp"
+#include "verify/scalar/subject/lane.hpp"
 #include "verify/numbers/text.hpp"
 
 // What the files that list scalar subjects share. Each has one function here, which catalogue.cpp calls.

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "verify/domain/domain.hpp"
+#include "verify/scalar/domain/domain.hpp"
 
 // Results and the environment that gave them. A Report is plain data, and the only input of every renderer.
 namespace halfcheck::verify {

@@ -9,11 +9,11 @@
 
 #include <fmt/format.h>
 
-#include "verify/device/guarded_buffer.hpp"
-#include "verify/engine/check.hpp"
-#include "verify/engine/indexing.hpp"
-#include "verify/engine/parallel.hpp"
-#include "verify/engine/scan.hpp"
+#include "verify/run/device/guarded_buffer.hpp"
+#include "verify/run/check.hpp"
+#include "verify/run/indexing.hpp"
+#include "verify/system/parallel.hpp"
+#include "verify/scalar/tally/scan.hpp"
 #include "verify/tensor/launch.hpp"
 
 namespace halfcheck::verify {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verify/engine/run_context.hpp"
+#include "verify/run/run_context.hpp"
 #include "verify/report/report.hpp"
 #include "verify/tensor/tensor_case.hpp"
 

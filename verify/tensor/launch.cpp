@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "verify/device/guarded_buffer.hpp"
-#include "verify/numbers/host_mode.hpp"
+#include "verify/run/device/guarded_buffer.hpp"
+#include "verify/system/host_mode.hpp"
 
 namespace halfcheck::verify {
 

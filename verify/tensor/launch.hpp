@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "verify/engine/run_context.hpp"
+#include "verify/run/run_context.hpp"
 #include "verify/tensor/tensor_case.hpp"
 
 namespace halfcheck::verify {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <string_view>
 
-#include "tools/cli/operation_options.hpp"
+#include "verify/run/settings.hpp"
 
 namespace halfcheck::python {
 namespace {

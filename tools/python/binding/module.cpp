@@ -13,13 +13,13 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "tools/cli/stored_files.hpp"
+#include "verify/report/json/stored_files.hpp"
 #include "tools/python/binding/keywords.hpp"
 #include "tools/python/binding/run.hpp"
-#include "verify/report/json.hpp"
-#include "verify/report/markup.hpp"
-#include "verify/report/output_file.hpp"
-#include "verify/report/summary.hpp"
+#include "verify/report/json/json.hpp"
+#include "verify/report/render/markup.hpp"
+#include "verify/system/output_file.hpp"
+#include "verify/report/render/summary.hpp"
 
 namespace halfcheck::python {
 namespace {

@@ -6,9 +6,9 @@
 #include <mutex>
 #include <utility>
 
-#include "tools/cli/progress_line.hpp"
+#include "verify/run/progress_line.hpp"
 #include "tools/python/binding/keywords.hpp"
-#include "verify/audit/audit.hpp"
+#include "verify/api/run.hpp"
 
 namespace halfcheck::python {
 

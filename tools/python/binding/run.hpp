@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/options.hpp"
-#include "tools/cli/waivers.hpp"
-#include "tools/python/binding/checks.hpp"
-#include "tools/python/binding/relay.hpp"
+#include "verify/run/request.hpp"
+#include "verify/report/gates/waivers.hpp"
+#include "verify/api/function.hpp"
+#include "tools/python/binding/calling_thread.hpp"
 
 namespace halfcheck::python {
 

@@ -1,0 +1,82 @@
+#include "verify/files/vectors/header.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace halfcheck::verify {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// In lower case and without quotes. A name may hold spaces, if something else parts the columns.
+Names columns_of(std::string_view text) {
+  const char* separators = text.find_first_of(",;\t") != std::string_view::npos ? ",;\t" : " ";
+  Names names;
+  for (std::size_t at = 0; (at = text.find_first_not_of(" \t,;\"", at)) != std::string_view::npos;) {
+    const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
+    std::string& name = names.emplace_back(text.substr(at, end - at));
+    name.erase(name.find_last_not_of(" \"") + 1);
+    for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    at = end;
+  }
+  return names;
+}
+
+bool is_hex(const std::string& name) { return name.find_first_not_of("0123456789abcdef") == std::string::npos; }
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+/// A number in any spelling, or the `xxxx` of a simulator that has none.
+bool may_be_value(const std::string& name) {
+  const std::string word = name.substr(0, name.find(' '));
+  return word.find_first_of("0123456789+-.") == 0 ||
+         (word.size() >= 4 && word.find_first_not_of("0123456789abcdefxz") == std::string::npos) ||
+         is_among(word, {"inf", "infinity", "nan"});
+}
+
+bool names_result(const std::string& name) {
+  return is_among(name, {"result", "res", "out", "output", "sum", "product", "got", "actual", "expected", "want"});
+}
+
+void require_order(const Names& names, std::size_t arity, const Lines& lines) {
+  // pandas leaves the column of its index without a name.
+  const std::string_view text = lines.text();
+  if (text.find_first_of(",;") == text.find_first_not_of(" \""))
+    lines.refuse("column 1 of the header has no name, as an index has none; leave that column out");
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    const std::string& name = names[k];
+    const bool is_other_operand =
+        k < arity && arity > 1 && is_among(name, {"a", "b", "c"}) && static_cast<std::size_t>(name[0] - 'a') != k;
+    const bool is_early = (k < arity && is_among(name, {"index", "id"})) || (k <= arity && name == "flags");
+    if ((k != arity && names_result(name)) || is_early || is_other_operand) {
+      lines.refuse(fmt::format(
+          "the header has '{}' in column {}; the columns must be the {}, one result and optional flags, in that order",
+          name, k + 1, arity == 1 ? "operand" : "operands"));
+    }
+  }
+}
+
+}  // namespace
+
+Header header_in(const Lines& lines, std::size_t arity) {
+  const Names names = columns_of(lines.text());
+  if (names.empty() || std::ranges::any_of(names, may_be_value)) return Header::none;
+  if (!std::ranges::all_of(names, is_hex)) {
+    if (names.size() > arity) require_order(names, arity, lines);
+    return Header::words;
+  }
+  const Names operands{"a", "b", "c"};
+  const bool has_letters =
+      names.size() > arity &&
+      std::equal(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(arity), operands.begin()) &&
+      names[arity].find_first_of("0123456789") == std::string::npos && std::ranges::count(names, names[arity]) == 1;
+  return has_letters ? Header::letters : Header::none;
+}
+
+}  // namespace halfcheck::verify

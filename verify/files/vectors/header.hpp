@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+#include "verify/files/vectors/lines.hpp"
+
+// The row of column names that a spreadsheet or a script puts before its vectors.
+namespace halfcheck::verify {
+
+enum class Header : char {
+  none,
+  words,
+  letters,  ///< Such as `a,b,c`, which is hex too.
+};
+
+/// Which the current line is. A mistyped vector is none. Throws InputError if the names show that the columns are not
+/// `arity` operands, a result and flags, in that order.
+Header header_in(const Lines& lines, std::size_t arity);
+
+}  // namespace halfcheck::verify

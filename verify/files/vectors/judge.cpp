@@ -1,0 +1,214 @@
+#include "verify/files/vectors/judge.hpp"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "verify/scalar/diagnosis/fault_model.hpp"
+#include "verify/scalar/tally/tally_report.hpp"
+#include "verify/numbers/text.hpp"
+#include "verify/files/vectors/vector.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+/// The oracle judges again every witness, this many first vectors, and a seeded one in this many of the rest.
+constexpr std::uint64_t oracle_period = 1024;
+
+/// Judges vectors one at a time. A vector's index is its position among those of the file.
+class VectorJudge {
+ public:
+  /// `unit` is what a vector's `line` counts.
+  VectorJudge(const Operation& operation, const Rules& rules, std::uint64_t seed, std::string_view unit)
+      : operation_(&operation),
+        unit_(unit),
+        type_(operation.signature.result),
+        rules_(rules),
+        seed_(seed),
+        models_(fault_models(operation, rules)) {}
+
+  void add(std::uint64_t index, const Vector& vector) {
+    // The position does not tell the inputs, and a waiver must not pass to others.
+    tally_.region_digests.front() += digest_term(draw(index, vector.input), vector.result, type_.bits);
+    const Expectation want = operation_->expect(vector.input, rules_);
+    const Verdict verdict = judge(type_, rules_, vector.result, want);
+    if (!verdict.accepted && is_left_open(vector)) {
+      if (unjudged_++ == 0) first_unjudged_ = vector.line;
+      return;
+    }
+    if (tally_.cases++ == 0) plant_canary(want);
+    const bool is_witness = !verdict.accepted && witnesses_.size() < max_witnesses;
+    if (is_witness || tally_.cases <= oracle_period || draw(seed_, index) % oracle_period == 0)
+      confirm(vector, verdict);
+    std::erase_if(models_, [&](const FaultModel& model) { return !model.accepts(vector.input, vector.result); });
+    if (verdict.same) {
+      tally_.rounding_error = std::max(tally_.rounding_error, want.error);
+      return;
+    }
+    tally_.add_deviation({index, vector.result}, verdict, operation_->signature, vector.input, want);
+    if (is_witness) witnesses_.push_back(witness(index, vector));
+    if (tally_.worst && tally_.worst->index == index) worst_ = witness(index, vector);
+  }
+
+  void fill(Result& result) const {
+    copy_counts(tally_, type_, result);
+    result.region_digests = {result.digest};
+    result.unjudged = unjudged_;
+    result.witnesses = witnesses_;
+    result.worst = worst_;
+    if (unjudged_ != 0) {
+      result.notes.push_back(
+          fmt::format("{} {} is unjudged: IEEE 754 does not say what integer NaN or a number out of range gives", unit_,
+                      first_unjudged_));
+    }
+    if (tally_.mismatches == 0 || models_.empty()) return;
+    // Among so many operations, some other one fits a few vectors by chance.
+    constexpr std::uint64_t enough = 64;
+    if (models_.front().operation == operation_ || tally_.mismatches >= enough)
+      result.diagnosis = models_.front().name();
+  }
+
+ private:
+  /// IEEE 754 does not say what NaN or a number out of range becomes in an integer type, and processors differ.
+  bool is_left_open(const Vector& vector) const {
+    if (type_.is_floating() || type_.kind == Type::Kind::boolean || operation_->signature.arity != 1) return false;
+    return !is_in_range(operation_->signature, vector.input, rules_.rounding);
+  }
+
+  void plant_canary(const Expectation& want) const {
+    const bool is_nan = type_.is_floating() && type_.format.is_nan(want.bits);
+    if (judge(type_, rules_, is_nan ? 0 : want.bits ^ type_.top_bit(), want).accepted) {
+      throw std::logic_error("the canary planted among the vectors went unseen");
+    }
+  }
+
+  void confirm(const Vector& vector, const Verdict& verdict) const {
+    if (judge(type_, rules_, vector.result, operation_->oracle(vector.input, rules_)).accepted != verdict.accepted) {
+      throw std::logic_error(
+          fmt::format("halfcheck's own fault: the reference and the oracle disagree on {} {}", unit_, vector.line));
+    }
+  }
+
+  Witness witness(std::uint64_t index, const Vector& vector) const {
+    Witness found = describe_case(*operation_, rules_, vector.input, {index, vector.result});
+    found.place = fmt::format("{} {}", unit_, vector.line);
+    return found;
+  }
+
+  const Operation* operation_;
+  std::string_view unit_;
+  Type type_;
+  Rules rules_;
+  std::uint64_t seed_;
+  std::vector<FaultModel> models_;  ///< Those that give every result so far.
+  Tally tally_;
+  std::uint64_t unjudged_ = 0;
+  std::uint64_t first_unjudged_ = 0;
+  std::vector<Witness> witnesses_;
+  std::optional<Witness> worst_;
+};
+
+std::uint64_t hash_with(std::uint64_t hash, const Vector& vector) {
+  return draw(draw(hash, vector.input), vector.result);
+}
+
+void conclude(const VectorJudge& judge, std::uint64_t count, std::uint64_t hash, const RunContext& context,
+              Result& result) {
+  judge.fill(result);
+  result.domain = {.name = fmt::format("given, hashing to {:#018x}", hash)};
+  result.region_size = count;
+  result.status = result.mismatches == 0 ? Status::pass : Status::fail;
+  if (context.is_interrupted()) return mark_interrupted(result);
+  set_coverage({result.cases + result.unjudged, count, Coverage::given}, context.options.shard, result);
+}
+
+/// The length of a stream is not known ahead, so shards take turns. Each reads it all, and names the domain by a
+/// hash of it, so that shards of different files do not merge.
+void judge_file(const Operation& operation, const Rules& rules, const std::string& path, const RunContext& context,
+                Result& result) {
+  const Shard shard = context.options.shard;
+  Lines lines(path, [&] { return context.is_interrupted(); });
+  VectorJudge judge(operation, rules, context.options.seed, "line");
+  std::uint64_t count = 0;
+  std::uint64_t hash = 0;
+  VectorParser parser(operation);
+  while (lines.next()) {
+    const std::optional<Vector> vector = parser.parse(lines);
+    if (!vector) continue;
+    hash = hash_with(hash, *vector);
+    if (count % shard.count == shard.index) judge.add(count, *vector);
+    if (++count % 65536 == 0) context.report_progress(lines.fraction());
+  }
+  if (count == 0 && !context.is_interrupted()) throw InputError(lines.name() + " holds no vectors");
+  if (!context.is_interrupted()) parser.refuse_if_decimal(lines);
+  conclude(judge, count, hash, context, result);
+  if (!parser.note().empty()) result.notes.push_back(parser.note());
+}
+
+void judge_arrays(const Operation& operation, const Rules& rules, const std::vector<Tensor>& arrays,
+                  const RunContext& context, Result& result) {
+  const Signature& signature = operation.signature;
+  VectorJudge judge(operation, rules, context.options.seed, "element");
+  const std::size_t count = arrays.back().size();
+  std::uint64_t hash = 0;
+  for (std::size_t i = 0; i < count && !context.is_interrupted(); ++i) {
+    Vector vector{.result = arrays.back().bits(i), .line = i};
+    for (std::size_t k = 0; k < signature.arity; ++k) vector.input |= arrays[k].bits(i) << signature.shift(k);
+    hash = hash_with(hash, vector);
+    judge.add(i, vector);
+    if (i % 65536 == 0) context.report_progress(static_cast<double>(i) / static_cast<double>(count));
+  }
+  conclude(judge, count, hash, context, result);
+}
+
+Check described(const Operation& operation, const Rules& rules, std::string_view subject) {
+  return {.id = fmt::format("{}/cpu/{}", operation.name, subject),
+          .family = operation.family,
+          .describe =
+              [rules](Result& result) {
+                result.contract = describe(rules);
+                result.contract_source = rules == Rules{} ? "IEEE 754" : "the user";
+              },
+          .cost = [](const RunOptions& /*options*/) { return 1.0; }};
+}
+
+}  // namespace
+
+const Operation* find_vector_operation(std::string_view name, Rounding rounding) {
+  const std::map<Rounding, std::string_view> to_whole{{Rounding::nearest_even, "rint"},
+                                                      {Rounding::nearest_away, "round"},
+                                                      {Rounding::toward_zero, "trunc"},
+                                                      {Rounding::up, "ceil"},
+                                                      {Rounding::down, "floor"}};
+  // The quiet and signalling comparisons differ only in their flags.
+  const std::map<std::string_view, std::string_view> spellings{{"mulAdd", "fma"}, {"roundToInt", to_whole.at(rounding)},
+                                                               {"ui32", "u32"},   {"ui64", "u64"},
+                                                               {"_quiet", ""},    {"_signaling", ""}};
+  std::string ours(name);
+  for (const auto& [theirs, replacement] : spellings) {
+    if (const std::size_t at = ours.find(theirs); at != std::string::npos) ours.replace(at, theirs.size(), replacement);
+  }
+  return find_operation(ours);
+}
+
+Check check_of_vectors(const Operation& operation, const Rules& rules, const std::string& path) {
+  Check check = described(operation, rules, "vectors");
+  check.run = [&operation, rules, path](RunContext& context, Result& result) {
+    judge_file(operation, rules, path, context, result);
+  };
+  check.splits = true;
+  return check;
+}
+
+Check check_of_arrays(const Operation& operation, const Rules& rules, std::vector<Tensor> arrays) {
+  Check check = described(operation, rules, "given");
+  check.run = [&operation, rules, shared = std::make_shared<const std::vector<Tensor>>(std::move(arrays))](
+                  RunContext& context, Result& result) { judge_arrays(operation, rules, *shared, context, result); };
+  return check;
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,170 @@
+#include "verify/files/vectors/vector.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "verify/run/check.hpp"
+#include "verify/numbers/text.hpp"
+#include "verify/files/vectors/header.hpp"
+
+namespace halfcheck::verify {
+
+/// The first fields of a line, and the number of them all. Quotes count as spaces, so they may enclose a field or a
+/// whole line.
+struct VectorParser::Fields {
+  std::array<std::string_view, 5> words{};
+  std::size_t count = 0;
+  std::string_view last{};
+
+  explicit Fields(const Lines& lines) {
+    const std::string_view text = lines.text();
+    const auto is_separator = [](char c) { return c == ' ' || c == '\t' || c == ',' || c == ';' || c == '"'; };
+    std::size_t delimiters = 1;
+    char delimiter = 0;
+    bool in_quotes = false;
+    for (std::size_t at = 0; at < text.size();) {
+      const char letter = text[at];
+      if (letter == ',' || letter == ';') {
+        if (std::exchange(delimiter, letter) == (letter == ',' ? ';' : ','))
+          lines.refuse("it has both commas and semicolons, as decimals with a comma do; the fields must be hex bits");
+        ++delimiters;
+      } else if (letter == '"') {
+        if (in_quotes && text[at - 1] == '"') delimiters = 2;
+        in_quotes = !in_quotes;
+      }
+      const std::size_t start = at++;
+      if (is_separator(letter)) continue;
+      // To pass over an empty field would take the flags for the result.
+      if (delimiters > 1) lines.refuse(fmt::format("field {} is empty", count + 1));
+      while (at < text.size() && !is_separator(text[at])) ++at;
+      last = text.substr(start, at - start);
+      if (count < words.size()) words.at(count) = last;
+      ++count;
+      delimiters = 0;
+    }
+    if (in_quotes) lines.refuse("a quote is not closed, so the line may be cut short");
+  }
+};
+
+namespace {
+
+std::string_view without_prefix(std::string_view word) {
+  return word.substr(word.starts_with("0x") || word.starts_with("0X") ? 2 : 0);
+}
+
+/// As a person would write one: 0, 12 or 1e5, but not 012.
+bool may_be_decimal(std::string_view word, bool is_short) {
+  const std::size_t other = word.find_first_not_of("0123456789");
+  const bool has_exponent = is_short && other != 0 && other < word.size() - 1 && (word[other] | ' ') == 'e' &&
+                            word.find_first_not_of("0123456789", other + 1) == std::string_view::npos;
+  return (other == std::string_view::npos || has_exponent) && (word.size() == 1 || word.front() != '0');
+}
+
+/// `role` is for a message. A field may leave out leading zeros, but not have more digits than its type: a file of
+/// floats must not pass for one of halves.
+std::uint64_t parse_field(std::string_view word, int bits, const char* role, const Lines& lines) {
+  const std::string_view digits = without_prefix(word);
+  const std::string_view shown = word.substr(0, 40);
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, 16);
+  if (error == std::errc::invalid_argument || end != digits.end()) {
+    lines.refuse(fmt::format(
+        "'{}' is not a hex number{}", shown,
+        word.find_first_of(".-") == std::string_view::npos ? "" : "; the fields are bits, such as 3c00 for 1.0"));
+  }
+  if (digits.size() * 4 > static_cast<std::size_t>(bits)) {
+    lines.refuse(fmt::format("'{}' has more than the {} hex digits of {}", shown, bits / 4, role));
+  }
+  return value;
+}
+
+}  // namespace
+
+bool VectorParser::skips_header(const Lines& lines) {
+  // Files that were joined repeat it.
+  if (count_ != 0) return !header_.empty() && lines.text() == header_;
+  const Header header = header_in(lines, operation_->signature.arity);
+  if (header == Header::none || (header == Header::letters && !header_.empty())) return false;
+  header_ = lines.text();
+  if (header == Header::letters)
+    note_ = fmt::format("line {} was taken for a header, although it is also hex", lines.number());
+  return true;
+}
+
+std::size_t VectorParser::digits_of(std::size_t field) const {
+  const Signature& signature = operation_->signature;
+  if (field < signature.arity) return signature.operands.at(field).bits / 4;
+  if (field > signature.arity) return 2;
+  return signature.result == Bool::type ? 1 : signature.result.bits / 4;
+}
+
+void VectorParser::refuse_if_cut(const Fields& fields, const Lines& lines) const {
+  const std::string_view digits = without_prefix(fields.last);
+  const bool may_go_on = lines.text().ends_with(fields.last) && digits.size() < digits_of(fields.count - 1);
+  const bool is_shorter =
+      count_ != 0 && (lines.text().size() < shortest_line_ || fields.last.size() < shortest_last_field_);
+  const bool is_padded = digits.size() > 1 && digits.front() == '0' && fields.count <= operation_->signature.arity + 1;
+  if ((count_ != 0 && fields.count < fewest_fields_) || (may_go_on && (is_shorter || is_padded)))
+    lines.refuse(
+        "the file may be cut short: its last line is shorter than a whole one, and has no line end. If it is whole, "
+        "add one");
+}
+
+void VectorParser::remember(const Fields& fields, const Lines& lines) {
+  ++count_;
+  fewest_fields_ = std::min(fewest_fields_, fields.count);
+  shortest_line_ = std::min(shortest_line_, lines.text().size());
+  shortest_last_field_ = std::min(shortest_last_field_, fields.last.size());
+  const std::size_t arity = operation_->signature.arity;
+  for (std::size_t k = 0; k < fields.count && all_decimal_; ++k) {
+    const std::string_view word = fields.words.at(k);
+    const bool is_short = word.size() < std::max<std::size_t>(digits_of(k), 2);
+    all_decimal_ = may_be_decimal(word, is_short);
+    all_short_ = all_short_ && (is_short || k > arity);
+    has_short_operand_ = has_short_operand_ || (is_short && k < arity && word != "0");
+  }
+}
+
+void VectorParser::refuse_if_decimal(const Lines& lines) const {
+  if (!all_decimal_ || !(all_short_ || has_short_operand_)) return;
+  throw InputError(lines.name() +
+                   " is ambiguous: every field may be a decimal, and fields are read as hex bits, such as "
+                   "3c00 for 1.0. If they are bits, pad them with zeros or start them with 0x");
+}
+
+std::optional<Vector> VectorParser::parse(const Lines& lines) {
+  const Operation& operation = *operation_;
+  if (skips_header(lines)) return std::nullopt;
+  const Fields fields(lines);
+  if (fields.count == 0) return std::nullopt;
+  const Signature& signature = operation.signature;
+  const std::size_t arity = signature.arity;
+  if (fields.count != arity + 1 && fields.count != arity + 2) {
+    lines.refuse(fmt::format("it has {} field{}, and {} takes {} operand{}, a result and optional flags{}",
+                             fields.count, fields.count == 1 ? "" : "s", operation.name, arity, arity == 1 ? "" : "s",
+                             lines.is_finished() || fields.count > arity ? "" : "; the file may be cut short"));
+  }
+  Vector vector{.line = lines.number()};
+  for (std::size_t k = 0; k < arity; ++k) {
+    const int bits = signature.operands.at(k).bits;
+    vector.input |= parse_field(fields.words.at(k), bits, "an operand", lines) << signature.shift(k);
+  }
+  vector.result = parse_field(fields.words.at(arity), signature.result.bits, "the result", lines);
+  if (!lines.is_finished()) refuse_if_cut(fields, lines);
+  const std::size_t length = fields.words.at(arity).size();
+  if (fields.count == arity + 2) {
+    parse_field(fields.words.at(arity + 1), 8, "the exception flags", lines);
+    result_length_ = length;
+    flags_length_ = fields.words.at(arity + 1).size();
+  } else if (length == flags_length_ && length != result_length_) {
+    lines.refuse("a field seems to be missing: the last one looks like the flags of the lines before it");
+  }
+  remember(fields, lines);
+  return vector;
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "verify/scalar/operation/operation.hpp"
+#include "verify/files/vectors/lines.hpp"
+
+namespace halfcheck::verify {
+
+/// One case with the result that something else computed for it.
+struct Vector {
+  Packed input = 0;
+  std::uint64_t result = 0;
+  std::uint64_t line = 0;
+};
+
+/// Reads the lines of one file. Each holds hex fields: operands, result, and perhaps exception flags, which are
+/// ignored.
+class VectorParser {
+ public:
+  explicit VectorParser(const Operation& operation) : operation_(&operation) {}
+
+  /// Nothing if the line is blank, a comment or a header. Throws InputError.
+  std::optional<Vector> parse(const Lines& lines);
+
+  /// For the end of the file. Throws InputError if all of it could be decimals, which hex would take for subnormals.
+  void refuse_if_decimal(const Lines& lines) const;
+
+  /// What the reader should know of how the file was read, if anything.
+  const std::string& note() const { return note_; }
+
+ private:
+  struct Fields;
+
+  bool skips_header(const Lines& lines);
+  std::size_t digits_of(std::size_t field) const;
+  void refuse_if_cut(const Fields& fields, const Lines& lines) const;
+  void remember(const Fields& fields, const Lines& lines);
+
+  const Operation* operation_;
+  std::string header_;
+  std::string note_;
+
+  // Of the vectors so far.
+  std::uint64_t count_ = 0;
+  std::size_t fewest_fields_ = SIZE_MAX;
+  std::size_t shortest_line_ = SIZE_MAX;
+  std::size_t shortest_last_field_ = SIZE_MAX;
+  bool all_decimal_ = true;
+  bool all_short_ = true;
+  bool has_short_operand_ = false;
+  // How long these fields were on the last line that had flags.
+  std::size_t result_length_ = 0;
+  std::size_t flags_length_ = 0;
+};
+
+}  // namespace halfcheck::verify

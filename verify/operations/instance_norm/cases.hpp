@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "verify/report/coverage.hpp"
+#include "verify/operations/instance_norm/problem.hpp"
+
+// The built-in inputs: ladders that climb toward a kernel's limits, awkward shapes, and every half pattern.
+namespace halfcheck::verify::instance_norm {
+
+inline constexpr int cases_version = 2;
+/// The name of the last case.
+inline constexpr const char* outlier_case = "lone outliers";
+
+/// Which form of a kernel is checked.
+struct Variant {
+  Type type = F16::type;
+  Type weights = F16::type;
+  Layout layout = Layout::channels_first;
+  bool backward = false;
+  bool has_leaky_relu = true;
+  bool takes_both_weights = true;     ///< Some of the shapes then have the other type.
+  bool takes_single_elements = true;  ///< Planes of one element, which some frameworks refuse.
+};
+
+/// How to make one problem. Each function is given a seeded random word, and its result is rounded to the tensor.
+struct Recipe {
+  using PerElement = std::function<double(std::size_t plane, std::size_t position, std::uint64_t random)>;
+  using PerChannel = std::function<double(std::size_t channel, std::uint64_t random)>;
+
+  std::string name{};
+  InstanceNorm norm{};
+  PerElement input{};
+  PerChannel scale{};        ///< Without one, 1.
+  PerChannel bias{};         ///< Without one, 0.
+  PerElement grad_output{};  ///< Without one, 0.5 plus noise.
+  bool other_weights = false;
+
+  /// A ladder's rungs, from easy to hard, follow one another: as the channels of one case, or as cases with one each.
+  std::string ladder{};
+  std::vector<std::string> rungs{};
+};
+
+std::vector<Recipe> recipes(const Variant& variant, Level level);
+
+Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t seed);
+
+/// Bell-shaped, with mean 0 and variance 1, and the same with every standard library.
+double noise(std::uint64_t random);
+
+}  // namespace halfcheck::verify::instance_norm

@@ -1,0 +1,147 @@
+#include "verify/operations/instance_norm/checks.hpp"
+
+#include <memory>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "verify/numbers/seeded.hpp"
+#include "verify/operations/instance_norm/findings.hpp"
+#include "verify/tensor/driver.hpp"
+
+namespace halfcheck::verify::instance_norm {
+namespace {
+
+Check described(std::string id, Target target, const NormContract& contract) {
+  Check check{.id = std::move(id), .family = "instance norm", .target = target};
+  check.describe = [contract](Result& result) {
+    result.contract =
+        fmt::format("{}, sums {}", contract.accuracy == Accuracy::tight ? "tight" : "float32",
+                    contract.sum_depth ? fmt::format("at most {} deep", *contract.sum_depth) : "as trees");
+    result.contract_source = "docs/instance-norm.md";
+  };
+  return check;
+}
+
+TensorCase judged_by(const std::shared_ptr<Judge>& judge) {
+  TensorCase made;
+  for (const auto& [role, type] : judge->returned()) made.outputs.push_back({type, judge->problem().count(role)});
+  made.judge = [judge](const Outputs& outputs) { return judge->marks(outputs); };
+  made.oracle = [judge](const Outputs& outputs, std::size_t element) { return judge->oracle_mark(outputs, element); };
+  made.describe = [judge](const Outputs& outputs, std::size_t element) { return judge->describe(outputs, element); };
+  return made;
+}
+
+std::shared_ptr<Judge> judge_of_kernel(Problem problem, const NormContract& contract, int threads) {
+  const Type type = problem.input.type();
+  const Type weights = problem.scale.type();
+  std::vector<Returned> returned{{problem.has_backward() ? Role::grad_input : Role::output, type}};
+  if (problem.has_backward())
+    returned.insert(returned.end(), {{Role::grad_scale, weights}, {Role::grad_bias, weights}});
+  return std::make_shared<Judge>(std::make_shared<const Problem>(std::move(problem)), contract, std::move(returned),
+                                 threads);
+}
+
+TensorCase launch_of(const NormKernel& kernel, const std::shared_ptr<Judge>& judge) {
+  const Problem& problem = judge->problem();
+  TensorCase made = judged_by(judge);
+  made.inputs = {problem.input, problem.scale, problem.bias};
+  if (problem.has_backward()) made.inputs.push_back(problem.grad_output);
+  made.launch = [kernel, judge](const TensorCall& addresses) {
+    const Problem& given = judge->problem();
+    NormCall call{given.norm,          given.input.type(),  given.scale.type(),
+                  addresses.inputs[0], addresses.inputs[1], addresses.inputs[2]};
+    if (given.has_backward()) {
+      call.grad_output = addresses.inputs[3];
+      call.grad_input = addresses.outputs[0];
+      call.grad_scale = addresses.outputs[1];
+      call.grad_bias = addresses.outputs[2];
+    } else {
+      call.output = addresses.outputs[0];
+    }
+    kernel(call);
+  };
+  return made;
+}
+
+void run_built_in_cases(const NormSubject& subject, RunContext& context, Result& result) {
+  const RunOptions& options = context.options;
+  const Level level = options.level_for(subject.target);
+  const std::vector<Recipe> all = recipes(subject.variant, level);
+  std::vector<CaseFindings> findings(all.size());
+  const auto make = [&](std::size_t number) {
+    const Recipe& recipe = all[number];
+    const auto judge = judge_of_kernel(make_problem(recipe, subject.variant, draw(options.seed, number)),
+                                       subject.contract, options.threads);
+    TensorCase made = launch_of(subject.kernel, judge);
+    made.name = recipe.name;
+    made.review = [&, judge, number](const Outputs& outputs, const Marks& marks) {
+      findings[number] = review(*judge, outputs, marks, all[number].ladder, all[number].rungs);
+    };
+    return made;
+  };
+  TensorSuite suite{
+      .coverage = Coverage::every_pattern, .size = all.size(), .concurrency = level == Level::deep ? 1 : 8};
+  suite.domain = {.version = cases_version, .seed = options.seed};
+  suite.domain.name =
+      fmt::format("instance norm {}, {}", subject.variant.backward ? "backward" : "forward", name_of(level));
+  if (!subject.variant.takes_single_elements) suite.domain.name += ", without planes of one element";
+  suite.make = make;
+  run_suite(suite, subject.target, context, result);
+  conclude(findings, result);
+  if (!subject.variant.takes_single_elements) {
+    result.notes.emplace_back("it refuses planes of one element, so those cases are left out");
+  }
+}
+
+}  // namespace
+
+TensorCase make_case(Problem problem, const NormContract& contract, const NormKernel& kernel, int threads) {
+  return launch_of(kernel, judge_of_kernel(std::move(problem), contract, threads));
+}
+
+const char* suffix_of(const Variant& variant) {
+  if (variant.layout == Layout::channels_last) return variant.backward ? "/backward-channels-last" : "/channels-last";
+  return variant.backward ? "/backward" : "";
+}
+
+Check make_check(const NormSubject& subject) {
+  Check check = described(fmt::format("instance_norm/{}/{}", name_of(subject.target), subject.name), subject.target,
+                          subject.contract);
+  check.run = [subject](RunContext& context, Result& result) { run_built_in_cases(subject, context, result); };
+  check.cost = [target = subject.target](const RunOptions& options) {
+    const Level level = options.level_for(target);
+    if (level == Level::deep) return 2.0;
+    return level == Level::full ? 0.2 : 0.1;
+  };
+  return check;
+}
+
+Check check_of_given(Problem problem, const NormContract& contract, const std::vector<Role>& roles, Outputs outputs) {
+  std::vector<Returned> returned;
+  returned.reserve(roles.size());
+  for (std::size_t k = 0; k < roles.size(); ++k) returned.push_back({roles[k], outputs[k].type()});
+  Check check = described("instance_norm/cpu/given", Target::cpu, contract);
+  check.run = [problem = std::make_shared<const Problem>(std::move(problem)), contract, returned,
+               given = std::make_shared<Outputs>(std::move(outputs))](RunContext& context, Result& result) {
+    const auto judge = std::make_shared<Judge>(problem, contract, returned, context.options.threads);
+    std::vector<CaseFindings> findings(1);
+    const auto make = [&](std::size_t /*number*/) {
+      TensorCase made = judged_by(judge);
+      made.given = given;
+      made.review = [&](const Outputs& seen, const Marks& marks) {
+        findings[0] = review(*judge, seen, marks, "", {});
+        result.notes = caveats(*judge, seen, marks);
+      };
+      return made;
+    };
+    TensorSuite suite{.coverage = Coverage::given, .size = 1};
+    suite.domain.name = "given";
+    suite.make = make;
+    run_suite(suite, Target::cpu, context, result);
+    conclude(findings, result);
+  };
+  return check;
+}
+
+}  // namespace halfcheck::verify::instance_norm

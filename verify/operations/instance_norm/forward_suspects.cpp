@@ -1,0 +1,254 @@
+// Known faults of the forward pass. Each is tried by judging the results against the numbers that it would have used.
+#include <array>
+
+#include "verify/operations/instance_norm/evidence.hpp"
+
+namespace halfcheck::verify::instance_norm {
+namespace {
+
+class ForwardSuspects {
+ public:
+  explicit ForwardSuspects(const Evidence& evidence)
+      : seen_(&evidence),
+        moments_(evidence.reference->moments(evidence.plane)),
+        channel_(evidence.plane % evidence.problem->norm.channels),
+        count_(static_cast<double>(evidence.size)),
+        truth_{.mean = moments_.pivot + moments_.offset,
+               .variance = moments_.variance,
+               .epsilon = evidence.problem->norm.epsilon,
+               .scale = Values(evidence.problem->scale)[channel_],
+               .bias = Values(evidence.problem->bias)[channel_],
+               .depth = evidence.reference->allowance(Role::output).depth,
+               .length = evidence.size,
+               .slope = evidence.problem->norm.negative_slope} {}
+
+  Suspects find() const {
+    Suspects found;
+    const bool is_finite = std::isfinite(truth_.variance + truth_.scale + truth_.bias);
+    note(found, Fault::lost_nan, !is_finite);
+    if (!is_finite || fits(truth_)) return found;
+    note(found, Fault::flushed_inputs, fits_flushed_inputs());
+    const double variance = truth_.variance;
+    const double epsilon = truth_.epsilon;
+    const double mean = truth_.mean;
+    const double rounded_mean = in_half(mean);
+    note(found, Fault::epsilon_in_half, fits_with(mean, variance, in_half(epsilon)));
+    note(found, Fault::epsilon_outside_root, fits_with(mean, variance, epsilon * (epsilon + 2 * std::sqrt(variance))));
+    note(found, Fault::epsilon_left_out, fits_with(mean, variance, 0));
+    note(found, Fault::variance_in_half,
+         fits_with(mean, in_half(variance), epsilon) || fits_with(mean, in_half(variance + epsilon), 0) ||
+             fits_with(rounded_mean, in_half(variance_about(rounded_mean)), epsilon));
+    note(found, Fault::sum_in_half, fits_sums_in_half());
+    note(found, Fault::sample_variance, fits_with(mean, variance * count_ / (count_ - 1), epsilon));
+    note(found, Fault::mean_in_half,
+         fits_with(rounded_mean, variance, epsilon) || fits_with(rounded_mean, variance_about(rounded_mean), epsilon));
+    note(found, Fault::float_overflow,
+         count_ * variance_about(0) > FLT_MAX && (fits_with(mean, HUGE_VAL, 0) || fits_with(NAN, 0, 0)));
+    note(found, Fault::dropped_tail, fits_dropped_tail());
+    note(found, Fault::one_pass_variance, fits_one_pass());
+    note(found, Fault::scale_by_plane, fits_another_scale());
+    note(found, Fault::other_slope, fits_another_slope());
+    note(found, Fault::half_arithmetic, fits_half_arithmetic());
+    return found;
+  }
+
+ private:
+  /// What a faulty kernel would have used.
+  struct Guess {
+    double mean;
+    double variance;
+    double epsilon;
+    double scale;
+    double bias;
+    std::uint64_t depth;
+    std::size_t length;  ///< Positions from here on are not compared.
+    float slope;
+    double slack = 0;        ///< A further relative error.
+    double least_input = 0;  ///< Smaller ones are read as zero.
+
+    double read(double x) const { return std::abs(x) < least_input ? 0 : x; }
+  };
+
+  double variance_about(double centre) const {
+    return truth_.variance + (truth_.mean - centre) * (truth_.mean - centre);
+  }
+  double slack_of_a_fit() const { return 8 * rounding_error(seen_->type, 1); }
+
+  bool fits(const Guess& guess) const {
+    if (!std::isfinite(guess.mean) || !(guess.variance + guess.epsilon > 0)) {
+      return seen_->everywhere([&](std::size_t i) { return !std::isfinite(seen_->result(i)); });
+    }
+    const bool overflowed = std::isinf(guess.variance);
+    Moments moments = moments_;
+    moments.offset = guess.mean - moments.pivot;
+    moments.variance = overflowed ? 1 : guess.variance;
+    InstanceNorm norm = seen_->problem->norm;
+    norm.epsilon = overflowed ? 1 : guess.epsilon;
+    norm.negative_slope = guess.slope;
+    const ForwardPlane model(norm, moments, overflowed ? 0 : guess.scale, guess.bias, {Accuracy::float32, guess.depth});
+    return seen_->everywhere([&](std::size_t i) {
+      const double x = guess.read(seen_->x(i));
+      Expected expected = model.output(x);
+      if (guess.slack != 0) {
+        expected.error +=
+            guess.slack * (std::abs(guess.scale) * (1 + std::abs(model.standardiser().z(x))) + std::abs(guess.bias));
+      }
+      return i >= guess.length || (!expected.admits_anything() &&
+                                   model.share(expected, x, seen_->got.cell(seen_->offset(i)), seen_->type) <= 1);
+    });
+  }
+
+  bool fits_with(double mean, double variance, double epsilon) const {
+    Guess guess = truth_;
+    guess.mean = mean;
+    guess.variance = variance;
+    guess.epsilon = epsilon;
+    return fits(guess);
+  }
+
+  bool fits_flushed_inputs() const {
+    Guess guess = truth_;
+    guess.least_input = least_normal(seen_->problem->input.type());
+    double lost = 0;
+    double lost_squares = 0;
+    for (std::size_t i = 0; i < seen_->size; ++i) {
+      const double flushed = seen_->x(i) - guess.read(seen_->x(i));
+      lost += flushed / count_;
+      lost_squares += flushed * flushed / count_;
+    }
+    guess.mean -= lost;
+    guess.variance = std::max(truth_.variance - lost_squares + lost * (truth_.mean + guess.mean), 0.0);
+    return fits(guess);
+  }
+
+  /// The slope is read from the lowest value before the activation.
+  bool fits_another_slope() const {
+    const ForwardPlane model = seen_->reference->forward(seen_->plane, {Accuracy::float32, truth_.depth});
+    const auto before = [&](std::size_t i) { return model.before_activation(seen_->x(i)).value; };
+    const std::size_t lowest = std::ranges::min(seen_->positions, {}, before);
+    const double slope = seen_->result(lowest) / before(lowest);
+    const bool positives_are_right = !seen_->everywhere([&](std::size_t i) {
+      return before(i) <= 0;
+    }) && seen_->everywhere([&](std::size_t i) { return before(i) <= 0 || !seen_->is_wrong(i); });
+    if (!positives_are_right || !(std::abs(slope) < FLT_MAX && std::abs(slope - truth_.slope) > 1.0 / 256))
+      return false;
+    Guess guess = truth_;
+    guess.slope = static_cast<float>(slope);
+    guess.slack = slack_of_a_fit();
+    return fits(guess);
+  }
+
+  /// Either total may have been rounded once, or after every term.
+  bool fits_sums_in_half() const {
+    const auto running = [&](auto term) {
+      double sum = 0;
+      for (std::size_t i = 0; i < std::min(seen_->size, longest_replay); ++i) sum = in_half(sum + term(seen_->x(i)));
+      return sum / count_;
+    };
+    const double running_mean = running([](double x) { return x; });
+    for (const double mean : {truth_.mean, in_half(truth_.mean * count_) / count_, running_mean}) {
+      const double variance = variance_about(mean);
+      if (fits_with(mean, variance, truth_.epsilon) ||
+          fits_with(mean, in_half(variance * count_) / count_, truth_.epsilon) ||
+          fits_with(mean, running([&](double x) { return (x - mean) * (x - mean); }), truth_.epsilon)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// The last element, or what a loop over whole vectors leaves, is missing from the sums or from the output.
+  bool fits_dropped_tail() const {
+    const std::size_t size = seen_->size;
+    for (std::size_t vector = 1; vector <= 1024; vector *= 2) {
+      const std::size_t dropped = vector == 1 ? 1 : size % vector;
+      if (dropped == 0 || dropped >= size) continue;
+      Guess guess = truth_;
+      guess.length = size - dropped;
+      if (seen_->first_wrong == guess.length && seen_->is_wrong(size - 1)) return true;
+      double tail = 0;
+      for (std::size_t i = guess.length; i < size; ++i) tail += seen_->x(i);
+      for (const double divisor : {count_, static_cast<double>(guess.length)}) {
+        guess.mean = (truth_.mean * count_ - tail) / divisor;
+        double squares = variance_about(guess.mean) * count_;
+        for (std::size_t i = guess.length; i < size; ++i) squares -= std::pow(seen_->x(i) - guess.mean, 2);
+        guess.variance = std::max(squares, 0.0) / divisor;
+        if (fits(guess)) return true;
+      }
+    }
+    return false;
+  }
+
+  /// The scale and bias with which the true statistics come nearest to the results, by least squares.
+  Guess fitted() const {
+    const double slope = seen_->problem->norm.negative_slope;
+    const double inverse = 1 / std::sqrt(truth_.variance + truth_.epsilon);
+    std::array<double, 5> sums{};
+    auto& [n, sum_z, sum_y, sum_zz, sum_zy] = sums;
+    for (const std::size_t i : seen_->positions) {
+      const double result = seen_->result(i);
+      if (!std::isfinite(result) || (slope <= 0 && result <= 0)) continue;
+      const double y = result < 0 ? result / slope : result;
+      const double z = (seen_->x(i) - truth_.mean) * inverse;
+      sums = {n + 1, sum_z + z, sum_y + y, sum_zz + z * z, sum_zy + z * y};
+    }
+    Guess guess = truth_;
+    guess.scale = (n * sum_zy - sum_z * sum_y) / (n * sum_zz - sum_z * sum_z);
+    guess.bias = (sum_y - guess.scale * sum_z) / n;
+    guess.slack = slack_of_a_fit();
+    return guess;
+  }
+
+  /// E[x^2] - E[x]^2 depends on the order of its sums. So this asks whether some variance explains the results that
+  /// cancellation could give, and that a stable method could not.
+  bool fits_one_pass() const {
+    if (truth_.mean * truth_.mean < 4 * truth_.variance) return false;
+    Guess guess = truth_;
+    guess.depth = std::max(guess.depth, static_cast<std::uint64_t>(std::sqrt(count_)));
+    const double reach = 3 * Allowance{Accuracy::float32, guess.depth + seen_->size / 8}.of_mean() * variance_about(0);
+    if (fits_with(NAN, 0, 0)) return reach >= truth_.variance + truth_.epsilon;
+    if (fits(guess)) return false;
+    const double divisor = (truth_.variance + truth_.epsilon) * std::pow(truth_.scale / fitted().scale, 2);
+    guess.variance = 0;
+    guess.epsilon = divisor;
+    guess.slack = slack_of_a_fit();
+    return std::abs(divisor - truth_.variance - truth_.epsilon) <= reach && fits(guess);
+  }
+
+  bool fits_another_scale() const {
+    const InstanceNorm& norm = seen_->problem->norm;
+    const std::size_t image = seen_->plane / norm.channels;
+    const Guess guess = fitted();
+    const auto is_near = [&](double scale) { return std::abs(guess.scale - scale) <= std::abs(scale) / 64; };
+    const bool is_affine = std::isfinite(guess.scale) && !is_near(truth_.scale) && fits(guess);
+    for (const std::size_t other : {image, seen_->plane / norm.images}) {
+      if (is_affine && other < norm.channels && is_near(Values(seen_->problem->scale)[other])) return true;
+    }
+    // Beyond the first image, a plane's number reads past the weights, and may find anything.
+    const bool first_image_is_right = seen_->everywhere(
+        [&](std::size_t i) { return seen_->marks[seen_->problem->offset(channel_, i)] != Mark::wrong; });
+    const bool overflowed = seen_->everywhere([&](std::size_t i) { return std::isinf(seen_->result(i)); });
+    return image != 0 && first_image_is_right && (is_affine || overflowed);
+  }
+
+  bool fits_half_arithmetic() const {
+    Guess guess = truth_;
+    guess.mean = in_half(truth_.mean);
+    guess.variance = in_half(variance_about(guess.mean));
+    guess.epsilon = in_half(truth_.epsilon);
+    guess.slack = slack_of_a_fit();
+    return seen_->type == F16::type && seen_->share_wrong() > 0.1 && fits(guess);
+  }
+
+  const Evidence* seen_;
+  Moments moments_;
+  std::size_t channel_;
+  double count_;
+  Guess truth_;
+};
+
+}  // namespace
+
+Suspects forward_suspects(const Evidence& evidence) { return ForwardSuspects(evidence).find(); }
+
+}  // namespace halfcheck::verify::instance_norm

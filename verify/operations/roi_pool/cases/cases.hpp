@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "verify/scalar/domain/domain.hpp"
+#include "verify/operations/roi_pool/reference/problem.hpp"
+
+// The built-in problems. Input and boxes are of the same type.
+namespace halfcheck::verify::roi_pool {
+
+struct Cases {
+  DomainId domain{};
+  Coverage coverage = Coverage::every_pattern;
+  bool sweeps_geometry = false;  ///< The coverage holds only for a kernel that takes invalid boxes too.
+  std::vector<std::function<Problem()>> makers{};
+};
+
+/// Every half pattern in each position of a 2 by 2 window.
+Cases pattern_cases(Type type);
+/// Ties, signed zeros, odd and invalid boxes, every alignment of rows, large planes and many bins.
+Cases layout_cases(Type type, std::uint64_t seed);
+/// Every half pattern as each of a box's five entries. In a wider type, corners that half cannot hold too.
+Cases box_cases(Type type);
+/// Every half pattern as the scale, and scales that half cannot hold.
+Cases scale_cases(Type type);
+/// ROIs of each size up to 4,096, in 1 to 16 bins, on each axis. At `quick`, the sizes above 128 are a seeded sample.
+Cases size_cases(Type type, Level level, std::uint64_t seed);
+
+using BoxValues = std::array<double, 5>;
+
+/// A problem with an input of zeros. `shape.rois` is set from the boxes, which are rounded to half.
+Problem blank_problem(std::string name, Type type, RoiPoolShape shape, const std::vector<BoxValues>& boxes);
+
+/// The pattern of `type` with the value of a half. A NaN keeps its payload.
+std::uint64_t widened(Type type, std::uint64_t half);
+
+}  // namespace halfcheck::verify::roi_pool

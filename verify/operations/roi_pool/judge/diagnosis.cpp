@@ -1,0 +1,153 @@
+#include "verify/operations/roi_pool/judge/diagnosis.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace halfcheck::verify::roi_pool {
+namespace {
+
+struct Departure {
+  std::string_view name;
+  void (*apply)(Model&);
+};
+
+template <RoiGeometry Geometry, bool ViaFloat = false>
+void use_geometry(Model& model) {
+  model.contract.geometry = Geometry;
+  model.contract.scale_via_float = ViaFloat;
+}
+
+template <bool Slips::*... Chosen>
+void slip(Model& model) {
+  ((model.slips.*Chosen = true), ...);
+}
+
+// The likelier comes first, since the first that fits is named.
+constexpr auto departures = std::to_array<Departure>({
+    {"half geometry", use_geometry<RoiGeometry::half>},
+    {"float32 geometry", use_geometry<RoiGeometry::float32>},
+    {"exact geometry", use_geometry<RoiGeometry::exact>},
+    {"half geometry with the scale narrowed by way of float", use_geometry<RoiGeometry::half, true>},
+    {"float64 geometry", slip<&Slips::float64_geometry>},
+    {"a maximum that starts from lowest()", [](Model& model) { model.contract.no_winner = RoiNoWinner::lowest; }},
+    {"a maximum that starts from -inf", [](Model& model) { model.contract.no_winner = RoiNoWinner::minus_infinity; }},
+    {"a maximum that starts from 0", slip<&Slips::starts_from_zero>},
+    {"the NaN rule 'propagate'", [](Model& model) { model.contract.nan = RoiNan::propagate; }},
+    {"the NaN rule 'ignore'", [](Model& model) { model.contract.nan = RoiNan::ignore; }},
+    {"the last maximum winning instead of the first", slip<&Slips::last_wins>},
+    {"an argmax for a window with no winner", slip<&Slips::start_can_win>},
+    {"the last maximum winning instead of the first, as with >=", slip<&Slips::last_wins, &Slips::start_can_win>},
+    {"+0 winning over -0", slip<&Slips::orders_zeros>},
+    {"subnormals flushed to zero", slip<&Slips::compares_flushed, &Slips::returns_flushed>},
+    {"subnormals compared as zero", slip<&Slips::compares_flushed>},
+    {"subnormal results flushed to zero", slip<&Slips::returns_flushed>},
+    {"an index held in half", slip<&Slips::index_in_half>},
+    {"the last element of each plane dropped", slip<&Slips::drops_last_cell>},
+    {"the last row of each window dropped", slip<&Slips::drops_last_row>},
+    {"the last column of each window dropped", slip<&Slips::drops_last_column>},
+    {"corners truncated instead of rounded", slip<&Slips::truncates_corners>},
+    {"ROIs that leave out their last row and column", slip<&Slips::excludes_end>},
+    {"bins that end at the floor instead of the ceiling", slip<&Slips::floors_edges>},
+    {"every ROI read from image 0", slip<&Slips::first_image_only>},
+});
+
+/// A full trial costs as much as the verdict did, so only a model that explains the probes gets one. Trials and
+/// the cells that probes read are both rationed, so the time stays linear in the size of the tensors.
+class Search {
+ public:
+  Search(const ForwardJudge& judge, const Outputs& outputs)
+      : judge_(&judge),
+        outputs_(&outputs),
+        cells_left_(16 * static_cast<std::int64_t>(judge.problem().inputs()) + (1 << 26)) {
+    const std::vector<Mark> marks = judge.judge(outputs).elements;
+    for (const Mark wanted : {Mark::wrong, Mark::right}) {
+      for (std::size_t part = 0; part < parts; ++part) {
+        const auto end = marks.begin() + static_cast<std::ptrdiff_t>((part + 1) * marks.size() / parts);
+        const auto found =
+            std::find(marks.begin() + static_cast<std::ptrdiff_t>(part * marks.size() / parts), end, wanted);
+        if (found != end) probes_.push_back(found - marks.begin());
+      }
+    }
+    unjudged_ = std::ranges::count(marks, Mark::unjudged);
+  }
+
+  std::size_t first_wrong() const { return probes_.front(); }
+
+  bool fits(const Model& model) {
+    const Problem& problem = judge_->problem();
+    const auto explains = [&](std::size_t element) {
+      const Bin bin = problem.bin_of(element);
+      const Window window = window_of(problem, model, bin);
+      cells_left_ -= std::int64_t{window.rows.size()} * window.columns.size();
+      return judge_->mark(*outputs_, element, window, expect(problem, model, window, bin.channel)) == Mark::right;
+    };
+    if (trials_left_ == 0 || cells_left_ < 0 || !std::ranges::all_of(probes_, explains)) return false;
+    --trials_left_;
+    const std::vector<Mark> marks = judge_->under(model).judge(*outputs_).elements;
+    const auto wrong = std::ranges::find(marks, Mark::wrong);
+    if (wrong == marks.end()) return std::ranges::count(marks, Mark::unjudged) <= unjudged_;
+    probes_.push_back(wrong - marks.begin());
+    return false;
+  }
+
+ private:
+  static constexpr std::size_t parts = 32;
+  const ForwardJudge* judge_;
+  const Outputs* outputs_;
+  std::int64_t cells_left_;
+  std::vector<std::size_t> probes_;
+  std::ptrdiff_t unjudged_ = 0;
+  int trials_left_ = 6;
+};
+
+/// Where the two models disagree on the window of `element`, the line that made the difference.
+std::string stray_line(const ForwardJudge& judge, const Model& model, std::size_t element) {
+  const Problem& problem = judge.problem();
+  const int width = problem.shape.width;
+  const Bin bin = problem.bin_of(element);
+  const Window right = judge.expected().windows.at(bin);
+  const Window used = window_of(problem, model, bin);
+  const auto outside = [&](std::string_view verb, const Window& window, std::int64_t cell) -> std::string {
+    if (cell < 0 || cell >= static_cast<std::int64_t>(problem.cells()) || window.holds(cell, width)) return "";
+    const bool is_row = window.columns.holds(cell % width);
+    return fmt::format("; ROI {}, bin {} {} {} {}", bin.roi, is_row ? bin.row : bin.column, verb,
+                       is_row ? "row" : "column", is_row ? cell / width : cell % width);
+  };
+  Model true_index = model;
+  true_index.slips.index_in_half = false;
+  const std::string read = outside("read", right, expect(problem, true_index, used, bin.channel).argmax);
+  return read.empty() ? outside("missed", used, judge.expected().at(element).argmax) : read;
+}
+
+}  // namespace
+
+std::string diagnose(const ForwardJudge& judge, const Outputs& outputs) {
+  Search search(judge, outputs);
+  const auto verdict = [&](const Model& model, std::string_view names) {
+    const std::string& name = judge.problem().name;
+    return fmt::format("matches {} on every element{}{}{}", names, name.empty() ? "" : " of case ", name,
+                       stray_line(judge, model, search.first_wrong()));
+  };
+  for (const Departure& departure : departures) {
+    Model model = judge.model();
+    departure.apply(model);
+    if (search.fits(model)) return verdict(model, departure.name);
+  }
+  for (std::size_t first = 0; first < departures.size(); ++first) {
+    for (std::size_t second = first + 1; second < departures.size(); ++second) {
+      Model model = judge.model();
+      departures.at(first).apply(model);
+      departures.at(second).apply(model);
+      if (search.fits(model)) {
+        return verdict(model, fmt::format("{} and {}", departures.at(first).name, departures.at(second).name));
+      }
+    }
+  }
+  return "";
+}
+
+}  // namespace halfcheck::verify::roi_pool

@@ -1,0 +1,108 @@
+#include "verify/operations/roi_pool/judge/forward_judge.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "verify/system/parallel.hpp"
+#include "verify/numbers/text.hpp"
+#include "verify/operations/roi_pool/judge/diagnosis.hpp"
+#include "verify/operations/roi_pool/reference/oracle.hpp"
+
+namespace halfcheck::verify::roi_pool {
+namespace {
+
+constexpr std::int64_t most_cells_shown = 6;
+
+std::int64_t argmax_at(const Tensor& argmax, std::size_t element) {
+  const std::uint64_t bits = argmax.bits(element);
+  return argmax.type() == I32::type ? static_cast<std::int32_t>(bits) : static_cast<std::int64_t>(bits);
+}
+
+std::string span_text(std::string_view noun, Span span) {
+  if (span.size() == 1) return fmt::format("{} {}", noun, span.begin);
+  return fmt::format("{}s {} to {}", noun, span.begin, span.end - 1);
+}
+
+}  // namespace
+
+Mark ForwardJudge::mark(const Outputs& outputs, std::size_t element, const Window& window, Pooled want) const {
+  if (!window.judged) return Mark::unjudged;
+  const Format format = problem_->input.type().format;
+  const std::uint64_t got = outputs[0].bits(element);
+  if (format.is_nan(want.bits) ? !format.is_nan(got) : got != want.bits) return Mark::wrong;
+  if (outputs.size() == 1) return Mark::right;
+  const std::int64_t argmax = argmax_at(outputs[1], element);
+  if (argmax == want.argmax) return Mark::right;
+  if (!format.is_nan(want.bits) || !window.holds(argmax, problem_->shape.width)) return Mark::wrong;
+  const std::size_t plane = problem_->first_input(window.image, problem_->bin_of(element).channel);
+  return format.is_nan(problem_->input.bits(plane + argmax)) ? Mark::right : Mark::wrong;
+}
+
+void ForwardJudge::judge_roi(const Outputs& outputs, int roi, Marks& marks) const {
+  const std::size_t first = problem_->first_output(roi, 0);
+  const std::size_t end = problem_->first_output(roi + 1, 0);
+  const bool judged = expected_.windows.box(roi).judged;
+  for (std::size_t element = first; element < end; ++element) {
+    const Pooled want = expected_.at(element);
+    const bool same =
+        outputs[0].bits(element) == want.bits && (outputs.size() == 1 || argmax_at(outputs[1], element) == want.argmax);
+    marks.elements[element] =
+        same && judged ? Mark::right : mark(outputs, element, expected_.windows.at(problem_->bin_of(element)), want);
+  }
+}
+
+Marks ForwardJudge::judge(const Outputs& outputs) const {
+  Marks marks{.elements = std::vector(problem_->outputs(), Mark::wrong)};
+  const std::int64_t rois = marks.elements.empty() ? 0 : problem_->shape.rois;
+  const std::int64_t runs = std::min<std::int64_t>(rois, 4 * threads_);
+  parallel_for(threads_, runs, [&](std::int64_t run) {
+    for (std::int64_t roi = run * rois / runs; roi < (run + 1) * rois / runs; ++roi) {
+      judge_roi(outputs, static_cast<int>(roi), marks);
+    }
+  });
+  return marks;
+}
+
+Mark ForwardJudge::ask_oracle(const Outputs& outputs, std::size_t element) const {
+  const Bin bin = problem_->bin_of(element);
+  const Window window = exact_window(*problem_, model_, bin);
+  return mark(outputs, element, window, exact_maximum(*problem_, model_.contract, window, bin.channel));
+}
+
+Witness ForwardJudge::describe(const Outputs& outputs, std::size_t element) const {
+  const Type type = problem_->input.type();
+  const Bin bin = problem_->bin_of(element);
+  const Window window = expected_.windows.at(bin);
+  const Pooled want = expected_.at(element);
+  const auto field = [&](int k) { return value_text(problem_->boxes.type(), problem_->box_bits(bin.roi, k)); };
+  Witness witness{.got = show(type, outputs[0].bits(element)), .want = show(type, want.bits)};
+  witness.place = fmt::format(
+      "ROI {} ({}, {}, {}, {}, {}){}, channel {}, bin ({}, {}), {}", bin.roi, field(0), field(1), field(2), field(3),
+      field(4), problem_->scales.size() == 1 ? "" : fmt::format(" at scale {}", problem_->scale_of(bin.roi)),
+      bin.channel, bin.row, bin.column,
+      window.is_empty() ? "empty" : span_text("row", window.rows) + ", " + span_text("column", window.columns));
+  if (outputs.size() > 1 && argmax_at(outputs[1], element) != want.argmax) {
+    witness.place += fmt::format("; argmax {}, want {}", argmax_at(outputs[1], element), want.argmax);
+  }
+  const std::int64_t cells = std::int64_t{window.rows.size()} * window.columns.size();
+  for (int i = 0; i < cells && cells <= most_cells_shown; ++i) {
+    const int cell = (window.rows.begin + i / window.columns.size()) * problem_->shape.width + window.columns.begin +
+                     i % window.columns.size();
+    witness.inputs.push_back(show(type, problem_->input.bits(problem_->first_input(window.image, bin.channel) + cell)));
+  }
+  return witness;
+}
+
+TensorCase case_of(const std::shared_ptr<const ForwardJudge>& judge) {
+  const Problem& problem = judge->problem();
+  return {
+      .name = problem.name,
+      .outputs = {{problem.input.type(), problem.outputs()}, {I32::type, problem.outputs(), true}},
+      .judge = [judge](const Outputs& outputs) { return judge->judge(outputs); },
+      .oracle = [judge](const Outputs& outputs, std::size_t element) { return judge->ask_oracle(outputs, element); },
+      .describe = [judge](const Outputs& outputs, std::size_t element) { return judge->describe(outputs, element); },
+      .diagnose = [judge](const Outputs& outputs) { return diagnose(*judge, outputs); }};
+}
+
+}  // namespace halfcheck::verify::roi_pool

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "verify/run/device/device.hpp"
+#include "verify/operations/roi_pool/reference/model.hpp"
+#include "verify/operations/roi_pool/reference/problem.hpp"
+
+// A ROI pool under test. Addresses are on its target, and a device kernel enqueues its work on `cudaStreamPerThread`.
+namespace halfcheck::verify::roi_pool {
+
+struct ForwardCall {
+  RoiPoolShape shape;
+  double scale;
+  Type box_type;
+  const void* boxes;
+  const void* input;
+  void* output;
+  std::int32_t* argmax;
+};
+
+struct BackwardCall {
+  RoiPoolShape shape;
+  Type box_type;
+  const void* boxes;
+  const void* grad_output;
+  const std::int32_t* argmax;
+  void* grad_input;
+  // Only for a kernel that repeats its forward pass.
+  double scale = 1;
+  const void* input = nullptr;
+};
+
+struct Kernel {
+  Target target = Target::cpu;
+  Type type = F16::type;
+  /// What it claims. Unless it opts in with `invalid_boxes_are_empty`, it is given only ordinary boxes.
+  Model model{};
+  std::string unavailable{};
+  bool has_argmax = true;                 ///< If not, its calls have none.
+  bool backward_repeats_forward = false;  ///< As automatic differentiation does, to find its own argmax.
+  // Each may be called from several threads at once.
+  std::function<void(const ForwardCall&)> forward{};
+  std::function<void(const BackwardCall&)> backward{};
+};
+
+Kernel library_kernel(Target target, Type type, const RoiPoolContract& contract = {});
+
+/// The textbook forward pass for half, which compares with the toolkit's `__hgt` and never widens.
+Kernel native_half_kernel(Target target);
+
+RoiBoxes boxes_of(Type type, const void* boxes);
+
+}  // namespace halfcheck::verify::roi_pool

@@ -1,0 +1,51 @@
+#include "verify/operations/roi_pool/pair_batch.hpp"
+
+#include "verify/run/device/device.hpp"
+
+namespace halfcheck::verify::roi_pool {
+
+#if HALFCHECK_WITH_CUDA
+namespace {
+
+constexpr unsigned threads = 256;
+constexpr unsigned judged_per_thread = 32;
+
+__global__ void fill_pairs(PairBatch batch) {
+#pragma unroll 4
+  for (unsigned i = threadIdx.x; i < pairs_per_plane; i += threads) batch.fill(blockIdx.x * pairs_per_plane + i);
+}
+
+__device__ void add_warp_sum(std::uint64_t& total, std::uint64_t own) {
+  for (int distance = 16; distance != 0; distance /= 2) own += __shfl_down_sync(~0U, own, distance);
+  if (threadIdx.x % 32 == 0 && own != 0) atomicAdd(reinterpret_cast<unsigned long long*>(&total), own);
+}
+
+__global__ void judge_pairs(PairBatch batch, PairTally* total) {
+  PairTally tally;
+#pragma unroll 4
+  for (unsigned k = 0; k < judged_per_thread; ++k) {
+    tally.add(batch.judge((blockIdx.x * judged_per_thread + k) * threads + threadIdx.x));
+  }
+  add_warp_sum(total->cases, tally.cases);
+  add_warp_sum(total->mismatches, tally.mismatches);
+  add_warp_sum(total->value_changes, tally.value_changes);
+  add_warp_sum(total->argmax_changes, tally.argmax_changes);
+  add_warp_sum(total->digest, tally.digest);
+}
+
+}  // namespace
+
+void fill_on_device(const PairBatch& batch) {
+  fill_pairs<<<batch.count / pairs_per_plane, threads, 0, cudaStreamPerThread>>>(batch);
+}
+
+void judge_on_device(const PairBatch& batch, PairTally* tally) {
+  judge_pairs<<<batch.count / (threads * judged_per_thread), threads, 0, cudaStreamPerThread>>>(batch, tally);
+}
+#else
+// Without the toolkit, finish_device_work() throws.
+void fill_on_device(const PairBatch& /*batch*/) { finish_device_work(); }
+void judge_on_device(const PairBatch& /*batch*/, PairTally* /*tally*/) { finish_device_work(); }
+#endif
+
+}  // namespace halfcheck::verify::roi_pool

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "verify/run/run_context.hpp"
+#include "verify/report/report.hpp"
+#include "verify/operations/roi_pool/kernel.hpp"
+#include "verify/operations/roi_pool/pair_batch.hpp"
+
+namespace halfcheck::verify::roi_pool {
+
+/// Ordered pairs of halves through a two-cell window of a whole kernel: all 2^32 of them, or at `quick` every second
+/// cell against the boundary first cells and a seeded few. The kernels are for half, and ignore NaN.
+struct PairSweep {
+  Kernel before{};
+  /// With a second kernel the sweep tests a claim: each keeps its own contract, and they differ just where is stated.
+  std::optional<Kernel> after{};
+  bool changes_up_to_lowest = false;
+  bool stacked = false;
+};
+
+/// Fills in `result`, with its status. The tensors are made and judged on the target, since they come to 40 GB.
+PairTally run_pair_sweep(const PairSweep& sweep, RunContext& context, Result& result);
+
+}  // namespace halfcheck::verify::roi_pool

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "verify/system/terminal.hpp"
+#include "verify/api/run.hpp"
+
+namespace halfcheck::cli {
+
+/// One line that rewrites itself during a run, and is gone afterwards. It writes nothing unless to a terminal.
+class ProgressLine {
+ public:
+  explicit ProgressLine(const Terminal& terminal) : terminal_(&terminal) {}
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ProgressLine(ProgressLine&&) = delete;
+  ProgressLine& operator=(ProgressLine&&) = delete;
+  ~ProgressLine();
+
+  void update(const verify::Progress& progress);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  const Terminal* terminal_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point next_draw_ = start_;
+};
+
+/// "[####......]  41%  57/140  12 s left  f16_gt/cpu/eigen"
+std::string progress_text(const verify::Progress& progress, double elapsed_seconds);
+
+}  // namespace halfcheck::cli

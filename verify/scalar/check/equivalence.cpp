@@ -1,0 +1,113 @@
+// The other implementation takes the place of the reference, so the engine's own sweep does the work.
+#include "verify/scalar/check/equivalence.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "verify/scalar/subject/batch_runner.hpp"
+#include "verify/scalar/sweep/sweep.hpp"
+#include "verify/system/host_mode.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+/// Runs the other implementation for any thread, and holds it to the same guards as a subject.
+class Other {
+ public:
+  Other(const Signature& signature, const Subject& subject, const RunContext& context)
+      : signature_(signature), subject_(&subject), context_(&context) {}
+
+  void compute(const Batch& batch) {
+    const HostModeScope mode;  // so that neither implementation gets the mode that the other leaves
+    Runner runner = take(batch.count);
+    const std::size_t bytes = batch.count * signature_.result.bytes();
+    for (const std::byte fill : {first_fill, second_fill}) {
+      runner.runner->load(batch);
+      if (!runner.runner->run(fill))
+        throw std::runtime_error("the other implementation writes outside its output array");
+      if (fill == second_fill && std::memcmp(batch.results, runner.runner->results(), bytes) != 0) {
+        throw std::runtime_error("the other implementation leaves outputs unwritten, or does not repeat itself");
+      }
+      std::memcpy(batch.results, runner.runner->results(), bytes);
+      if (std::memchr(batch.results, static_cast<int>(first_fill), bytes) == nullptr) break;
+    }
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(runner));
+  }
+
+ private:
+  struct Runner {
+    std::unique_ptr<BatchRunner> runner;
+    std::size_t capacity = 0;
+  };
+
+  Runner take(std::size_t count) {
+    if (subject_->target == Target::cuda) use_device(context_->device);
+    {
+      const std::scoped_lock lock(mutex_);
+      for (; !idle_.empty(); idle_.pop_back()) {
+        if (idle_.back().capacity < count) continue;
+        Runner found = std::move(idle_.back());
+        idle_.pop_back();
+        return found;
+      }
+    }
+    return {std::make_unique<BatchRunner>(signature_, *subject_, count, *context_), count};
+  }
+
+  Signature signature_;
+  const Subject* subject_;
+  const RunContext* context_;
+  std::mutex mutex_;
+  std::vector<Runner> idle_;
+};
+
+}  // namespace
+
+Check equivalence_check(const Operation& operation, const std::string& name, const Subject& subject,
+                        const Subject& other) {
+  const auto base = std::make_shared<const Operation>(Operation{.name = operation.name,
+                                                                .family = operation.family,
+                                                                .signature = operation.signature,
+                                                                .is_another_subject = true});
+  // A canonical NaN is one whose bits must be those expected.
+  const ScalarCheck scalar{
+      base.get(), name, {.rules = {.canonical_nan = true}, .source = "the other implementation"}, subject};
+  Check check = make_check(scalar);
+  check.run = [base, scalar, other](RunContext& context, Result& result) {
+    if (other.target == Target::cuda && !context.device.is_ready()) {
+      result.status = context.device.state == Device::State::absent ? Status::skipped : Status::error;
+      result.reason = context.device.problem;
+      return;
+    }
+    Other runner(base->signature, other, context);
+    Operation same = *base;
+    same.expect = [&](Packed input, const Rules& /*rules*/) -> Expectation {
+      const std::uint64_t bits = run_alone(*base, other, input, context);
+      return {.bits = bits, .unrounded = to_double(base->signature.result, bits)};
+    };
+    same.definition = [&](const Signature& /*signature*/, Packed input, const Rules& rules) {
+      return same.expect(input, rules);
+    };
+    same.expect_batch = [&](const Batch& batch, const Rules& /*rules*/, Isa /*isa*/) {
+      runner.compute(batch);
+      return 0U;
+    };
+    ScalarCheck bound = scalar;
+    bound.operation = &same;
+    bound.subject.short_batches = std::max(bound.subject.short_batches, other.short_batches);
+    if (bound.subject.target != other.target) {
+      bound.subject.short_batches = std::min(bound.subject.short_batches, Subject::fewer_short_batches);
+    }
+    make_check(bound).run(context, result);
+    result.misrounded.reset();  // neither is said to be the right one
+  };
+  return check;
+}
+
+}  // namespace halfcheck::verify

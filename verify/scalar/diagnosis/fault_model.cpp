@@ -1,0 +1,224 @@
+#include "verify/scalar/diagnosis/fault_model.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "verify/scalar/tally/verdict.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+using Saturation = Quirks::Saturation;
+using RawOrder = Quirks::RawOrder;
+
+std::uint64_t flushed(Format format, std::uint64_t bits) {
+  return (bits & format.infinity()) == 0 ? bits & format.sign_mask() : bits;
+}
+
+bool is_comparison(const Signature& signature) { return signature.result == Bool::type && signature.arity == 2; }
+
+/// One pair of each basic relation: less, equal, greater, unordered.
+std::array<Packed, 4> sample_pairs(Format format) {
+  const Packed one = format.one();
+  return {one, 0, one << 16, format.canonical_nan()};
+}
+
+/// Operands that stand to each other as the integers do that `input` is when its bits are read raw.
+Packed in_raw_order(Format format, RawOrder order, Packed input) {
+  const Packed flip = order == RawOrder::as_signed ? 0x8000 : 0;
+  const Packed a = (input >> 16) ^ flip;
+  const Packed b = (input & 0xffff) ^ flip;
+  return sample_pairs(format).at((a >= b ? 1 : 0) + (a > b ? 1 : 0));
+}
+
+Packed quirky_input(const Signature& signature, const Quirks& quirks, Packed input) {
+  const Format format = signature.operands[0].format;
+  if (quirks.raw_order != RawOrder::none) return in_raw_order(format, quirks.raw_order, input);
+  if (!quirks.flushes_operands) return input;
+  Packed changed = 0;
+  for (std::size_t k = 0; k < signature.arity; ++k) {
+    changed |= flushed(format, signature.operand(input, k)) << signature.shift(k);
+  }
+  return changed;
+}
+
+std::uint64_t quirky_result(const Signature& signature, const Quirks& quirks, Packed input, std::uint64_t bits) {
+  if (!signature.result.is_floating()) return bits;
+  const Format format = signature.result.format;
+  if (quirks.flushes_results) bits = flushed(format, bits);
+  if (quirks.saturation == Saturation::none || (bits & format.magnitude_mask()) != format.infinity()) return bits;
+  const Type operand = signature.operands[0];
+  for (std::size_t k = 0; k < signature.arity && operand.is_floating(); ++k) {
+    if (quirks.saturation == Saturation::of_overflow && !operand.format.is_finite(signature.operand(input, k)))
+      return bits;
+  }
+  return bits - 1;
+}
+
+std::uint32_t expect_batch_of(const FaultModel& model, const Batch& batch, Isa isa) {
+  const Signature signature = model.operation->signature;
+  const Quirks quirks = model.quirks;
+  std::vector<Packed> inputs(batch.count);
+  std::array<std::vector<std::byte>, max_operands> changed;
+  constexpr std::array members{&Batch::a, &Batch::b, &Batch::c};
+  Batch quirky = batch;
+  for (std::size_t k = 0; k < signature.arity; ++k) {
+    const int shift = signature.shift(k);
+    with_word(signature.operands[0], [&]<class Word>(Word) {
+      const auto* words = static_cast<const Word*>(batch.*members.at(k));
+      for (std::size_t i = 0; i < batch.count; ++i) inputs[i] |= Packed{words[i]} << shift;
+    });
+  }
+  for (std::size_t k = 0; k < signature.arity && (quirks.flushes_operands || quirks.raw_order != RawOrder::none); ++k) {
+    changed.at(k).resize(batch.count * signature.operands[0].bytes());
+    for (std::size_t i = 0; i < batch.count; ++i) {
+      store_bits(signature.operands[0], changed.at(k).data(), i,
+                 signature.operand(quirky_input(signature, quirks, inputs[i]), k));
+    }
+    quirky.*members.at(k) = changed.at(k).data();
+    quirky.consecutive = false;
+  }
+  const std::uint32_t error = model.operation->expect_batch(quirky, model.rules, isa);
+  with_word(signature.result, [&]<class Word>(Word) {
+    auto* words = static_cast<Word*>(batch.results);
+    for (std::size_t i = 0; i < batch.count; ++i) {
+      words[i] = static_cast<Word>(quirky_result(signature, quirks, inputs[i], words[i]));
+    }
+  });
+  return error;
+}
+
+std::string rounding_fault(Rounding rounding) {
+  constexpr std::array faults{"rounds to nearest even", "rounds ties away from zero", "truncates toward zero",
+                              "rounds up", "rounds down"};
+  return faults.at(static_cast<std::size_t>(rounding));
+}
+
+std::string other_operation_fault(const Operation& operation, const Operation& other) {
+  if (other.name == operation.name + "u")
+    return "acts unordered: true when an operand is NaN, as a negated comparison is";
+  if (other.name + "u" == operation.name) return "acts ordered: false when an operand is NaN";
+  const auto differ = [&](Packed pair) { return operation.expect(pair, {}).bits != other.expect(pair, {}).bits; };
+  const bool negated = is_comparison(operation.signature) &&
+                       std::ranges::all_of(sample_pairs(operation.signature.operands[0].format), differ);
+  return fmt::format("computes {} instead{}", other.name, negated ? ", the negated comparison" : "");
+}
+
+struct Departure {
+  std::string name;
+  std::function<void(FaultModel&)> make;
+};
+
+/// A subject makes at most one departure of each kind.
+using Kind = std::vector<Departure>;
+
+Kind of_rounding(const Signature& signature, const Rules& rules) {
+  Kind kind;
+  for (const Rounding rounding : all_roundings) {
+    if (rounding == rules.rounding || signature.result == Bool::type) continue;
+    kind.push_back({rounding_fault(rounding), [=](FaultModel& model) { model.rules.rounding = rounding; }});
+  }
+  return kind;
+}
+
+Kind of_flushing(const Signature& signature, const Rules& rules) {
+  Kind kind{{rules.flush_subnormals ? "keeps subnormals" : "flushes subnormals to zero",
+             [=](FaultModel& model) { model.rules.flush_subnormals = !rules.flush_subnormals; }}};
+  if (!signature.operands[0].is_floating() || !signature.result.is_floating()) return kind;
+  const auto only = [](bool Quirks::* which) {
+    return [which](FaultModel& model) {
+      model.rules.flush_subnormals = false;
+      model.quirks.*which = true;
+    };
+  };
+  kind.push_back({"flushes subnormal operands, but not results", only(&Quirks::flushes_operands)});
+  kind.push_back({"flushes subnormal results, but not operands", only(&Quirks::flushes_results)});
+  return kind;
+}
+
+std::vector<Kind> kinds_for(const Operation& operation, const Rules& rules) {
+  const Signature& signature = operation.signature;
+  std::vector<Kind> kinds{of_rounding(signature, rules), of_flushing(signature, rules)};
+  const Type operand = signature.operands[0];
+  if (!rules.via_float && (operand == F64::type || !operand.is_floating() || signature.arity == 3)) {
+    kinds.push_back({{"rounds twice, by way of float", [](FaultModel& model) { model.rules.via_float = true; }}});
+  }
+  if (signature.result.is_floating()) {
+    kinds.push_back({{"mishandles overflow: it saturates",
+                      [](FaultModel& model) { model.quirks.saturation = Saturation::of_overflow; }},
+                     {"mishandles overflow: it saturates, and so does infinity",
+                      [](FaultModel& model) { model.quirks.saturation = Saturation::of_infinity_too; }}});
+  }
+  if (operation.family == "min and max" && !rules.keep_first) {
+    kinds.push_back(
+        {{"keeps the first operand on ties and NaN", [](FaultModel& model) { model.rules.keep_first = true; }}});
+  }
+  if (rules.canonical_nan) {
+    kinds.push_back(
+        {{"gives a NaN other than the canonical one", [](FaultModel& model) { model.rules.canonical_nan = false; }}});
+  }
+  return kinds;
+}
+
+void combine(const Kind& kind, std::size_t first, std::vector<FaultModel>& models) {
+  for (std::size_t i = first, end = models.size(); i < end; ++i) {
+    for (const Departure& departure : kind) {
+      FaultModel model = models[i];
+      departure.make(model);
+      model.departures.push_back(departure.name);
+      models.push_back(std::move(model));
+    }
+  }
+}
+
+}  // namespace
+
+std::string FaultModel::name() const { return fmt::format("{}", fmt::join(departures, "; ")); }
+
+Expectation FaultModel::expect(Packed input) const {
+  const Signature& signature = operation->signature;
+  Expectation want = operation->expect(quirky_input(signature, quirks, input), rules);
+  want.bits = quirky_result(signature, quirks, input, want.bits);
+  return want;
+}
+
+bool FaultModel::accepts(Packed input, std::uint64_t result) const {
+  return judge(operation->signature.result, rules, result, expect(input)).accepted;
+}
+
+Operation FaultModel::with_quirks() const {
+  return {.name = name(),
+          .signature = operation->signature,
+          .expect = [this](Packed input, const Rules& /*rules*/) { return expect(input); },
+          .expect_batch = [this](const Batch& batch, const Rules& /*rules*/,
+                                 Isa isa) { return expect_batch_of(*this, batch, isa); }};
+}
+
+std::vector<FaultModel> fault_models(const Operation& operation, const Rules& rules) {
+  std::vector<FaultModel> models{{&operation, rules}};
+  for (const Kind& kind : kinds_for(operation, rules)) combine(kind, 0, models);
+
+  // Under a loose bound, almost any operation would fit.
+  Rules tight = rules;
+  tight.max_ulp = std::min(rules.max_ulp, 2.0);
+  const std::size_t first_other = models.size();
+  for (const Operation& other : operations()) {
+    if (other.signature != operation.signature || other.name == operation.name) continue;
+    models.push_back({&other, tight, {}, {other_operation_fault(operation, other)}, true});
+  }
+  combine({of_flushing(operation.signature, rules).front()}, first_other, models);
+  if (is_comparison(operation.signature)) {
+    models.push_back({&operation, rules, {.raw_order = RawOrder::as_unsigned}, {"compares raw bits"}});
+    models.push_back(
+        {&operation, rules, {.raw_order = RawOrder::as_signed}, {"compares raw bits, as signed integers"}});
+  }
+  std::ranges::stable_sort(models, {}, [](const FaultModel& model) { return model.departures.size(); });
+  return models;
+}
+
+}  // namespace halfcheck::verify

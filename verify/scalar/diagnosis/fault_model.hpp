@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "verify/scalar/operation/operation.hpp"
+
+namespace halfcheck::verify {
+
+/// What no contract allows.
+struct Quirks {
+  enum class Saturation : std::uint8_t { none, of_overflow, of_infinity_too };
+  enum class RawOrder : std::uint8_t { none, as_unsigned, as_signed };
+
+  bool flushes_operands = false;
+  bool flushes_results = false;
+  Saturation saturation = Saturation::none;
+  RawOrder raw_order = RawOrder::none;
+
+  friend bool operator==(const Quirks&, const Quirks&) = default;
+};
+
+/// Something that a subject may be computing.
+struct FaultModel {
+  const Operation* operation;
+  Rules rules;
+  Quirks quirks{};
+  std::vector<std::string> departures{};  ///< From the contract, in words.
+  bool is_another_operation = false;
+
+  std::string name() const;
+  Expectation expect(Packed input) const;
+  bool accepts(Packed input, std::uint64_t result) const;
+  /// The operation with its quirks, for a sweep. It refers to this model.
+  Operation with_quirks() const;
+};
+
+/// The known faults and their combinations, with the fewest departures first. The very first has none.
+std::vector<FaultModel> fault_models(const Operation& operation, const Rules& rules);
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "verify/report/coverage.hpp"
+#include "verify/system/isa.hpp"
+#include "verify/numbers/signature.hpp"
+
+namespace halfcheck::verify {
+
+/// Two runs saw the same inputs in the same order if these are equal.
+struct DomainId {
+  std::string name;
+  int version = 1;         ///< Raised whenever the inputs behind a name change.
+  std::uint64_t seed = 0;  ///< Zero for a domain that uses none.
+};
+
+/// A pure map from an index to operands. Inputs are distinct and ascend with the index, so counts are counts of
+/// inputs, and the lowest index is the lowest input. Copies share their storage.
+class Domain {
+ public:
+  /// Every input. The index is the packed operands themselves.
+  static Domain all(const Signature& signature);
+  /// The given inputs, sorted and with repeats removed.
+  static Domain of(const Signature& signature, std::vector<Packed> inputs, DomainId id, Coverage coverage);
+
+  /// `count` inputs from index `first` on, starting over at index `end`. They are for one batch, and do not ascend.
+  Domain cycle(std::uint64_t first, std::uint64_t count, std::uint64_t end) const;
+
+  const DomainId& id() const { return id_; }
+  Coverage coverage() const { return coverage_; }
+  std::uint64_t size() const { return size_; }
+  bool is_dense() const { return !inputs_; }
+  Packed at(std::uint64_t index) const { return inputs_ ? (*inputs_)[index] : index; }
+
+  /// Writes operand `k` of `count` cases, from index `first` on, to an array of the operand's type.
+  void fill(std::size_t k, std::uint64_t first, std::size_t count, void* array, Isa isa) const;
+
+ private:
+  Domain() = default;
+
+  Signature signature_;
+  DomainId id_;
+  Coverage coverage_ = Coverage::exhaustive;
+  std::uint64_t size_ = 0;
+  std::shared_ptr<const std::vector<Packed>> inputs_;
+};
+
+}  // namespace halfcheck::verify

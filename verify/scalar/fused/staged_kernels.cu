@@ -1,0 +1,123 @@
+#include "verify/scalar/fused/staged_kernels.hpp"
+
+#if HALFCHECK_WITH_CUDA
+#include <map>
+
+#include "verify/run/device/guarded_buffer.hpp"
+#include "verify/scalar/fused/fused_kernel.cuh"
+#include "verify/scalar/reference/comparison.hpp"
+#include "verify/scalar/reference/derived.hpp"
+#endif
+
+namespace halfcheck::verify {
+
+#if HALFCHECK_WITH_CUDA
+namespace staged {
+
+constexpr unsigned threads = 256;
+
+struct GivenRules {
+  Rules rules;
+  __device__ Rules operator()() const { return rules; }
+};
+
+template <class Op>
+Subject recorded(const Rules& rules, const void* results) {
+  const bool screens = fused::is_screened<Op>(rules);
+  const auto judge = [=](const FusedLaunch& launch) {
+    using Recorded = fused::Recorded<typename reference::ResultOf<Op>::Word>;
+    const Recorded source{static_cast<const typename Recorded::Pack*>(results),
+                          static_cast<std::uint32_t>(launch.first)};
+    if constexpr (fused::is_screened<Op>({})) {
+      if (screens) return fused::launch_sweep<Op, true>(launch, source, GivenRules{rules});
+    }
+    fused::launch_sweep<Op, false>(launch, source, GivenRules{rules});
+  };
+  return {.target = Target::cuda, .run_fused = judge, .fused_rules = rules, .fused_screens = screens};
+}
+
+using Judges = std::map<std::string, StagedJudge>;
+
+template <class... Ops>
+void add(Judges& judges) {
+  (judges.emplace(Ops::name(), &recorded<Ops>), ...);
+}
+
+template <class F, Relation... Predicates>
+void add_comparisons(Judges& judges) {
+  add<reference::Compare<F, Predicates>...>(judges);
+}
+
+template <class F>
+void add_format(Judges& judges) {
+  using namespace reference;  // NOLINT(google-build-using-namespace): a list of its names
+  using enum Relation;
+  add<Convert<F32, F>, Convert<I32, F>, Convert<U32, F>>(judges);
+  add_comparisons<F, lt, eq, le, gt, ne, ge, ltu, equ, leu, gtu, neu, geu>(judges);
+  add<Select<F, Extremum::min>, Select<F, Extremum::max>, Select<F, Extremum::min_nan>, Select<F, Extremum::max_nan>>(
+      judges);
+  add<Add<F>, Sub<F>, Mul<F>, Div<F>, Saturated<Add<F>>, Saturated<Sub<F>>, Saturated<Mul<F>>>(judges);
+  add<Fma<F>, Saturated<Fma<F>>, Rectified<Fma<F>>, ComplexFma<F, ComplexPart::real>,
+      ComplexFma<F, ComplexPart::imaginary>>(judges);
+}
+
+/// Each thread writes 16 bytes.
+template <class Word>
+__global__ void write_operands(int shift, std::uint64_t first, uint4* array) {
+  constexpr unsigned lanes = sizeof(uint4) / sizeof(Word);
+  const unsigned pack = blockIdx.x * threads + threadIdx.x;
+  Word words[lanes];  // NOLINT(modernize-avoid-c-arrays): std::array has no device members
+  for (unsigned j = 0; j < lanes; ++j) words[j] = static_cast<Word>((first + pack * lanes + j) >> shift);
+  uint4 packed;
+  memcpy(&packed, words, sizeof packed);
+  array[pack] = packed;
+}
+
+__global__ void compare(const uint4* first, const uint4* second, unsigned guard, unsigned packs, unsigned* spoilt) {
+  const unsigned pack = blockIdx.x * threads + threadIdx.x;
+  if (pack >= packs) return;
+  const uint4 a = first[pack];
+  const uint4 b = second[pack];
+  const auto differs = [](uint4 x, uint4 y) { return ((x.x ^ y.x) | (x.y ^ y.y) | (x.z ^ y.z) | (x.w ^ y.w)) != 0; };
+  const auto filled = [](std::byte fill) {
+    const unsigned word = 0x01010101U * static_cast<unsigned>(fill);
+    return uint4{word, word, word, word};
+  };
+  const bool is_guard = pack < guard || pack >= packs - guard;
+  if (is_guard ? differs(a, filled(first_fill)) || differs(b, filled(second_fill)) : differs(a, b)) *spoilt = 1;
+}
+
+}  // namespace staged
+
+StagedJudge staged_judge_of(const std::string& operation) {
+  static const staged::Judges judges = [] {
+    staged::Judges all;
+    staged::add_format<F16>(all);
+    staged::add_format<BF16>(all);
+    return all;
+  }();
+  const auto found = judges.find(operation);
+  return found == judges.end() ? nullptr : found->second;
+}
+
+void enqueue_operands(Type type, int shift, std::uint64_t first, std::size_t count, void* array) {
+  const auto blocks = static_cast<unsigned>(count * type.bytes() / sizeof(uint4) / staged::threads);
+  const auto kernel = type.bits == 16 ? staged::write_operands<std::uint16_t> : staged::write_operands<std::uint32_t>;
+  kernel<<<blocks, staged::threads, 0, cudaStreamPerThread>>>(shift, first, static_cast<uint4*>(array));
+}
+
+void enqueue_comparison(const std::byte* first, const std::byte* second, std::size_t bytes, unsigned* spoilt) {
+  constexpr unsigned guard = GuardedBuffer::guard_bytes / sizeof(uint4);
+  const unsigned packs = static_cast<unsigned>(bytes / sizeof(uint4)) + 2 * guard;
+  staged::compare<<<packs / staged::threads + 1, staged::threads, 0, cudaStreamPerThread>>>(
+      reinterpret_cast<const uint4*>(first), reinterpret_cast<const uint4*>(second), guard, packs, spoilt);
+}
+#else
+// With no judge, nothing is ever staged.
+StagedJudge staged_judge_of(const std::string& /*operation*/) { return nullptr; }
+void enqueue_operands(Type /*type*/, int /*shift*/, std::uint64_t /*first*/, std::size_t /*count*/, void* /*array*/) {}
+void enqueue_comparison(const std::byte* /*first*/, const std::byte* /*second*/, std::size_t /*bytes*/,
+                        unsigned* /*spoilt*/) {}
+#endif
+
+}  // namespace halfcheck::verify

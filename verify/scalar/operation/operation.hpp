@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "verify/numbers/contract.hpp"
+#include "verify/system/isa.hpp"
+#include "verify/numbers/signature.hpp"
+#include "verify/scalar/oracle/definitions.hpp"
+#include "verify/scalar/reference/expectation.hpp"
+
+namespace halfcheck::verify {
+
+/// The mathematics of a scalar operation, twice over: the oracle that defines it and the reference that is fast.
+struct Operation {
+  std::string name;
+  std::string family;  ///< The line of the audit's summary in which its checks are counted.
+  Signature signature;
+  oracle::Definition definition;
+
+  /// The fast reference for one case.
+  std::function<Expectation(Packed, const Rules&)> expect;
+  /// The fast reference for a batch on the host. Returns the largest rounding error, in units of 2^-32 ULP.
+  std::function<std::uint32_t(const Batch&, const Rules&, Isa)> expect_batch;
+  /// Optional: does on several threads the work that the first sweep would otherwise do on one.
+  std::function<void(int threads)> prepare{};
+  /// Its results are those of an implementation. They are exact by definition, and dear to ask for one at a time.
+  bool is_another_subject = false;
+
+  Expectation oracle(Packed packed, const Rules& rules) const { return definition(signature, packed, rules); }
+};
+
+/// An operation on one or two 16-bit floats of `type`, from its values as oracle::rounded() takes them.
+Operation operation_of_values(std::string name, Type type, std::size_t arity,
+                              const std::function<double(Packed)>& value_at);
+
+/// Every built-in scalar operation.
+const std::vector<Operation>& operations();
+
+/// The built-in operation of that name, or null.
+const Operation* find_operation(std::string_view name);
+
+/// The built-in operation of that name. Throws std::out_of_range if there is none.
+const Operation& operation_named(std::string_view name);
+
+}  // namespace halfcheck::verify

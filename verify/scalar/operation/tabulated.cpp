@@ -1,0 +1,106 @@
+// Operations whose reference only rounds a value: an entry of the oracle's table, or what a user's definition gives.
+#include "verify/scalar/reference/tabulated.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <memory>
+#include <mutex>
+
+#include "verify/system/parallel.hpp"
+#include "verify/scalar/operation/define.hpp"
+#include "verify/scalar/oracle/table.hpp"
+#include "verify/scalar/reference/conversion.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+using ValueAt = std::function<double(Packed)>;
+
+template <class From, class To>
+Expectation look_up(const ValueAt& value_at, std::size_t arity, Packed packed, const reference::PreparedRules& rules) {
+  Packed input = 0;
+  for (std::size_t shift = 0; shift < 16 * arity; shift += 16) {
+    input |= Packed{reference::flush_if<From>(rules.flush_subnormals, static_cast<std::uint16_t>(packed >> shift))}
+             << shift;
+  }
+  const double value = value_at(input);
+  const auto kept = reference::narrow<F64, To>(rules.thresholds, std::bit_cast<std::uint64_t>(value));
+  const std::uint32_t bits = reference::flush_if<To>(rules.flush_subnormals, kept.bits);
+  return {.bits = bits, .error = bits == kept.bits ? kept.error : 0, .unrounded = value};
+}
+
+template <class From, class To = From>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved, in an initialiser that the check cannot read
+Operation from_values(std::string name, const char* family, std::size_t arity, const ValueAt& value_at) {
+  const auto expect = [value_at, arity](Packed packed, const Rules& rules) {
+    return look_up<From, To>(value_at, arity, packed, reference::PreparedRules(rules));
+  };
+  const auto expect_batch = [expect, arity](const Batch& batch, const Rules& rules, Isa /*isa*/) {
+    std::uint32_t error = 0;
+    for (std::size_t i = 0; i < batch.count; ++i) {
+      const Packed a = load_bits(From::type, batch.a, i);
+      const Expectation expected = expect(arity == 1 ? a : (a << 16) | load_bits(From::type, batch.b, i), rules);
+      store_bits(To::type, batch.results, i, expected.bits);
+      error = std::max(error, expected.error);
+    }
+    return error;
+  };
+  Operation operation{.name = std::move(name),
+                      .family = family,
+                      .signature = arity == 1 ? Shape<To(From)>::signature : Shape<To(From, From)>::signature,
+                      .definition = oracle::rounded(value_at),
+                      .expect = expect,
+                      .expect_batch = expect_batch};
+  if (arity != 1) return operation;
+  operation.prepare = [value_at, once = std::make_shared<std::once_flag>()](int threads) {
+    std::call_once(*once, [&] {
+      parallel_for(threads, 256, [&](std::uint64_t high) {
+        for (std::uint64_t low = 0; low < 256; ++low) value_at((high << 8) | low);
+      });
+    });
+  };
+  return operation;
+}
+
+template <class From, class To = From>
+Operation tabulate(Unary function, const char* family) {
+  const auto table = std::make_shared<const oracle::Table>(function, From::type);
+  return from_values<From, To>(reference::tabulated_name(function, From::type, To::type), family, 1,
+                               [table](Packed input) { return table->at(static_cast<std::uint16_t>(input)); });
+}
+
+const char* family_of(Unary function) {
+  if (function <= Unary::abs) return "arithmetic";
+  return function <= Unary::round ? "round to whole" : "math functions";
+}
+
+}  // namespace
+
+Operation operation_of_values(std::string name, Type type, std::size_t arity,
+                              const std::function<double(Packed)>& value_at) {
+  ValueAt kept = value_at;
+  if (arity == 1) {
+    // The complement of each value's bits, so that zero means "not yet". A NaN with all bits set is just not kept.
+    kept = [value_at, entries = std::make_shared<std::vector<std::atomic<std::uint64_t>>>(1 << 16)](Packed input) {
+      std::atomic<std::uint64_t>& entry = (*entries)[input];
+      if (entry == 0) entry = ~std::bit_cast<std::uint64_t>(value_at(input));
+      return std::bit_cast<double>(~entry.load());
+    };
+  }
+  constexpr const char* family = "your own";
+  return type == F16::type ? from_values<F16>(std::move(name), family, arity, kept)
+                           : from_values<BF16>(std::move(name), family, arity, kept);
+}
+
+void add_tabulated(std::vector<Operation>& list) {
+  for (std::size_t i = 0; i < unary_names.size(); ++i) {
+    const auto function = static_cast<Unary>(i);
+    list.push_back(tabulate<F16>(function, family_of(function)));
+    list.push_back(tabulate<BF16>(function, family_of(function)));
+  }
+  list.push_back(tabulate<F16, BF16>(Unary::identity, "narrowing"));
+  list.push_back(tabulate<BF16, F16>(Unary::identity, "narrowing"));
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "verify/numbers/contract.hpp"
+#include "verify/system/isa.hpp"
+#include "verify/numbers/type.hpp"
+
+namespace halfcheck::verify {
+
+struct Scan {
+  std::uint64_t digest = 0;
+  bool differs = false;     ///< Some result does not have the expected bits.
+  bool holds_fill = false;  ///< Some result equals the first fill, and so may be unwritten.
+};
+
+/// One vectorised pass over `count` results from index `first` on, all in one digest row.
+Scan scan(Type type, const void* got, const void* want, std::uint64_t first, std::size_t count, Isa isa);
+
+/// Whether results that differ in their bits are all NaN for NaN, which `rules` allow.
+bool differ_only_in_nan(Type type, const Rules& rules, const void* got, const void* want, std::size_t count, Isa isa);
+
+/// A result of `type` that consists of `fill` bytes.
+constexpr std::uint64_t filled_with(Type type, std::byte fill) {
+  return (static_cast<std::uint64_t>(fill) * 0x0101010101010101U) & type.mask();
+}
+
+}  // namespace halfcheck::verify

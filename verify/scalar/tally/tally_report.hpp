@@ -1,0 +1,16 @@
+#pragma once
+
+#include "verify/scalar/tally/tally.hpp"
+#include "verify/scalar/operation/operation.hpp"
+#include "verify/report/report.hpp"
+
+// How a scalar tally and its cases appear in a result.
+namespace halfcheck::verify {
+
+/// All but the witnesses and the regions, which need the domain. `type` is that of the operation's result.
+void copy_counts(const Tally& tally, Type type, Result& result);
+
+/// What is wanted comes from the oracle.
+Witness describe_case(const Operation& operation, const Rules& rules, Packed input, Observation seen);
+
+}  // namespace halfcheck::verify

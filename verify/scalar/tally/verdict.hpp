@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "verify/numbers/contract.hpp"
+#include "verify/numbers/value.hpp"
+#include "verify/scalar/reference/expectation.hpp"
+
+namespace halfcheck::verify {
+
+/// Errors of results that are not the correctly rounded one: up to 1/2, 1, 2, 4, 8, 16 ULP, more, and not measurable.
+inline constexpr std::size_t histogram_bins = 8;
+
+struct Verdict {
+  bool same = true;      ///< The result is the expected one.
+  bool accepted = true;  ///< It is the same, or within the contract's bound.
+  float ulp = -1;        ///< The error of a result that is not the same; negative where none can be measured.
+
+  HALFCHECK_HOST_DEVICE std::size_t bin() const {
+    if (ulp < 0) return histogram_bins - 1;
+    std::size_t bin = 0;
+    while (bin < histogram_bins - 2 && ulp > 0.5F * static_cast<float>(1U << bin)) ++bin;
+    return bin;
+  }
+};
+
+/// The one place that decides whether a scalar result is right, on the host and on the device. The fast paths only
+/// skip it for results that have the expected bits.
+HALFCHECK_HOST_DEVICE inline Verdict judge(Type type, const Rules& rules, std::uint64_t got, const Expectation& want) {
+  if (got == want.bits) return {};
+  if (!type.is_floating()) return {.same = false, .accepted = false};
+  const Format format = type.format;
+  if (format.is_nan(got) && format.is_nan(want.bits) && !rules.canonical_nan) return {};
+
+  // No bound covers NaN, infinity or overflow.
+  const bool measurable =
+      format.is_finite(got) && format.is_finite(want.bits) && fabs(want.unrounded) < ldexp(1.0, format.bias() + 1);
+  if (!measurable) return {.same = false, .accepted = false};
+
+  const double ulp = ulp_distance(format, to_double(format, got), want.unrounded);
+  const bool right_sign = format.is_negative(got) == format.is_negative(want.bits);
+  const bool left_unflushed = rules.flush_subnormals && format.classify(got) == PatternClass::subnormal;
+  constexpr double float_limit = 0x1p127;
+  return {.same = false,
+          .accepted = rules.max_ulp > 0 && ulp <= rules.max_ulp && right_sign && !left_unflushed,
+          .ulp = static_cast<float>(ulp < float_limit ? ulp : float_limit)};
+}
+
+}  // namespace halfcheck::verify

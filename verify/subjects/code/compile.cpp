@@ -1,0 +1,128 @@
+#include "verify/subjects/code/compile.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <sstream>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "verify/compilers/compiler_run.hpp"
+#include "verify/subjects/code/expression_source.hpp"
+#include "verify/compilers/find_compiler.hpp"
+
+namespace halfcheck::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+using verify::BF16;
+using verify::F16;
+
+void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+
+/// Whether the user gave a flag that starts with one of `names`, after one dash or two.
+bool has_flag(const OwnCode& code, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(code.flags, [&](std::string_view flag) {
+    flag.remove_prefix(std::min(flag.find_first_not_of('-'), flag.size()));
+    return std::ranges::any_of(names, [&](std::string_view name) { return flag.starts_with(name); });
+  });
+}
+
+/// Ours, and then the user's. nvcc refuses some flags twice.
+Words flags_for(const OwnCode& code, const verify::Device* gpu) {
+  Words flags;
+  if (!has_flag(code, {"std"})) flags.emplace_back("-std=c++20");
+  if (gpu == nullptr && !has_flag(code, {"O"})) flags.emplace_back("-O3");
+  if (gpu != nullptr && !has_flag(code, {"arch", "gencode", "gpu-architecture", "generate-code"})) {
+    flags.push_back(fmt::format("-arch=sm_{}", gpu->capability));
+  }
+  // Otherwise nvcc only warns of a call to a host function, and drops it.
+  if (gpu != nullptr) flags.emplace_back("-Werror=cross-execution-space-call");
+  append(flags, code.flags);
+  return flags;
+}
+
+std::string half_type(const OwnCode& code, verify::Type operand, bool has_cuda) {
+  if (code.as_bits || (operand != F16::type && operand != BF16::type)) return "std::uint16_t";
+  if (has_cuda) return operand == F16::type ? "__half" : "__nv_bfloat16";
+  if (operand == F16::type) return "_Float16";
+  throw CompileError("error: without CUDA's headers there is no type for bfloat16 operands; give --bits\n");
+}
+
+/// The files of a make rule, in which a backslash escapes a space or a hash, and a dollar is doubled.
+std::uint64_t hash_of_dependencies(const std::string& rule) {
+  std::uint64_t hash = 0;
+  std::string path;
+  std::error_code ignored;
+  for (std::size_t i = rule.find(": ") + 1; i <= rule.size(); ++i) {
+    const bool is_escape =
+        rule.compare(i, 2, "\\ ") == 0 || rule.compare(i, 2, "\\#") == 0 || rule.compare(i, 2, "$$") == 0;
+    if (is_escape || (i < rule.size() && std::isspace(static_cast<unsigned char>(rule[i])) == 0)) {
+      path += rule[is_escape ? ++i : i];
+    } else if (const fs::path file = std::exchange(path, ""); fs::is_regular_file(file, ignored)) {
+      if (!CompilerRun::is_forwarder(file)) hash = hashed_file(hash, file);
+    }
+  }
+  return hash;
+}
+
+std::string version_of(const std::string& compiler, bool is_nvcc, const ProgramLimits& limits) {
+  std::istringstream lines(run_program({compiler, "--version"}, limits).output);
+  for (std::string line; std::getline(lines, line);) {
+    if (!is_nvcc || line.find("release") != std::string::npos) return line;
+  }
+  return compiler;
+}
+
+Words forced_includes(const std::string& expression, const OwnCode& code, const verify::Signature& signature,
+                      bool with_cuda) {
+  Words words{"-include", "cstdint", "-include", "cmath"};
+  if (with_cuda) append(words, {"-include", "cuda_fp16.h"});
+  const bool has_bfloat = signature.operands[0] == BF16::type || signature.result == BF16::type ||
+                          expression.find("bfloat16") != std::string::npos;
+  if (with_cuda && has_bfloat) append(words, {"-include", "cuda_bf16.h"});
+  for (const std::string& header : code.headers) {
+    append(words, {"-include", fs::is_regular_file(header) ? fs::absolute(header).string() : header});
+  }
+  return words;
+}
+
+}  // namespace
+
+Compiled compile_expression(const Source& source, const OwnCode& code, const verify::Signature& signature,
+                            const verify::Device* gpu, const ScratchFolder& folder, const ProgramLimits& limits) {
+  const std::optional<fs::path> nvcc = find_nvcc();
+  if (gpu != nullptr && !nvcc)
+    throw CompileError("error: nvcc was not found; put it on the PATH, or name it in CUDACXX\n");
+  const std::optional<fs::path> headers = nvcc ? cuda_headers(*nvcc, limits) : std::nullopt;
+  const bool has_cuda = gpu != nullptr || headers;
+  const std::string half = half_type(code, signature.operands[0], has_cuda);
+  const std::string stem =
+      folder / ((source.is_other ? "other" : "subject") + std::string(gpu != nullptr ? "-gpu" : ""));
+  const std::string file = stem + (gpu != nullptr ? ".cu" : ".cpp");
+  const std::string output = stem + (gpu != nullptr ? ".cubin" : ".so");
+  write_file(file, expression_source(*source.expression, source.option("expr"), signature, half,
+                                     gpu != nullptr ? verify::Target::cuda : verify::Target::cpu));
+
+  const std::string compiler = gpu != nullptr ? nvcc->string() : host_compiler();
+  const Words flags = flags_for(code, gpu);
+  const auto compile = [&](bool with_cuda) {
+    Words command{compiler, file, "-o", output, "-MD", "-MF", stem + ".d"};
+    // Stripped, it has nothing of the scratch folder, and so its hash can stand for all that was linked in.
+    append(command, gpu != nullptr ? Words{"-cubin"} : Words{"-shared", "-fPIC", "-s"});
+    if (gpu == nullptr && headers && *headers != "/usr/include") append(command, {"-isystem", *headers});
+    append(command, forced_includes(*source.expression, code, signature, with_cuda));
+    append(command, flags);
+    return CompilerRun(gpu != nullptr ? Driver::nvcc : driver_named(compiler), folder).run(command, limits);
+  };
+  const Finished first = compile(has_cuda);
+  // CUDA's header takes the name `half`, which the user's may want.
+  const bool may_do_without = has_cuda && half == "std::uint16_t" && !code.headers.empty();
+  if (!first.succeeded && !(may_do_without && compile(false).succeeded)) throw CompileError(first.output);
+  return {output, version_of(compiler, gpu != nullptr, limits), fmt::format("{}", fmt::join(flags, " ")),
+          hash_of_dependencies(read_file(stem + ".d").value_or(""))};
+}
+
+}  // namespace halfcheck::cli
