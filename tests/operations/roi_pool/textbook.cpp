@@ -1,4 +1,4 @@
-#include "tests/roi_pool/textbook.hpp"
+#include "tests/operations/roi_pool/textbook.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/roi_pool/tensors.hpp"
+#include "tests/operations/roi_pool/tensors.hpp"
 #include "tests/support/dumps.hpp"
 #include "tools/cli/command_line.hpp"
 
@@ -151,7 +151,7 @@ TEST_F(JudgeRoiPool, BadInputIsNamedWithItsFileAndCause) {
   const std::string whole = tests::contents_of(options["--input"]);
   for (const auto& [option, path, cause] :
        {std::tuple{"--input", folder.write("cut.npy", whole.substr(0, whole.size() - 1)), "it is truncated"},
-        {"--input", "tests/tensor/npy/object.npy", "it holds an object array"},
+        {"--input", "tests/data/npy/object.npy", "it holds an object array"},
         {"--input", save(I32::type, {1, 1, 1, 1}, {1}), "its type is int32, and must be float16 or float32"},
         {"--input", save(F16::type, {1, 3}, {1, 3, 2}), "its shape is (1, 3), and must be (images, channels"},
         {"--input", save(F16::type, {1, 1, 0, 3}, {}), "it has no elements"},

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "tests/instance_norm/algorithms.hpp"
-#include "tests/instance_norm/problems.hpp"
+#include "tests/operations/instance_norm/algorithms.hpp"
+#include "tests/operations/instance_norm/problems.hpp"
 
 namespace halfcheck::tests {
 namespace {

@@ -7,7 +7,7 @@ from command import ROOT, SANITIZED, CommandTest
 
 # A sanitizer reserves terabytes of addresses.
 ULIMIT = "true" if SANITIZED else "ulimit -v 400000"
-FIXTURE = json.loads((ROOT / "tests/command/schema_1.json").read_text())
+FIXTURE = json.loads((ROOT / "tests/data/release_0.1.0/schema_1.json").read_text())
 JUDGE = ["judge", "instance_norm", "--epsilon=1e-5", "--threads=1"]
 
 

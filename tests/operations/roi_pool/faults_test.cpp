@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "properties/roi_pool_laws.hpp"
-#include "tests/roi_pool/textbook.hpp"
+#include "tests/operations/roi_pool/textbook.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/laws.hpp"
 #include "verify/operations/roi_pool/checks.hpp"

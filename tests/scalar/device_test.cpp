@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/engine/device_faults.hpp"
+#include "tests/scalar/device_faults.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/gpu.hpp"
 #include "verify/scalar/check/canary.hpp"

@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
-#include "tests/roi_pool/tensors.hpp"
+#include "tests/operations/roi_pool/tensors.hpp"
 #include "tests/support/dumps.hpp"
 #include "tests/support/gpu.hpp"
 #include "verify/numbers/seeded.hpp"
@@ -264,7 +264,7 @@ TEST_F(DeviceRoiPool, EveryCheckPassesWithTheBitsOfTheHost) {
 
 TEST_F(DeviceRoiPool, ThePresetIsTorchvisionBitForBit) {
   const tests::DumpFolder folder;
-  const std::string command = "python3 tests/roi_pool/torchvision_dumps.py '" + folder.path() + "'";
+  const std::string command = "python3 tests/operations/roi_pool/torchvision_dumps.py '" + folder.path() + "'";
   // NOLINTNEXTLINE(concurrency-mt-unsafe,bugprone-command-processor): one thread, and a path of our own
   const int status = std::system(command.c_str());
   if (WEXITSTATUS(status) == 77 || WEXITSTATUS(status) == 127) GTEST_SKIP() << "no Python with torchvision for CUDA";

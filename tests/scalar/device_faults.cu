@@ -1,4 +1,4 @@
-#include "tests/engine/device_faults.hpp"
+#include "tests/scalar/device_faults.hpp"
 
 #include "verify/catalogue/cuda_rows.cuh"
 #include "verify/scalar/reference/arithmetic.hpp"

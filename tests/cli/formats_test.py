@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from command import ROOT, CommandTest
 
-FIXTURE = ROOT / "tests/command/schema_1.json"  # as the first release wrote it; never to be changed
+FIXTURE = ROOT / "tests/data/release_0.1.0/schema_1.json"  # as the first release wrote it; never to be changed
 HOSTILE = "a < b && \"</script><img src=x onerror='document.title=1'>]]>&amp;{0}\\1\""
 
 

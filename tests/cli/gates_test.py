@@ -98,7 +98,7 @@ class Diff(GatesTest):
             self.assertIn(f"new {name}: {status} (", self.run_command("diff", "old", "new", status=1).stdout)
 
     def test_the_reports_of_the_first_release_compare(self):
-        for path in (ROOT / "tests/command/schema_1.json", *(ROOT / "docs/audits").iterdir()):
+        for path in (ROOT / "tests/data/release_0.1.0/schema_1.json", *(ROOT / "docs/audits").iterdir()):
             self.assertIn("NO CHANGE", self.run_command("diff", path, path).stdout)
 
     def test_all_stored_text_stays_text_on_a_terminal(self):
@@ -111,7 +111,7 @@ class Diff(GatesTest):
             is_text = isinstance(value, str) and not re.search("status|coverage|level|digest|map", key)
             return value + "\x1b[2J\x9b\u202e\nPASS" if is_text else value
 
-        fixture = ROOT / "tests/command/schema_1.json"
+        fixture = ROOT / "tests/data/release_0.1.0/schema_1.json"
         report = json.loads(fixture.read_text()) | {"fallback": "", "unused_waivers": [""]}
         report["environment"] |= {"variables": {"CXX": ""}, "files": {"lib.so": ""}}
         for result in report["results"]:

@@ -6,7 +6,7 @@
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <boost/multiprecision/eigen.hpp>
 
-#include "tests/instance_norm/problems.hpp"
+#include "tests/operations/instance_norm/problems.hpp"
 #include "verify/numbers/seeded.hpp"
 #include "verify/numbers/value.hpp"
 #include "verify/numbers/exact.hpp"

@@ -1,4 +1,4 @@
-#include "tests/instance_norm/algorithms.hpp"
+#include "tests/operations/instance_norm/algorithms.hpp"
 
 #include <algorithm>
 #include <cmath>

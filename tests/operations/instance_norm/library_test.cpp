@@ -6,8 +6,8 @@
 #include <gmock/gmock.h>
 
 #include "properties/instance_norm_laws.hpp"
-#include "tests/instance_norm/algorithms.hpp"
-#include "tests/instance_norm/problems.hpp"
+#include "tests/operations/instance_norm/algorithms.hpp"
+#include "tests/operations/instance_norm/problems.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/laws.hpp"
 #include "verify/catalogue/kernels/cudnn.hpp"
