@@ -13,9 +13,7 @@ using properties::Pattern;
 using properties::pick;
 
 verify::Type type_of(Format format) {
-  for (const verify::Type type : {verify::F16::type, verify::BF16::type, verify::F32::type, verify::F64::type}) {
-    if (type.format == format) return type;
-  }
+  if (verify::position_of(format) < verify::formats.size()) return verify::type_of(format);
   throw std::invalid_argument("a generator's format is binary16, bfloat16, binary32 or binary64");
 }
 

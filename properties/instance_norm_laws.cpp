@@ -4,10 +4,11 @@
 #include <cmath>
 
 #include "properties/patterns.hpp"
-#include "verify/run/device/guarded_buffer.hpp"
 #include "verify/numbers/seeded.hpp"
 #include "verify/numbers/value.hpp"
+#include "verify/run/device/guarded_buffer.hpp"
 #include "verify/tensor/launch.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::properties {
 namespace {
@@ -39,7 +40,7 @@ Problem generated_problem(const norm::Variant& variant) {
 
 void transform(Tensor& tensor, double factor, double shift) {
   for (std::size_t i = 0; i < tensor.size(); ++i) {
-    tensor.set_bits(i, norm::nearest_bits(tensor.type(), factor * norm::Values(tensor)[i] + shift));
+    tensor.set_bits(i, verify::nearest_bits(tensor.type().format, factor * verify::Values(tensor)[i] + shift));
   }
 }
 
@@ -48,7 +49,8 @@ Problem problem_of_whole_numbers(const norm::Variant& variant) {
   Problem problem = generated_problem(variant);
   verify::Draws draws(*rc::gen::arbitrary<std::uint32_t>().as("seed of the inputs"));
   for (std::size_t i = 0; i < problem.input.size(); ++i) {
-    problem.input.set_bits(i, norm::nearest_bits(problem.input.type(), static_cast<double>(draws.below(17)) - 8));
+    problem.input.set_bits(i,
+                           verify::nearest_bits(problem.input.type().format, static_cast<double>(draws.below(17)) - 8));
   }
   return problem;
 }
@@ -64,7 +66,7 @@ class Answer {
         role_(problem.has_backward() ? norm::Role::grad_input : norm::Role::output),
         reference_(problem, subject.contract, 1) {}
 
-  double at(std::size_t i) const { return norm::Values(result)[i]; }
+  double at(std::size_t i) const { return verify::Values(result)[i]; }
 
   /// How far a right result may be from the true one. Infinite unless that is defined, and safely in range.
   double slack(std::size_t i) const {
@@ -102,7 +104,7 @@ class Laws {
     const verify::TensorCase made =
         make_case(generated_problem(subject_.variant), subject_.contract, subject_.kernel, 1);
     const verify::Launched launched = launch_guarded(made, subject_.target, verify::first_fill, *context_);
-    RC_ASSERT(launched.trespass.empty());
+    RC_ASSERT(launched.out_of_bounds.empty());
     RC_ASSERT(std::ranges::count(made.judge(launched.outputs).elements, verify::Mark::wrong) == 0);
   }
 
@@ -166,12 +168,12 @@ class Laws {
   void spreads_a_non_finite_input() const {
     Problem problem = generated_problem(subject_.variant);
     const verify::Type type = problem.input.type();
-    const auto spoilt = *rc::gen::inRange<std::size_t>(0, problem.input.size()).as("spoilt element");
+    const auto corrupted = *rc::gen::inRange<std::size_t>(0, problem.input.size()).as("corrupted element");
     const PatternClass kind = *rc::gen::arbitrary<bool>().as("is NaN") ? PatternClass::nan : PatternClass::infinity;
-    problem.input.set_bits(spoilt, (*pattern_of_class(type, kind).as("new value")).bits);
+    problem.input.set_bits(corrupted, (*pattern_of_class(type, kind).as("new value")).bits);
     const Tensor result = answer(problem).result;
     for (std::size_t i = 0; i < result.size(); ++i) {
-      if (problem.plane_at(i) == problem.plane_at(spoilt)) RC_ASSERT(type.format.is_nan(result.bits(i)));
+      if (problem.plane_at(i) == problem.plane_at(corrupted)) RC_ASSERT(type.format.is_nan(result.bits(i)));
     }
   }
 
@@ -182,8 +184,8 @@ class Laws {
     for (std::size_t i = 0; i < problem.input.size(); ++i) problem.input.set_bits(i, constant.bits);
     const Tensor result = answer(problem).result;
     for (std::size_t i = 0; i < result.size(); ++i) {
-      const double bias = norm::Values(problem.bias)[problem.plane_at(i) % problem.norm.channels];
-      RC_ASSERT(norm::Values(result)[i] == norm::nearest(result.type(), bias));
+      const double bias = verify::Values(problem.bias)[problem.plane_at(i) % problem.norm.channels];
+      RC_ASSERT(verify::Values(result)[i] == verify::nearest(result.type(), bias));
     }
   }
 
@@ -206,7 +208,7 @@ std::vector<Law> instance_norm_laws(const norm::NormSubject& subject, const veri
   add("an input changes no other plane", &Laws::keeps_planes_apart);
   add("negating scale and bias negates the result", &Laws::is_odd_in_its_weights);
   add("a non-finite input makes its plane NaN", &Laws::spreads_a_non_finite_input);
-  if (subject.contract.accuracy == norm::Accuracy::tight && !subject.variant.backward) {
+  if (subject.contract.accuracy == Accuracy::tight && !subject.variant.backward) {
     add("a constant plane gives the bias", &Laws::returns_the_bias_on_a_constant_plane);
   }
   add("a result is finite where the true one is well inside the range", &Laws::is_finite_well_inside_the_range);

@@ -6,10 +6,10 @@
 #include "properties/instance_norm_laws.hpp"
 #include "properties/roi_pool_laws.hpp"
 #include "properties/scalar_laws.hpp"
-#include "verify/subjects/abi.hpp"
 #include "verify/api/translation.hpp"
-#include "verify/scalar/sweep/sweep.hpp"
 #include "verify/numbers/text.hpp"
+#include "verify/scalar/sweep/sweep.hpp"
+#include "verify/subjects/abi.hpp"
 
 namespace halfcheck {
 namespace {
@@ -20,8 +20,8 @@ using properties::ScalarFunction;
 /// Where the subjects of some laws run. The laws keep it alive.
 class Bench {
  public:
-  const verify::RunContext& context_for(verify::Target target) {
-    if (target == verify::Target::cuda && !std::exchange(needs_gpu_, true)) context_->device = verify::find_device(0);
+  const verify::RunContext& context_for(Target target) {
+    if (target == Target::cuda && !std::exchange(needs_gpu_, true)) context_->device = verify::find_device(0);
     return *context_;
   }
 
@@ -73,7 +73,8 @@ std::vector<Law> packed_laws(const Operation& operation, const PackedSubject& pa
 std::vector<Law> round_trip_laws(const Operation& widening, const Subject& widen, const Subject& narrow,
                                  const Contract& contract) {
   const verify::Operation& held = *widening.held();
-  if (held.family != "widening") throw std::invalid_argument(held.name + " is no widening, such as f16_to_f32");
+  if (held.kind != verify::OperationKind::widening)
+    throw std::invalid_argument(held.name + " is no widening, such as f16_to_f32");
   if (contract.max_ulp > 0 || contract.flush_subnormals) return {};
   const Operation narrowing(name_of(held.signature.result) + "_to_" + name_of(held.signature.operands[0]));
   Bench bench;
@@ -82,7 +83,7 @@ std::vector<Law> round_trip_laws(const Operation& widening, const Subject& widen
 
 std::vector<Law> ordering_laws(const Subject& less, const Subject& equal, const Subject& greater, Format format) {
   if (format != binary16 && format != bfloat16) throw std::invalid_argument("comparisons are of binary16 or bfloat16");
-  const std::string prefix = format == binary16 ? "f16_" : "bf16_";
+  const std::string prefix = std::string(verify::row_of(format).name) + "_";
   Bench bench;
   const ScalarFunction lt = bench.function(prefix + "lt", less);
   const ScalarFunction eq = bench.function(prefix + "eq", equal);

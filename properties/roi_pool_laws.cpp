@@ -10,8 +10,9 @@
 #include "properties/patterns.hpp"
 #include "verify/numbers/value.hpp"
 #include "verify/operations/roi_pool/cases/cases.hpp"
-#include "verify/operations/roi_pool/reference/dyadic.hpp"
 #include "verify/operations/roi_pool/launches.hpp"
+#include "verify/operations/roi_pool/reference/dyadic.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 
@@ -222,7 +223,7 @@ Law backward_is_the_transpose(const RoiPoolSubject& subject) {
     double over_bins = 0;
     for (std::size_t element = 0; element < gradients.size(); ++element) {
       const int gradient = pick(1, 8) * (element % 3 == 2 ? -1 : 1);
-      gradients.set_bits(element, verify::roi_pool::nearest_bits(type.format, gradient));
+      gradients.set_bits(element, verify::nearest_bits(type.format, gradient));
       if (pass.winner(element) >= 0) over_bins += gradient * weight(pass.winner(element));
     }
     const Tensor result = run_backward(tested.kernel, pass.problem, gradients, pass.outputs[1], *tested.context);

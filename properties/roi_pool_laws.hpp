@@ -5,8 +5,8 @@
 #include <rapidcheck.h>
 
 #include <halfcheck/law.hpp>
-#include "verify/run/run_context.hpp"
 #include "verify/operations/roi_pool/kernel.hpp"
+#include "verify/run/run_context.hpp"
 
 // Laws of ROI pool, for a kernel on either target. They use no reference, so they are a second opinion on the judges.
 namespace halfcheck::verify::roi_pool {

@@ -101,7 +101,6 @@ Law packed_equals_scalar(const ScalarFunction& lane, const ScalarFunction& scala
 
 std::vector<Law> scalar_laws(const verify::Operation& operation, const verify::Rules& rules,
                              const ScalarFunction& function) {
-  using verify::Rounding;
   const verify::Signature& signature = operation.signature;
   if (rules.max_ulp > 0 || verify::find_operation(operation.name) != &operation) return {};
   const std::string word = operation.name.substr(operation.name.find('_') + 1);

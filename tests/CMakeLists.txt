@@ -9,12 +9,14 @@ pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 include(GoogleTest)
 
 # Each folder that holds a *_test file is one program, bin/FOLDER_tests.
-file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp */*_test.cu)
-list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp *_test.cu)
+list(FILTER folders EXCLUDE REGEX "^data/")
+list(TRANSFORM folders REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES folders)
-foreach(folder IN LISTS folders)
+foreach(path IN LISTS folders)
+  cmake_path(GET path FILENAME folder)
   add_executable(${folder}_tests)
-  halfcheck_folder(${folder}_tests ${folder})
+  halfcheck_folder(${folder}_tests ${path})
   target_link_libraries(${folder}_tests PRIVATE halfcheck_cli halfcheck_properties Boost::headers Eigen3::Eigen fmt::fmt
                         nlohmann_json::nlohmann_json PkgConfig::MPFR GTest::gmock GTest::gtest_main)
   if(first_program)

@@ -1,12 +1,10 @@
 find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
-find_package(nlohmann_json 3.10 REQUIRED CONFIG)
 
 # All of the command but main(), so that tests can call it.
 add_library(halfcheck_cli STATIC)
 halfcheck_folder(halfcheck_cli cli)
-halfcheck_precompile(halfcheck_cli fmt/format.h)
-target_link_libraries(halfcheck_cli PUBLIC halfcheck_catalogue PRIVATE CLI11::CLI11 ${halfcheck_fmt} nlohmann_json::nlohmann_json)
+target_link_libraries(halfcheck_cli PUBLIC halfcheck_commands PRIVATE CLI11::CLI11 ${halfcheck_fmt})
 
 add_executable(halfcheck)
 halfcheck_sources(halfcheck main.cpp)
@@ -23,5 +21,5 @@ if(HALFCHECK_BENCHMARK)
   add_dependencies(halfcheck_benchmark halfcheck)
   set_source_files_properties(benchmark/own_code.cpp PROPERTIES COMPILE_DEFINITIONS
                               "HALFCHECK_EIGEN_INCLUDE=\"$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>\"")
-  target_link_libraries(halfcheck_benchmark PRIVATE halfcheck_cli benchmark::benchmark Eigen3::Eigen fmt::fmt)
+  target_link_libraries(halfcheck_benchmark PRIVATE halfcheck_commands benchmark::benchmark Eigen3::Eigen fmt::fmt)
 endif()

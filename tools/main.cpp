@@ -5,7 +5,7 @@
 #include "verify/system/interrupt.hpp"
 
 int main(int argc, char** argv) {
-  halfcheck::cli::exit_on_interrupt();
+  halfcheck::verify::exit_on_interrupt();
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  return static_cast<int>(halfcheck::cli::run(arguments, halfcheck::cli::Terminal::of_process()));
+  return static_cast<int>(halfcheck::cli::run(arguments, halfcheck::verify::Terminal::of_process()));
 }

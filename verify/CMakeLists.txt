@@ -25,20 +25,22 @@ if(HALFCHECK_CHART_JS)
 endif()
 foreach(file frame.html style.css script.js)
   cmake_path(GET file STEM part)
-  file(READ report/page/${file} page_${part})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/${file})
+  file(READ report/render/page/${file} page_${part})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/render/page/${file})
 endforeach()
-configure_file(report/page/files.hpp.in ${PROJECT_BINARY_DIR}/generated/verify/page_files.hpp @ONLY)
+configure_file(report/render/page/files.hpp.in ${PROJECT_BINARY_DIR}/generated/verify/page_files.hpp @ONLY)
 
-# The catalogue takes as long to compile as the rest, and only the command and the tests need it.
-file(GLOB folders LIST_DIRECTORIES ON CONFIGURE_DEPENDS *)
-list(FILTER folders EXCLUDE REGEX "/(catalogue|include|[^/]*\\.[^/]*)$")
 add_library(halfcheck_verify STATIC)
-halfcheck_folder(halfcheck_verify ${folders})
+halfcheck_folder(halfcheck_verify system numbers report run scalar tensor files operations)
+file(GLOB sources CONFIGURE_DEPENDS subjects/*.cpp api/*.cpp)
+halfcheck_sources(halfcheck_verify ${sources})
 halfcheck_precompile(halfcheck_verify fmt/format.h)
 halfcheck_public(verify)
-add_library(halfcheck_catalogue STATIC EXCLUDE_FROM_ALL)
-halfcheck_folder(halfcheck_catalogue catalogue)
+
+# These take as long to compile as the rest, and only the command and the tests need them.
+add_library(halfcheck_commands STATIC EXCLUDE_FROM_ALL)
+halfcheck_folder(halfcheck_commands catalogue compilers subjects/code api/commands)
+halfcheck_precompile(halfcheck_commands fmt/format.h)
 
 # Our own headers are no part of what a user of the library sees.
 add_library(halfcheck_internal INTERFACE)
@@ -50,4 +52,4 @@ target_link_libraries(halfcheck_verify
   PUBLIC halfcheck::lib Boost::headers
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${halfcheck_fmt} OpenMP::OpenMP_CXX
           ${CMAKE_DL_LIBS})
-target_link_libraries(halfcheck_catalogue PUBLIC halfcheck_internal PRIVATE Eigen3::Eigen ${halfcheck_fmt})
+target_link_libraries(halfcheck_commands PUBLIC halfcheck_internal PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ${halfcheck_fmt})

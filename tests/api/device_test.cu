@@ -65,7 +65,7 @@ TEST_F(DeviceApiOnGpu, TakesALambdaAndProvesEquivalence) {
 
 /// A sum that, in a batch of at least `least`, leaves out its last case or writes one more.
 verify::Subject with_wrong_end(std::size_t least, bool overruns) {
-  return {.target = verify::Target::cuda, .run = [=, sum = on_device(Sum{}).erased()](const verify::Batch& batch) {
+  return {.target = Target::cuda, .run = [=, sum = on_device(Sum{}).erased()](const verify::Batch& batch) {
             const bool is_faulty = batch.count >= least;
             const halfcheck_batch call{batch.count - (is_faulty && !overruns ? 1 : 0),
                                        batch.a,
@@ -85,7 +85,7 @@ TEST_F(DeviceApiOnGpu, TheStagedTallyIsThatOfBatchesAndSeesFaultsOfLargeBatches)
   const verify::Domain domain = verify::Domain::all(operation.signature);
   const verify::Range range{std::uint64_t{239} << 22, std::uint64_t{242} << 22};
   const verify::Subject right = with_wrong_end(SIZE_MAX, false);
-  for (const verify::Rules& rules : {verify::Rules{}, {.rounding = verify::Rounding::up}, {.flush_subnormals = true}}) {
+  for (const verify::Rules& rules : {verify::Rules{}, {.rounding = Rounding::up}, {.flush_subnormals = true}}) {
     const verify::Sweep what{operation, rules, domain, right};
     EXPECT_TRUE(sweep_staged(what, range, context) == sweep_in_batches(what, range, context));
   }
@@ -95,17 +95,17 @@ TEST_F(DeviceApiOnGpu, TheStagedTallyIsThatOfBatchesAndSeesFaultsOfLargeBatches)
   }
 }
 
-TEST_F(DeviceApiOnGpu, TheLentTallyIsThatOfBatches) {
+TEST_F(DeviceApiOnGpu, TheTallyOfAnAllocatingSubjectIsThatOfBatches) {
   constexpr std::uint64_t granule = 1 << 22;
   const verify::DeviceBuffer results(6 * granule + 2);
   verify::Subject sum = with_wrong_end(SIZE_MAX, false);
-  // A sum is a wrong difference and product, so the screens of those have much to reject.
+  // A sum is a wrong difference and product, so the uses_intervals of those have much to reject.
   for (const auto& [name, first, offset] : {std::tuple{"f16_add", 0, 0},
                                             {"f16_add", 495, 2},
                                             {"f16_sub", 0, 0},
                                             {"f16_mul", 240, 0},
                                             {"bf16_add", 509, 0}}) {
-    sum.lend = [&, skew = offset](verify::Batch batch, const std::shared_ptr<void>& /*owner*/) {
+    sum.run_allocating = [&, skew = offset](verify::Batch batch, const std::shared_ptr<void>& /*owner*/) {
       batch.results = results.data() + skew;
       sum.run(batch);
       return static_cast<const void*>(batch.results);
@@ -114,7 +114,8 @@ TEST_F(DeviceApiOnGpu, TheLentTallyIsThatOfBatches) {
     const verify::Domain domain = verify::Domain::all(operation.signature);
     const verify::Sweep what{operation, {}, domain, sum};
     const verify::Range range{first * granule, (first + 3) * granule};
-    EXPECT_TRUE(sweep_lent(what, range, context) == sweep_in_batches(what, range, context)) << name << " " << first;
+    EXPECT_TRUE(sweep_allocating(what, range, context) == sweep_in_batches(what, range, context))
+        << name << " " << first;
   }
 }
 

@@ -5,6 +5,7 @@
 #include "tests/support/checks.hpp"
 #include "tests/support/gpu.hpp"
 #include "verify/api/run.hpp"
+#include "verify/system/names.hpp"
 
 namespace halfcheck::verify {
 namespace {

@@ -27,7 +27,7 @@ class Json(FormatsTest):
         self.assertEqual(self.report("merge", FIXTURE, status=1), json.loads(FIXTURE.read_text()))
 
     @unittest.skipUnless(shutil.which("jsonschema"), "python3-jsonschema is not installed")
-    def test_reports_follow_the_schema_and_a_spoilt_one_does_not(self):
+    def test_reports_follow_the_schema_and_a_corrupted_one_does_not(self):
         def is_valid(*files):
             instances = [f"--instance={file}" for file in files]
             command = ["jsonschema", *instances, ROOT / "docs/report.schema.json"]

@@ -102,12 +102,12 @@ class Diff(GatesTest):
             self.assertIn("NO CHANGE", self.run_command("diff", path, path).stdout)
 
     def test_all_stored_text_stays_text_on_a_terminal(self):
-        def spoilt(value, key=""):
+        def corrupted(value, key=""):
             if isinstance(value, dict):
                 rename = key in ("classes", "mismatches_by_region")
-                return {(spoilt(name) if rename else name): spoilt(item, name) for name, item in value.items()}
+                return {(corrupted(name) if rename else name): corrupted(item, name) for name, item in value.items()}
             if isinstance(value, list):
-                return [spoilt(item, key) for item in value]
+                return [corrupted(item, key) for item in value]
             is_text = isinstance(value, str) and not re.search("status|coverage|level|digest|map", key)
             return value + "\x1b[2J\x9b\u202e\nPASS" if is_text else value
 
@@ -116,7 +116,7 @@ class Diff(GatesTest):
         report["environment"] |= {"variables": {"CXX": ""}, "files": {"lib.so": ""}}
         for result in report["results"]:
             result["notes"] = [""] if result["status"] in ("fail", "waived") else []
-        self.write("r", json.dumps(spoilt(report)))
+        self.write("r", json.dumps(corrupted(report)))
         for command in (["merge", "r"], ["diff", fixture, "r"]):
             shown = self.run_command(*command, status=1).stdout
             self.assertIn(r"\x1b[2J\xc2\x9b\xe2\x80\xae\x0aPASS", shown)
@@ -169,7 +169,7 @@ class Waivers(GatesTest):
 
 class TensorInputs(GatesTest):
     def judge(self, epsilon="1e-5", **files):
-        folder = ROOT / "tests/instance_norm/recorded/offset1000"
+        folder = ROOT / "tests/data/instance_norm/offset1000"
         files = {"input": "input", "scale": "scale", "bias": "bias", "output": "../normal/output_cudnn"} | files
         options = [f"--{option}={folder / name}.npy" for option, name in files.items()]
         return ["judge", "instance_norm", f"--epsilon={epsilon}", *options]

@@ -8,7 +8,7 @@ from itertools import product
 
 from command import ROOT, CommandTest
 
-RECORDED = ROOT / "tests/instance_norm/recorded"
+RECORDED = ROOT / "tests/data/instance_norm"
 KERNELS = ("pytorch", "cudnn", "tensorrt", "all_half", "one_pass_float")
 FAILURES = {
     ("normal", "all_half"): "half",

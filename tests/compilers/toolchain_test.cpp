@@ -6,12 +6,12 @@
 
 #include "tests/support/gpu.hpp"
 #include "tools/cli/command_line.hpp"
-#include "verify/system/files.hpp"
 #include "verify/compilers/find_compiler.hpp"
 #include "verify/compilers/toolchain/source.hpp"
 #include "verify/compilers/toolchain/survey.hpp"
+#include "verify/system/files.hpp"
 
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 namespace {
 
 using Kind = Outcome::Kind;
@@ -19,13 +19,13 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using verify::Status;
 
-Kernel of_literals(std::string_view prefix, const Column& values, Format format = Format::f16) {
+Kernel of_literals(std::string_view prefix, const Column& values, Format format = binary16) {
   Kernel kernel{.format = format, .expression = {"test", prefix}};
   for (const std::uint16_t value : values) kernel.operands.push_back({Origin::literal, 0, {value, value}});
   return kernel;
 }
 
-std::set<unsigned> legal(std::string_view prefix, const Column& values, Format format = Format::f16) {
+std::set<unsigned> legal(std::string_view prefix, const Column& values, Format format = binary16) {
   std::set<unsigned> all;
   for (const Column& column : legal_results(of_literals(prefix, values, format))) all.insert(column[0]);
   return all;
@@ -39,7 +39,7 @@ TEST(LegalResults, AreThoseOfEachFusingAndNoOthers) {
   EXPECT_THAT(legal("-A*abc", {0x3c01, 0xbc01, 0x3c02}), ElementsAre(0, 0x0010));
   EXPECT_THAT(legal("+*ab*cd", {0x3c01, 0x3c01, 0x3c01, 0xbc01}), ElementsAre(0, 0x0010, 0x8010));
   EXPECT_THAT(legal("Fabc", {0x3c01, 0x3c01, 0xbc02}), ElementsAre(0x0010));
-  EXPECT_THAT(legal("-*abc", {0x3f81, 0x3f81, 0x3f82}, Format::bf16), ElementsAre(0, 0x3880));
+  EXPECT_THAT(legal("-*abc", {0x3f81, 0x3f81, 0x3f82}, bfloat16), ElementsAre(0, 0x3880));
 }
 
 TEST(LegalResults, NeverFuseAnIntrinsicThatPromisesToRound) {
@@ -73,14 +73,14 @@ TEST(Judge, FindsUnwrittenOutputsOverrunsAndMissingRuns) {
 }
 
 TEST(Generator, SweepsAnOperandInEveryKernelAndFollowsTheSeed) {
-  const std::vector<Kernel> kernels = generate(Format::f16, 1);
+  const std::vector<Kernel> kernels = generate(binary16, 1);
   std::set<std::string> names;
   for (const Kernel& kernel : kernels) {
     EXPECT_TRUE(names.insert(kernel.name()).second);
     EXPECT_NE(std::ranges::count(kernel.operands, 1, &Operand::step), 0) << kernel.name();
   }
-  EXPECT_TRUE(source_of(kernels) == source_of(generate(Format::f16, 1)));
-  EXPECT_FALSE(source_of(kernels) == source_of(generate(Format::f16, 2)));
+  EXPECT_TRUE(source_of(kernels) == source_of(generate(binary16, 1)));
+  EXPECT_FALSE(source_of(kernels) == source_of(generate(binary16, 2)));
 }
 
 TEST(Generator, ReachesAProductOfTheLoopCounterLessALiteralWithAnySeed) {
@@ -89,20 +89,20 @@ TEST(Generator, ReachesAProductOfTheLoopCounterLessALiteralWithAnySeed) {
            kernel.unroll == Unroll::automatic && kernel.operands[0].origin == Origin::parameter &&
            kernel.operands[1].origin == Origin::counter && kernel.operands[2].origin == Origin::literal;
   };
-  for (const int seed : {0, 1, 77}) EXPECT_TRUE(std::ranges::any_of(generate(Format::f16, seed), is_it));
+  for (const int seed : {0, 1, 77}) EXPECT_TRUE(std::ranges::any_of(generate(binary16, seed), is_it));
 }
 
 TEST(Generator, WritesSourceThatNvccBuilds) {
   const auto nvcc = find_nvcc();
   if (!nvcc) GTEST_SKIP() << "nvcc was not found";
-  std::vector<Kernel> some{canary(Format::f16), canary(Format::bf16)};
-  for (const Format format : {Format::f16, Format::bf16}) {
+  std::vector<Kernel> some{canary(binary16), canary(bfloat16)};
+  for (const Format format : {binary16, bfloat16}) {
     const std::vector<Kernel> all = generate(format, 1);
     for (std::size_t i = 0; i < all.size(); i += 71) some.push_back(all[i]);
   }
   const ScratchFolder folder;
   for (const std::string& source :
-       {source_of(some), reproducer(generate(Format::f16, 1)[1], {.samples = {{1, 2, {3, 4}}}}, {"a\nb"})}) {
+       {source_of(some), reproducer(generate(binary16, 1)[1], {.samples = {{1, 2, {3, 4}}}}, {"a\nb"})}) {
     write_file(folder / "a.cu", source);
     // PTX only: what the assembler makes of it is for the command to find.
     const Finished built = run_program({*nvcc, "-arch=sm_80", "-ptx", "-D__CUDA_NO_HALF_OPERATORS__",
@@ -133,7 +133,7 @@ class Survey : public testing::Test {
         return {.output = complaint};
       return {.run = [this, flag](const Kernel& kernel) { return simulate(kernel, flag); }};
     };
-    const std::vector<Kernel> all = generate(Format::f16, 1);
+    const std::vector<Kernel> all = generate(binary16, 1);
     return survey(std::span(all).first(5), {{"nvcc"}, build}, scratch / "found", {.options = {.threads = 1}});
   }
 
@@ -206,7 +206,7 @@ TEST_F(DeviceToolchain, SeesJustTheCanarysFaultsAndItsReproducerShowsThem) {
   const auto nvcc = find_nvcc();
   if (!nvcc) GTEST_SKIP() << "nvcc was not found";
   const Toolchain chain = nvcc_toolchain(*nvcc, {}, context.device);
-  Kernel kernel = canary(Format::f16);
+  Kernel kernel = canary(binary16);
   const Outcome outcome = examine({&kernel, 1}, chain, "", context).at(0);
   EXPECT_EQ(outcome.mismatches, 2U) << outcome.message;
   EXPECT_EQ(outcome.unwritten, 1U);
@@ -223,4 +223,4 @@ TEST_F(DeviceToolchain, SeesJustTheCanarysFaultsAndItsReproducerShowsThem) {
 }
 
 }  // namespace
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

@@ -18,9 +18,9 @@ using testing::StartsWith;
 using tests::contents_of;
 using tests::npy_bytes;
 
-const std::string folder = "tests/tensor/npy/";  // written by NumPy; see write.py there
+const std::string folder = "tests/data/npy/";  // written by NumPy; see write.py there
 
-NpyArray from_bytes(const std::string& bytes) {
+Tensor from_bytes(const std::string& bytes) {
   std::istringstream stream(bytes);
   return read_npy(stream);
 }
@@ -46,11 +46,11 @@ std::string header(const std::string& shape, const std::string& descr = "<f2", c
   return "{'descr': '" + descr + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }\n";
 }
 
-void expect_counting(const NpyArray& array, Type type) {
-  EXPECT_EQ(array.tensor.type(), type);
-  EXPECT_THAT(array.shape, ElementsAre(2, 3, 4));
-  ASSERT_EQ(array.tensor.size(), 24U);
-  for (int i = 0; i < 24; ++i) EXPECT_EQ(to_double(type, array.tensor.bits(i)), i);
+void expect_counting(const Tensor& array, Type type) {
+  EXPECT_EQ(array.type(), type);
+  EXPECT_THAT(array.shape(), ElementsAre(2, 3, 4));
+  ASSERT_EQ(array.size(), 24U);
+  for (int i = 0; i < 24; ++i) EXPECT_EQ(to_double(type, array.bits(i)), i);
 }
 
 TEST(Npy, ReadsEachTypeInEitherByteOrderAndEitherLayout) {
@@ -68,21 +68,21 @@ TEST(Npy, ReadsVersionsTwoAndThree) {
 }
 
 TEST(Npy, ReadsAScalarAndAnEmptyArray) {
-  const NpyArray scalar = read_npy(folder + "scalar.npy");
-  EXPECT_THAT(scalar.shape, ElementsAre());
-  ASSERT_EQ(scalar.tensor.size(), 1U);
-  EXPECT_EQ(scalar.tensor.bits(0), 0x3e00U);
-  const NpyArray empty = read_npy(folder + "empty.npy");
-  EXPECT_THAT(empty.shape, ElementsAre(0, 5));
-  EXPECT_EQ(empty.tensor.size(), 0U);
+  const Tensor scalar = read_npy(folder + "scalar.npy");
+  EXPECT_THAT(scalar.shape(), ElementsAre());
+  ASSERT_EQ(scalar.size(), 1U);
+  EXPECT_EQ(scalar.bits(0), 0x3e00U);
+  const Tensor empty = read_npy(folder + "empty.npy");
+  EXPECT_THAT(empty.shape(), ElementsAre(0, 5));
+  EXPECT_EQ(empty.size(), 0U);
 }
 
 TEST(Npy, ReadsHeadersAsOtherWritersSpellThem) {
   for (const char* text : {R"({"shape":(1,2),"fortran_order":False,"descr":"<f2"})",
                            "{'descr': '<f2', 'fortran_order': True, 'shape': (1L, 2L), }   \n"}) {
-    const NpyArray array = from_bytes(npy_bytes(text, "\x01\x3c\x02\x40"));
-    EXPECT_THAT(array.shape, ElementsAre(1, 2));
-    EXPECT_EQ(array.tensor.bits(1), 0x4002U);
+    const Tensor array = from_bytes(npy_bytes(text, "\x01\x3c\x02\x40"));
+    EXPECT_THAT(array.shape(), ElementsAre(1, 2));
+    EXPECT_EQ(array.bits(1), 0x4002U);
   }
 }
 
@@ -90,9 +90,9 @@ TEST(Npy, ReordersALargeFortranArray) {
   constexpr std::size_t count = std::size_t{37} * 53 * 41;
   std::vector<std::uint32_t> words(count);
   for (std::uint32_t i = 0; i < count; ++i) words[i / (53 * 41) + i / 41 % 53 * 37 + i % 41 * 37 * 53] = i;
-  const NpyArray array = from_bytes(
+  const Tensor array = from_bytes(
       npy_bytes(header("(37, 1, 53, 41)", "=u4", "True"), {reinterpret_cast<const char*>(words.data()), 4 * count}));
-  for (std::size_t i = 0; i < count; ++i) ASSERT_EQ(array.tensor.bits(i), i);
+  for (std::size_t i = 0; i < count; ++i) ASSERT_EQ(array.bits(i), i);
 }
 
 TEST(Npy, ReadsAPipe) {
@@ -169,11 +169,11 @@ TEST(Npy, AMutatedFileIsRefusedOrAgreesWithItsShape) {
       draws.below(2) == 0 ? bytes.replace(at, 1, 1, letter) : bytes.insert(at, 1, letter).erase(120, 1);
     }
     const std::string message = message_of([&] {
-      const NpyArray array = from_bytes(bytes);
+      const Tensor array = from_bytes(bytes);
       std::size_t count = 1;
-      for (const std::size_t extent : array.shape) count *= extent;
-      EXPECT_EQ(array.tensor.size(), count);
-      EXPECT_LT(array.tensor.size_in_bytes(), bytes.size());
+      for (const std::size_t extent : array.shape()) count *= extent;
+      EXPECT_EQ(array.size(), count);
+      EXPECT_LT(array.size_in_bytes(), bytes.size());
       ++accepted;
     });
     ASSERT_THAT(message, testing::AnyOf(StartsWith("it"), "(accepted)"));

@@ -1,5 +1,6 @@
 """Builds and runs the guides' examples outside the checkout: from CPack's archive, and through FetchContent."""
 
+import filecmp
 import os
 import re
 import shutil
@@ -37,6 +38,7 @@ class Consumers(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
+        self.ran = set()
         self.examples = shutil.copytree(ROOT / "docs/examples", self.folder / "examples")
 
     def call(self, *command, **options):
@@ -48,6 +50,14 @@ class Consumers(unittest.TestCase):
     def build(self, target, *options):
         self.call("cmake", "-S", self.examples, "-B", "build", "-G", cached("CMAKE_GENERATOR"), *options)
         self.call("cmake", "--build", "build", "--target", target, "--parallel", str(os.cpu_count()))
+
+    def run_programs(self, at_least):
+        programs = list(self.folder.glob("build/*_test"))
+        self.assertGreaterEqual(len(programs), at_least)
+        for program in programs:
+            if (built := (program, program.stat().st_mtime_ns)) not in self.ran:
+                self.call(program)
+            self.ran.add(built)
 
     def test_the_package_serves_find_package_and_the_command_stands_alone(self):
         self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "package")
@@ -61,10 +71,15 @@ class Consumers(unittest.TestCase):
         cuda = ["-DEXAMPLES_WITH_CUDA=ON", f"-DCMAKE_CUDA_COMPILER={nvcc}"] if nvcc else []
         cuda += [f"-DCMAKE_CUDA_ARCHITECTURES={cached('CMAKE_CUDA_ARCHITECTURES')}"] if nvcc else []
         self.build("all", f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_BUILD_TYPE=Release", *cuda)
-        programs = list(self.folder.glob("build/*_test"))
-        self.assertEqual(len(programs), 3 if nvcc else 2)
-        for program in programs:
-            self.call(program)
+        self.run_programs(3 if nvcc else 2)
+        # Those of a release are built again only where they differ from today's.
+        for released in ROOT.glob("tests/data/release_*/examples"):
+            changed = filecmp.dircmp(released, ROOT / "docs/examples")
+            for name in changed.diff_files + changed.left_only:
+                shutil.copy(released / name, self.examples)
+            self.build("all")
+            self.run_programs(3 if nvcc else 2)
+        shutil.copytree(ROOT / "docs/examples", self.examples, dirs_exist_ok=True)
 
         env = os.environ | {"PREFIX": str(prefix), "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
         script = "".join(block for page in GUIDES for block in blocks(page, "sh"))

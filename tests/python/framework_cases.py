@@ -33,11 +33,11 @@ class FrameworkCases:
         assert self.sweep("bf16_neg", lambda a: a).status == "fail"
 
     def test_one_wrong_pair_is_found(self):
-        def spoilt(a, b):
+        def corrupted(a, b):
             return self.module.where((a == 1) & (b == 65504), a, a + b)
 
         level = "full" if self.device == "cuda" else "quick"
-        report = self.sweep("f16_add", spoilt, level=level)
+        report = self.sweep("f16_add", corrupted, level=level)
         assert report.mismatches == 1
         assert report.witnesses[0].inputs == ("0x3c00", "0x7bff")
         assert level == "quick" or report.cases == 2**32

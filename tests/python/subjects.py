@@ -7,10 +7,10 @@ import numpy as np
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
 
 
-def spoilt_at(function, *operand_bits):
+def corrupted_at(function, *operand_bits):
     """`function`, but one bit off for one input."""
 
-    def spoilt(*operands):
+    def corrupted(*operands):
         result = function(*operands)
         hit = np.logical_and.reduce(
             [a.view(f"u{a.itemsize}") == b for a, b in zip(operands, operand_bits, strict=True)]
@@ -18,7 +18,7 @@ def spoilt_at(function, *operand_bits):
         result.view(f"u{result.itemsize}")[hit] ^= 1
         return result
 
-    return spoilt
+    return corrupted
 
 
 def roi_pool(input, rois, output_size, spatial_scale, overreach=0):

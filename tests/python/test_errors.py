@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from halfcheck import sweep
+from halfcheck import _operation, _options, operations, sweep
 
 
 class Mine(Exception):
@@ -101,6 +101,12 @@ def test_a_wrong_result_is_named(function, kind, message):
 def test_wrong_arguments_are_named(operation, options, kind, message):
     with pytest.raises(kind, match=message):
         sweep(operation, np.negative, **options)
+
+
+@pytest.mark.parametrize(("call", "hints"), [("sweep", _options.SweepOptions), ("judge", _options.JudgeOptions)])
+def test_the_type_hints_have_the_keywords_that_the_engine_declares(call, hints):
+    declared = (_options.keywords_of(call, _operation.operation_named(call, name)) for name in operations())
+    assert set().union(*declared) == set(hints.__annotations__)
 
 
 def test_the_function_runs_on_the_callers_thread_and_sweeps_may_overlap():

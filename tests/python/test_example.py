@@ -22,8 +22,14 @@ def test_the_reproducers_do_what_the_page_says():
     assert "2048.0\nok" in done.stdout
 
 
-def test_the_audit_finds_them_unaided(tmp_path):
-    command = [sys.executable, DOCS / "examples/audit_pytorch.py", "--reports", tmp_path]
+# Today's, and each release's that differs from it.
+SCRIPTS = {path.read_text(): path for path in DOCS.parent.glob("tests/data/release_*/examples/audit_pytorch.py")}
+SCRIPTS |= {path.read_text(): path for path in [DOCS / "examples/audit_pytorch.py"]}
+
+
+@pytest.mark.parametrize("script", SCRIPTS.values())
+def test_the_audit_finds_them_unaided(tmp_path, script):
+    command = [sys.executable, script, "--reports", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1, done.stderr
     for finding in ("29 wide in 7", "got 2048 (0x6800), want 4096", "by way of float", "10 fail, 61 pass"):

@@ -6,7 +6,7 @@ import subprocess
 import ml_dtypes
 import numpy as np
 import pytest
-from subjects import EVERY_HALF, spoilt_at
+from subjects import EVERY_HALF, corrupted_at
 
 import halfcheck
 from halfcheck import sweep
@@ -28,7 +28,7 @@ def test_a_unary_function_is_given_every_pattern():
 
 @pytest.mark.parametrize("bits", [0x0000, 0x0001, 0x3C00, 0x7BFF, 0xFBFF])
 def test_one_wrong_bit_is_found(bits):
-    report = sweep("f16_neg", spoilt_at(np.negative, bits))
+    report = sweep("f16_neg", corrupted_at(np.negative, bits))
     assert (report.status, report.mismatches) == ("fail", 1)
     assert report.witnesses[0].inputs == (f"{bits:#06x}",)
 
@@ -113,17 +113,17 @@ def test_operands_that_are_kept_stay_as_they_were():
 
 
 def test_a_waiver_accepts_just_its_failure(tmp_path):
-    failed = sweep("f16_neg", spoilt_at(np.negative, 5), name="mine").result
+    failed = sweep("f16_neg", corrupted_at(np.negative, 5), name="mine").result
     path = tmp_path / "waivers.toml"
     path.write_text(f'[[waiver]]\nid = "{failed.id}"\ncount = 1\ndigest = "{failed.digest}"\nreason = "known"\n')
-    waived = sweep("f16_neg", spoilt_at(np.negative, 5), name="mine", waivers=path)
+    waived = sweep("f16_neg", corrupted_at(np.negative, 5), name="mine", waivers=path)
     assert (waived.status, waived.passed, waived.result.reason) == ("waived", True, "known")
-    assert sweep("f16_neg", spoilt_at(np.negative, 6), name="mine", waivers=path).status == "fail"
-    for is_spoilt in (lambda length: length >= 64, lambda length: length < 64):
+    assert sweep("f16_neg", corrupted_at(np.negative, 6), name="mine", waivers=path).status == "fail"
+    for is_corrupted in (lambda length: length >= 64, lambda length: length < 64):
 
-        def worse(a, is_spoilt=is_spoilt):
-            result = spoilt_at(np.negative, 5)(a)
-            result[(a.view("u2") - 6 < 0x100) & is_spoilt(len(a))] = 7
+        def worse(a, is_corrupted=is_corrupted):
+            result = corrupted_at(np.negative, 5)(a)
+            result[(a.view("u2") - 6 < 0x100) & is_corrupted(len(a))] = 7
             return result
 
         assert sweep("f16_neg", worse, name="mine", waivers=path).status == "fail"

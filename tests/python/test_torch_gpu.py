@@ -25,12 +25,12 @@ def test_all_sums_have_the_digest_of_the_intrinsic(add):
 
 @pytest.mark.parametrize("index", [0, 1, 86, 87, 2**22 - 1, 2**22, 2**27 - 1, 2**27, 2**31 + 12345, 2**32 - 1])
 def test_one_wrong_bit_is_found_at_the_edges_of_slabs(index):
-    def spoilt(a):
+    def corrupted(a):
         result = a.half()
         hit = a.view(torch.int32) == (index + 2**31) % 2**32 - 2**31
         return result.masked_fill_(hit, 3)
 
-    report = sweep("f32_to_f16", spoilt)
+    report = sweep("f32_to_f16", corrupted)
     assert (report.mismatches, report.witnesses[0].index) == (1, index)
 
 

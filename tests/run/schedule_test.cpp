@@ -9,6 +9,7 @@
 #include "verify/api/run.hpp"
 #include "verify/catalogue/catalogue.hpp"
 #include "verify/report/json/json.hpp"
+#include "verify/system/names.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -57,11 +58,11 @@ TEST(Schedule, ABadFileInAnyLaneEndsTheRun) {
     std::vector<Check> checks(4);
     for (int i = 0; i < 4; ++i) {
       checks[i] = {.id = std::to_string(i), .run = [=](RunContext& /*context*/, Result& /*result*/) {
-                     if (i == bad) throw InputError("bad");
+                     if (i == bad) throw UsageError("bad");
                    }};
     }
     RunContext context{.options = {.threads = 4}};
-    EXPECT_THROW(audit(checks, context), InputError);
+    EXPECT_THROW(audit(checks, context), UsageError);
   }
 }
 

@@ -164,7 +164,7 @@ TEST(Bfloat16Fault, NanWithALowPayloadLost) {
 }
 
 /// A correct square root, but one step too high at 4 and three at 9.
-Subject spoilt_root() {
+Subject corrupted_root() {
   return tests::on_bits<F16(F16)>([](Half a) {
     return static_cast<Half>(software_narrow(std::sqrt(software_widen(a))) + (a == 0x4400 ? 1 : 0) +
                              (a == 0x4880 ? 3 : 0));
@@ -172,14 +172,14 @@ Subject spoilt_root() {
 }
 
 TEST(Accuracy, AnInexactResultHasItsWorstInputItsHistogramAndItsCount) {
-  const Result result = check("f16_sqrt", spoilt_root(), {{.max_ulp = 3}});
+  const Result result = check("f16_sqrt", corrupted_root(), {{.max_ulp = 3}});
   EXPECT_EQ(result.status, Status::pass);
   EXPECT_EQ(result.max_ulp, 3);
   EXPECT_EQ(result.worst.value().inputs.at(0).bits, "0x4880");
   EXPECT_EQ(result.worst.value().got.bits, "0x4203");
   EXPECT_EQ(result.misrounded.value().count(), 2U);
   EXPECT_THAT(result.misrounded.value().histogram, testing::ElementsAre(0, 1, 0, 1, 0, 0, 0, 0));
-  EXPECT_EQ(check("f16_sqrt", spoilt_root(), {{.max_ulp = 2.9}}).mismatches, 1U);
+  EXPECT_EQ(check("f16_sqrt", corrupted_root(), {{.max_ulp = 2.9}}).mismatches, 1U);
 }
 
 TEST(Accuracy, ACorrectlyRoundedFunctionHasItsHardestInput) {
@@ -194,7 +194,7 @@ TEST(KnownDeviation, IsWaivedOnlyAtItsPinnedCount) {
   const auto status_when_pinned_at = [](std::uint64_t count) {
     RunContext context;
     const KnownDeviation deviation{{.max_ulp = 3}, "planted", count};
-    return run_check(make_check({&operation_named("f16_sqrt"), "planted", {}, spoilt_root(), deviation}), context)
+    return run_check(make_check({&operation_named("f16_sqrt"), "planted", {}, corrupted_root(), deviation}), context)
         .status;
   };
   EXPECT_EQ(status_when_pinned_at(1), Status::fail);

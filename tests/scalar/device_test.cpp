@@ -46,7 +46,7 @@ TEST_F(DeviceEngine, TheCanaryIsSeenAndItsAbsenceIsNoticed) {
   EXPECT_THAT(canary_problem(Target::cuda, context, faultless).value_or(""), HasSubstr("went unseen"));
 }
 
-TEST_F(DeviceEngine, TheScreensConversionsAreProved) {
+TEST_F(DeviceEngine, TheIntervalTestsConversionsAreProved) {
   EXPECT_TRUE(proves_narrowing(F16::type, context));
   EXPECT_TRUE(proves_narrowing(BF16::type, context));
 }
@@ -75,7 +75,7 @@ TEST_F(DeviceEngine, NotGreaterIsWrongOnEveryPairWithANan) {
   for (std::size_t i = 0; i < max_witnesses; ++i) EXPECT_EQ(result.witnesses[i].index, 0x7c01 + i);
 }
 
-TEST_F(DeviceEngine, TheScreenLetsNoScatteredFaultThrough) {
+TEST_F(DeviceEngine, TheIntervalTestLetsNoScatteredFaultThrough) {
   const Result result = run("f16_add", DeviceFault::scattered_sum);
   EXPECT_EQ(result.status, Status::fail);
   EXPECT_EQ(result.mismatches, all_pairs / 1000003 + 1);

@@ -6,6 +6,7 @@
 
 #include "tests/support/checks.hpp"
 #include "verify/numbers/value.hpp"
+#include "verify/scalar/domain/levels.hpp"
 
 namespace halfcheck::verify {
 namespace {

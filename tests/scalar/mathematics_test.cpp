@@ -8,12 +8,12 @@
 #include <gtest/gtest.h>
 
 #include "tests/scalar/mpfr.hpp"
-#include "verify/scalar/domain/boundaries.hpp"
-#include "verify/scalar/domain/levels.hpp"
 #include "verify/numbers/seeded.hpp"
 #include "verify/numbers/text.hpp"
-#include "verify/scalar/oracle/unary.hpp"
+#include "verify/scalar/domain/boundaries.hpp"
+#include "verify/scalar/domain/levels.hpp"
 #include "verify/scalar/operation/operation.hpp"
+#include "verify/scalar/oracle/unary.hpp"
 
 namespace halfcheck::verify {
 namespace {

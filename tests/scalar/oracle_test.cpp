@@ -7,12 +7,12 @@
 #include <gtest/gtest.h>
 
 #include "tests/scalar/mpfr.hpp"
-#include "verify/scalar/domain/levels.hpp"
+#include "verify/numbers/parse.hpp"
 #include "verify/numbers/seeded.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/numbers/value.hpp"
+#include "verify/scalar/domain/levels.hpp"
 #include "verify/scalar/operation/operation.hpp"
-#include "verify/numbers/parse.hpp"
 
 namespace halfcheck::verify {
 namespace {

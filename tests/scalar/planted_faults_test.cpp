@@ -6,6 +6,7 @@
 #include <halfcheck/detail/software_half.hpp>
 
 #include "tests/support/checks.hpp"
+#include "verify/scalar/domain/levels.hpp"
 
 namespace halfcheck::verify {
 namespace {

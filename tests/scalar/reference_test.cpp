@@ -7,15 +7,15 @@
 
 #include <gtest/gtest.h>
 
-#include "verify/scalar/domain/levels.hpp"
 #include "verify/numbers/seeded.hpp"
-#include "verify/system/parallel.hpp"
-#include "verify/run/run_context.hpp"
-#include "verify/scalar/tally/verdict.hpp"
-#include "verify/system/host_mode.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/numbers/value.hpp"
+#include "verify/run/run_context.hpp"
+#include "verify/scalar/domain/levels.hpp"
 #include "verify/scalar/operation/operation.hpp"
+#include "verify/scalar/tally/verdict.hpp"
+#include "verify/system/host_mode.hpp"
+#include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify {
 namespace {

@@ -7,8 +7,8 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/checks.hpp"
-#include "verify/scalar/domain/levels.hpp"
 #include "verify/scalar/check/equivalence.hpp"
+#include "verify/scalar/domain/levels.hpp"
 #include "verify/scalar/sweep/short_plan.hpp"
 
 namespace halfcheck::verify {
@@ -47,13 +47,13 @@ TEST(ShortBatches, OneWrongPatternInTheTailOfAnyWidthIsFound) {
   }
 }
 
-/// Leaves the sign as it was wherever `is_spoilt(count, i, a)`.
+/// Leaves the sign as it was wherever `is_corrupted(count, i, a)`.
 template <class Predicate>
-Subject spoilt_where(Predicate is_spoilt) {
+Subject corrupted_where(Predicate is_corrupted) {
   return {.run = [=](const Batch& batch) {
     for (std::size_t i = 0; i < batch.count; ++i) {
       const Half a = static_cast<const Half*>(batch.a)[i];
-      static_cast<Half*>(batch.results)[i] = is_spoilt(batch.count, i, a) ? a : negated(a);
+      static_cast<Half*>(batch.results)[i] = is_corrupted(batch.count, i, a) ? a : negated(a);
     }
   }};
 }
@@ -66,7 +66,7 @@ Status with_fewer_batches(Subject subject) {
 TEST(ShortBatches, ReachEveryRemainderAndTheTailsOfLargeArrays) {
   const auto status = [](auto has_fault) {
     return with_fewer_batches(
-        spoilt_where([=](std::size_t count, std::size_t i, Half) { return has_fault(count) && i + 1 == count; }));
+        corrupted_where([=](std::size_t count, std::size_t i, Half) { return has_fault(count) && i + 1 == count; }));
   };
   for (std::size_t length = 1; length <= 64; ++length) {
     EXPECT_EQ(status([=](std::size_t count) { return count == length; }), Status::fail) << length;
@@ -78,20 +78,20 @@ TEST(ShortBatches, ReachEveryRemainderAndTheTailsOfLargeArrays) {
 
 TEST(ShortBatches, ReachEveryRemainderOfALargeArray) {
   for (std::size_t remainder = 1; remainder < 64; ++remainder) {
-    const auto is_spoilt = [=](std::size_t count, std::size_t i, Half) {
+    const auto is_corrupted = [=](std::size_t count, std::size_t i, Half) {
       return count >= 4096 && count % 64 == remainder && i + 1 == count;
     };
-    EXPECT_EQ(with_fewer_batches(spoilt_where(is_spoilt)), Status::fail) << remainder;
+    EXPECT_EQ(with_fewer_batches(corrupted_where(is_corrupted)), Status::fail) << remainder;
   }
 }
 
 TEST(ShortBatches, ASpecialValueEndsSmallMiddlingAndLargeArrays) {
   for (const Half victim : {Half{0x0000}, Half{0x0003}, Half{0x7c00}, Half{0x8000}, Half{0xfbff}}) {
     for (const Range lengths : {Range{1, 64}, Range{65, 128}, Range{4096, 8192}}) {
-      const auto is_spoilt = [=](std::size_t count, std::size_t i, Half a) {
+      const auto is_corrupted = [=](std::size_t count, std::size_t i, Half a) {
         return a == victim && count % 2 == 1 && i + 1 == count && count - lengths.first < lengths.size();
       };
-      EXPECT_EQ(with_fewer_batches(spoilt_where(is_spoilt)), Status::fail) << victim << " " << lengths.first;
+      EXPECT_EQ(with_fewer_batches(corrupted_where(is_corrupted)), Status::fail) << victim << " " << lengths.first;
     }
   }
 }
@@ -185,7 +185,7 @@ TEST(ShortPlan, EachInputOfASmallDomainEndsBothKindsOfOddBatch) {
 TEST(ShortBatches, TheDigestTellsAFaultOfTheTailFromOneOfTheBodyAndOfBoth) {
   std::set<std::uint64_t> digests;
   for (const int places : {0, 1, 2, 3}) {
-    digests.insert(check("f16_neg", spoilt_where([=](std::size_t count, std::size_t i, Half a) {
+    digests.insert(check("f16_neg", corrupted_where([=](std::size_t count, std::size_t i, Half a) {
                            return a == 0x3c00 && (places & (i < count / 8 * 8 ? 1 : 2)) != 0;
                          }))
                        .digest);
@@ -302,7 +302,7 @@ TEST(Equivalence, ResultsThatDependOnTheBatchAreComparedBatchForBatch) {
   const Subject right = tests::on_bits<F16(F16)>(negated);
   EXPECT_EQ(compared(right, odd_tails).mismatches, 65536U);
   const Result result =
-      compared(right, spoilt_where([](std::size_t count, std::size_t, Half a) { return count > 1 && a == 0x3c00; }));
+      compared(right, corrupted_where([](std::size_t count, std::size_t, Half a) { return count > 1 && a == 0x3c00; }));
   EXPECT_EQ(result.status, Status::fail);
   ASSERT_EQ(result.witnesses.size(), 1U);
   EXPECT_EQ(result.witnesses[0].got.bits, "0xbc00");
@@ -312,7 +312,7 @@ TEST(Equivalence, ResultsThatDependOnTheBatchAreComparedBatchForBatch) {
 
 TEST(Equivalence, TheDigestChangesWithTheOtherImplementation) {
   const auto digest_against = [](Half victim) {
-    const Subject other = spoilt_where([=](std::size_t, std::size_t, Half a) { return a == victim; });
+    const Subject other = corrupted_where([=](std::size_t, std::size_t, Half a) { return a == victim; });
     RunContext context;
     const Subject right = tests::on_bits<F16(F16)>(negated);
     return run_check(equivalence_check(operation_named("f16_neg"), "two", right, other), context).digest;

@@ -20,12 +20,12 @@ using tests::check;
 using tests::on_bits;
 using Half = std::uint16_t;
 
-/// A right float-to-half subject, followed by `spoil(inputs, results, count)`.
-template <class Spoil>
-Subject spoilt(Spoil spoil) {
-  return {.run = [spoil](const Batch& batch) {
+/// A right float-to-half subject, followed by `corrupt(inputs, results, count)`.
+template <class Corrupt>
+Subject corrupted(Corrupt corrupt) {
+  return {.run = [corrupt](const Batch& batch) {
     on_bits<F16(F32)>(software_narrow).run(batch);
-    spoil(static_cast<const std::uint32_t*>(batch.a), static_cast<Half*>(batch.results), batch.count);
+    corrupt(static_cast<const std::uint32_t*>(batch.a), static_cast<Half*>(batch.results), batch.count);
   }};
 }
 
@@ -56,7 +56,7 @@ TEST(Trust, ASubjectThatDoesNothingFailsOnEveryCase) {
 }
 
 TEST(Trust, APackedStoreThatOverrunsAnOddCountIsFound) {
-  const Result result = check("f32_to_f16", spoilt([](const std::uint32_t*, Half* results, std::size_t count) {
+  const Result result = check("f32_to_f16", corrupted([](const std::uint32_t*, Half* results, std::size_t count) {
                                 if (count % 2 == 1) results[count] = 0xa5a5;
                               }));
   EXPECT_EQ(result.status, Status::fail);
@@ -66,7 +66,7 @@ TEST(Trust, APackedStoreThatOverrunsAnOddCountIsFound) {
 
 TEST(Trust, AWriteBeforeTheArrayIsFound) {
   EXPECT_EQ(
-      check("f32_to_f16", spoilt([](const std::uint32_t*, Half* results, std::size_t) { results[-1] = 0; })).status,
+      check("f32_to_f16", corrupted([](const std::uint32_t*, Half* results, std::size_t) { results[-1] = 0; })).status,
       Status::fail);
 }
 
@@ -79,10 +79,11 @@ TEST(Trust, ASubjectCannotPassByZeroingItsOperands) {
 }
 
 TEST(Trust, AWitnessThatDoesNotRepeatAloneIsContextDependentAndStillFails) {
-  const Result result = check("f32_to_f16", spoilt([](const std::uint32_t* inputs, Half* results, std::size_t count) {
-                                for (std::size_t i = 1; i < count; ++i)
-                                  results[i] ^= inputs[i] >= 0x3f800000 && inputs[i] < 0x3f802000 ? 0x0100 : 0;
-                              }));
+  const Result result =
+      check("f32_to_f16", corrupted([](const std::uint32_t* inputs, Half* results, std::size_t count) {
+              for (std::size_t i = 1; i < count; ++i)
+                results[i] ^= inputs[i] >= 0x3f800000 && inputs[i] < 0x3f802000 ? 0x0100 : 0;
+            }));
   EXPECT_EQ(result.status, Status::fail);
   ASSERT_FALSE(result.witnesses.empty());
   EXPECT_TRUE(result.witnesses[0].context_dependent);
@@ -91,7 +92,7 @@ TEST(Trust, AWitnessThatDoesNotRepeatAloneIsContextDependentAndStillFails) {
 
 TEST(Trust, ASubjectsChangeOfModeDoesNotOutliveItsCheck) {
   const Result result =
-      check("f32_to_f16", spoilt([](const std::uint32_t*, Half*, std::size_t) { std::fesetround(FE_UPWARD); }));
+      check("f32_to_f16", corrupted([](const std::uint32_t*, Half*, std::size_t) { std::fesetround(FE_UPWARD); }));
   EXPECT_EQ(result.status, Status::pass);
   EXPECT_EQ(std::fegetround(), FE_TONEAREST);
 }
@@ -147,8 +148,8 @@ TEST(Trust, AKnownDeviationThatChangesFailsAgain) {
 
 TEST(Trust, AnInterruptedSweepCountsWhatItCheckedAndIsPartial) {
   std::atomic<bool> interrupt = false;
-  const Subject subject =
-      spoilt([&](const std::uint32_t* inputs, Half*, std::size_t) { interrupt = interrupt || inputs[0] >= 1000000; });
+  const Subject subject = corrupted(
+      [&](const std::uint32_t* inputs, Half*, std::size_t) { interrupt = interrupt || inputs[0] >= 1000000; });
   const Result result =
       check("f32_to_f16", subject, {}, {.options = {.level = Level::full, .threads = 1}, .interrupt = &interrupt});
   EXPECT_EQ(result.status, Status::error);

@@ -6,9 +6,9 @@
 #include <string>
 #include <utility>
 
-#include "verify/scalar/subject/host_subject.hpp"
 #include "verify/catalogue/catalogue.hpp"
 #include "verify/scalar/check/scalar_check.hpp"
+#include "verify/scalar/subject/host_subject.hpp"
 
 namespace halfcheck::tests {
 

@@ -1,5 +1,5 @@
 // The driver, on an operation that only copies its input.
-#include "verify/tensor/driver.hpp"
+#include "verify/tensor/suite.hpp"
 
 #include <cstring>
 
@@ -28,10 +28,10 @@ TensorCase copy_case(std::size_t number, const Copy& copy) {
   };
   return {.name = "case " + std::to_string(number),
           .inputs = {input},
-          .outputs = {{F16::type, count}},
+          .outputs = {{input.spec()}},
           .launch =
               [copy](const TensorCall& call) {
-                copy(static_cast<const std::uint16_t*>(call.inputs[0]), static_cast<std::uint16_t*>(call.outputs[0]));
+                copy(call.arguments[0].as<std::uint16_t>(), call.results[0].as<std::uint16_t>());
               },
           .judge =
               [mark](const Outputs& outputs) {
@@ -55,11 +55,11 @@ Result run(const Copy& copy, const std::function<void(TensorCase&)>& amend = {},
   return run_check({.id = "copy/cpu/test", .family = "copy", .run = drive}, context);
 }
 
-/// A copy, and then `slip`.
-Copy copy_and(const Copy& slip) {
-  return [slip](const std::uint16_t* from, std::uint16_t* to) {
+/// A copy, and then `fault`.
+Copy copy_and(const Copy& fault) {
+  return [fault](const std::uint16_t* from, std::uint16_t* to) {
     copy_all(from, to);
-    slip(from, to);
+    fault(from, to);
   };
 }
 
@@ -109,11 +109,11 @@ TEST(TensorDriver, FindsAnUnwrittenOutputThatEqualsEitherFill) {
 }
 
 TEST(TensorDriver, FindsAWriteOnEitherSideOfAnOutputOrIntoAnInput) {
-  for (const auto& [slip, named] :
+  for (const auto& [fault, named] :
        {std::pair<Copy, const char*>{[](auto*, auto* to) { to[count] = 0xa5a5; }, "writes outside output 0"},
         {[](auto*, auto* to) { to[-1] = 0x5a5a; }, "writes outside output 0"},
         {[](auto* from, auto*) { const_cast<std::uint16_t*>(from)[2] ^= 1; }, "writes to input 0"}}) {
-    const Result result = run(copy_and(slip));
+    const Result result = run(copy_and(fault));
     EXPECT_EQ(result.status, Status::fail);
     EXPECT_THAT(result.diagnosis, HasSubstr(named));
   }

@@ -5,8 +5,9 @@
 #include <fmt/format.h>
 
 #include "tools/benchmark/measure.hpp"
-#include "verify/operations/instance_norm/checks.hpp"
 #include "verify/catalogue/kernels/cudnn.hpp"
+#include "verify/catalogue/kernels/kernels.hpp"
+#include "verify/operations/instance_norm/checks.hpp"
 
 namespace halfcheck::bench {
 namespace {

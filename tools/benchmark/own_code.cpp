@@ -1,8 +1,8 @@
 // A user's expression beside the built-in subject that it equals.
 #include "tools/benchmark/measure.hpp"
+#include "verify/report/json/json.hpp"
 #include "verify/system/files.hpp"
 #include "verify/system/program.hpp"
-#include "verify/report/json/json.hpp"
 
 namespace halfcheck::bench {
 namespace {
@@ -14,13 +14,13 @@ struct Timed {
 
 /// Runs the command that lies beside this program. It must pass on all 2^32 inputs.
 Timed timed(std::vector<std::string> arguments) {
-  const cli::ScratchFolder folder;
+  const verify::ScratchFolder folder;
   arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename("halfcheck"));
   arguments.insert(arguments.end(), {"--json", folder / "report.json"});
-  cli::Finished finished;
-  const double seconds = wall_seconds([&] { finished = cli::run_program(arguments); });
+  verify::Finished finished;
+  const double seconds = wall_seconds([&] { finished = verify::run_program(arguments); });
   if (!finished.succeeded) throw std::logic_error(finished.output);
-  const verify::Result result = verify::from_json(cli::read_file(folder / "report.json").value()).results.front();
+  const verify::Result result = verify::from_json(verify::read_file(folder / "report.json").value()).results.front();
   if (result.cases != std::uint64_t{1} << 32) throw std::logic_error(result.id + " left inputs out");
   return {seconds, result.seconds};
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tools/benchmark/measure.hpp"
+#include "verify/catalogue/kernels/kernels.hpp"
 #include "verify/numbers/seeded.hpp"
 #include "verify/operations/roi_pool/cases/cases.hpp"
 #include "verify/operations/roi_pool/dumps.hpp"
@@ -92,7 +93,7 @@ class DevicePasses {
  private:
   std::int32_t* argmax() const { return reinterpret_cast<std::int32_t*>(argmax_.data()); }
 
-  roi::Kernel kernel_ = roi::library_kernel(verify::Target::cuda, F16::type);
+  roi::Kernel kernel_ = roi::library_kernel(Target::cuda, F16::type);
   RoiPoolShape shape_;
   DeviceBuffer input_;
   DeviceBuffer boxes_;

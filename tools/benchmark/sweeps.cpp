@@ -37,8 +37,7 @@ double checked_seconds(const std::string& id, RunContext& context) {
 
 /// The time for 2^32 triples, from the 2^38 whose first operand lies between 1.25 and 1.3125.
 double triples_seconds() {
-  RunContext context{.options = {.level = verify::Level::deep, .shard = {0x3d00 / 64, 1024}},
-                     .device = gpu_context().device};
+  RunContext context{.options = {.level = Level::deep, .shard = {0x3d00 / 64, 1024}}, .device = gpu_context().device};
   const verify::Result result = verify::run_check(check_named("f16_fma/cuda/__hfma"), context);
   if (result.status != Status::pass || result.cases != std::uint64_t{1} << 38)
     throw std::logic_error("the triples did not pass: " + result.reason);
@@ -80,7 +79,7 @@ void add_device_figures() {
     add_ratio(name + "/pytorch", name + "/halfcheck");
     add_ratio(name + "/halfcheck", name + "/unchecked");
   }
-  // The first screened sweep of a run also proves the conversion on which the screen rests.
+  // The first such sweep of a run also proves the conversion on which the interval test rests.
   add_figure("gpu/f16_add/halfcheck_with_proof", 21, [] {
     RunContext fresh{.device = gpu_context().device};
     return checked_seconds("f16_add/cuda/__hadd_rn", fresh);
@@ -90,7 +89,7 @@ void add_device_figures() {
     gpu_context();
     return python_seconds("torch_package", "f16_add");
   };
-  // The first sweep of a process also starts the engine's CUDA runtime, plants the canary and proves the screen.
+  // The first sweep of a process also starts the engine's CUDA runtime, plants the canary and proves the interval test.
   add_figure("gpu/f16_add/package_first", 1, through_python);
   add_figure("gpu/f16_add/package", 21, through_python);
   add_ratio("gpu/f16_add/pytorch", "gpu/f16_add/package");
@@ -113,13 +112,13 @@ void add_host_figures() {
     const std::string name = "cpu/f32_to_f16/one_core/" + std::string(name_of(isa));
     add_figure(name, isa == Isa::portable ? 1 : 3, [id, isa] {
       if (isa > verify::best_isa()) throw Unavailable("this processor lacks the instructions");
-      RunContext context{.options = {.level = verify::Level::full, .threads = 1, .isa = isa}};
+      RunContext context{.options = {.level = Level::full, .threads = 1, .isa = isa}};
       return checked_seconds(id, context);
     });
     add_ratio(baseline, name);
   }
   add_figure("cpu/f32_to_f16/all_cores", 3, [id] {
-    RunContext context{.options = {.level = verify::Level::full}};
+    RunContext context{.options = {.level = Level::full}};
     return checked_seconds(id, context);
   });
   add_ratio(baseline, "cpu/f32_to_f16/all_cores");

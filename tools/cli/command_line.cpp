@@ -7,12 +7,17 @@
 #include <CLI/CLI.hpp>
 
 #include "tools/cli/commands.hpp"
-#include "verify/system/names.hpp"
+#include "verify/api/options.hpp"
 #include "verify/run/environment.hpp"
+#include "verify/system/names.hpp"
 #include "verify/system/wording.hpp"
 
 namespace halfcheck::cli {
 namespace {
+
+using verify::OwnCode;
+using verify::Source;
+using verify::unknown;
 
 void add_text(CLI::App& command, const std::string& name, const std::string& placeholder,
               std::optional<std::string>& value, const std::string& help) {
@@ -36,7 +41,7 @@ void add_reports(CLI::App& command, CommonOptions& options) {
   add_text(command, "--json", "FILE", options.json, "Write the report to FILE");
   add_text(command, "--junit", "FILE", options.junit, "Write it as JUnit XML");
   add_text(command, "--html", "FILE", options.html, "Write it as one web page");
-  add_text(command, "--waivers", "FILE", options.waivers, "Accept the known deviations that this TOML file lists");
+  add_text(command, "--waivers", "FILE", options.gate.waivers, "Accept the known deviations that this TOML file lists");
 }
 
 void add_common(CLI::App& command, CommonOptions& options) {
@@ -50,15 +55,16 @@ void add_common(CLI::App& command, CommonOptions& options) {
   add_reports(command, options);
 }
 
-void add_operation_options(CLI::App& command, OperationOptions& given) {
-  for (const OperationOption& option : operation_option_list()) {
-    if (!option.only_in.empty() && option.only_in != command.get_name()) continue;
-    const std::string name(option.name);
-    command
-        .add_option_function<std::string>(
-            name, [&given, name](const std::string& text) { given.set(name, text); }, std::string(option.help))
-        ->type_name(std::string(option.placeholder))
-        ->group(std::string(option.subject));
+void add_operation_options(CLI::App& command, verify::Option::Use use, verify::Settings& given) {
+  for (const verify::OptionGroup& group : verify::option_groups()) {
+    for (const verify::Option& option : group.options) {
+      const std::string flag = given.spell(option.name);
+      if ((option.uses & use) == 0 || command.get_option_no_throw(flag) != nullptr) continue;
+      const auto take = [&given, name = option.name](const std::string& text) { given.set(name, text); };
+      command.add_option_function<std::string>(flag, take, std::string(option.help))
+          ->type_name(std::string(option.placeholder))
+          ->group(std::string(group.name));
+    }
   }
 }
 
@@ -87,7 +93,7 @@ void add_compiler_limits(CLI::App& command, CommonOptions& options) {
   add_text(command, "--timeout", "SECONDS", options.timeout, "When a compiler counts as hung. Default: 600");
 }
 
-CLI::App& add_portability(CLI::App& app, PortabilityOptions& given, CommonOptions& options) {
+CLI::App& add_portability(CLI::App& app, verify::PortabilityRequest& given, CommonOptions& options) {
   CLI::App& command = *app.add_subcommand("portability", "Find half code that some compiler rejects or gets wrong");
   command.footer("halfcheck portability FILE...");
   command.add_option("--flag", given.flags, "One compiler argument, as in --flag=-Iinclude. May be repeated")
@@ -143,18 +149,17 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
 
   CommonOptions options;
   CLI::App& audit = *app.add_subcommand("audit", "Run the built-in checks");
-  add_filters(audit, options.filters);
-  add_text(audit, "--baseline", "REPORT", options.baseline, "Show only what has changed since REPORT");
+  add_filters(audit, options.gate.filters);
+  add_text(audit, "--baseline", "REPORT", options.gate.baseline, "Show only what has changed since REPORT");
   add_common(audit, options);
   CLI::App& list = *app.add_subcommand("list", "Print the id of every check, whether or not it can run here");
-  add_filters(list, options.filters);
-  std::vector<std::string> nvcc_flags;
-  std::string reproducers = "halfcheck-reproducers";
+  add_filters(list, options.gate.filters);
+  verify::ToolchainRequest chain;
   CLI::App& toolchain = *app.add_subcommand("toolchain", "Look for half code that nvcc miscompiles");
-  toolchain.add_option("--flag", nvcc_flags, "One argument for nvcc, as in --flag=-fmad=false. May be repeated")
+  toolchain.add_option("--flag", chain.flags, "One argument for nvcc, as in --flag=-fmad=false. May be repeated")
       ->type_name("FLAG")
       ->allow_extra_args(false);
-  toolchain.add_option("--reproducers", reproducers, "Default: " + reproducers)->type_name("FOLDER");
+  toolchain.add_option("--reproducers", chain.reproducers, "Default: " + chain.reproducers)->type_name("FOLDER");
   add_device(toolchain, options);
   add_compiler_limits(toolchain, options);
   add_text(toolchain, "--seed", "N", options.seed, "Chooses the kernels' operands. Default: 1");
@@ -164,13 +169,14 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
       "halfcheck explain 0x3c01\nhalfcheck explain OPERATION OPERAND...\nAn operand is bits (0x3c00) or a value (1.5, "
       "-inf, 0x1p-24).");
   add_device(explain, options);
-  OperationOptions given;
+  verify::Settings given;
   CLI::App& judge = *app.add_subcommand("judge", "Judge results that were computed elsewhere; needs no GPU");
-  judge.footer(
-      "halfcheck judge OPERATION --vectors FILE\n"
-      "halfcheck judge roi_pool --input X --rois R --spatial-scale S --output Y [--argmax A]\n"
-      "halfcheck judge instance_norm --input X --scale G --bias B --epsilon E --output Y");
-  add_operation_options(judge, given);
+  std::string usage = "halfcheck judge OPERATION --vectors FILE";
+  for (const verify::TensorOperation* operation : verify::tensor_operations()) {
+    usage.append("\nhalfcheck judge ").append(operation->name).append(" ").append(operation->usage);
+  }
+  judge.footer(usage);
+  add_operation_options(judge, verify::Option::command_judge, given);
   add_common(judge, options);
   CLI::App& diff = *app.add_subcommand("diff", "Show what changed between two reports");
   diff.footer("halfcheck diff OLD NEW");
@@ -178,7 +184,7 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   CLI::App& sweep = *app.add_subcommand("sweep", "Check an expression or a library of your own");
   sweep.footer("halfcheck sweep OPERATION --expr EXPR\nhalfcheck sweep OPERATION --lib FILE [--symbol NAME]");
   add_own_code(sweep, one, options);
-  add_operation_options(sweep, given);
+  add_operation_options(sweep, verify::Option::command_sweep, given);
   add_common(sweep, options);
   OwnCode two{.sources = {{}, {.is_other = true}}};
   CLI::App& equiv = *app.add_subcommand("equiv", "Prove that two implementations give the same bits");
@@ -188,7 +194,7 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   CLI::App& merge = *app.add_subcommand("merge", "Join the reports of a run's shards, or render a stored one");
   merge.footer("halfcheck merge REPORT...");
   add_reports(merge, options);
-  PortabilityOptions porting;
+  verify::PortabilityRequest porting;
   const CLI::App& portability = add_portability(app, porting, options);
 
   try {
@@ -206,13 +212,19 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   if (equiv.parsed()) return sweep_command(loose_words(equiv), two, given, options, terminal);
   if (merge.parsed()) return merge_command(loose_words(merge), options, terminal);
   if (diff.parsed()) return diff_command(loose_words(diff), terminal);
-  if (portability.parsed()) return portability_command(loose_words(portability), porting, options, terminal);
+  if (portability.parsed()) {
+    porting.paths = loose_words(portability);
+    return portability_command(porting, options, terminal);
+  }
   if (judge.parsed()) return judge_command(loose_words(judge), given, options, terminal);
-  if (explain.parsed()) return explain_command(loose_words(explain), options, terminal);
+  if (explain.parsed()) {
+    const Words words = loose_words(explain);
+    return verify::explain(words, options.request().device, *terminal.out);
+  }
   if (app.get_subcommands().empty()) throw UsageError("name a command; see halfcheck --help");
   refuse_loose_words(*app.get_subcommands().front());
-  if (toolchain.parsed()) return toolchain_command(nvcc_flags, reproducers, options, terminal);
-  return audit.parsed() ? audit_command(options, terminal) : list_command(options.filters, terminal);
+  if (toolchain.parsed()) return toolchain_command(chain, options, terminal);
+  return audit.parsed() ? audit_command(options, terminal) : list_command(options.gate.filters, terminal);
 }
 
 }  // namespace

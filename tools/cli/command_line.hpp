@@ -9,6 +9,6 @@
 namespace halfcheck::cli {
 
 /// The whole `halfcheck` command. `arguments` leaves out the program's name.
-ExitStatus run(const std::vector<std::string>& arguments, const Terminal& terminal);
+verify::ExitStatus run(const std::vector<std::string>& arguments, const verify::Terminal& terminal);
 
 }  // namespace halfcheck::cli

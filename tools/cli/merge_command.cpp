@@ -3,8 +3,8 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/publisher.hpp"
 #include "tools/cli/shard_option.hpp"
-#include "verify/report/json/stored_files.hpp"
 #include "verify/report/gates/merge.hpp"
+#include "verify/report/json/json.hpp"
 #include "verify/report/render/summary.hpp"
 #include "verify/system/wording.hpp"
 
@@ -13,6 +13,7 @@ namespace {
 
 using verify::NamedReport;
 using verify::printable;
+using verify::read_report;
 using verify::Report;
 
 /// An interrupted shard cannot say which of its cases it checked, so it counts as missing.

@@ -7,14 +7,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "verify/system/files.hpp"
 #include "tools/cli/shard_option.hpp"
-#include "verify/report/json/stored_files.hpp"
-#include "verify/catalogue/catalogue.hpp"
-#include "verify/report/gates/diff.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/report/render/markup.hpp"
 #include "verify/report/render/summary.hpp"
+#include "verify/run/progress_line.hpp"
+#include "verify/system/files.hpp"
+#include "verify/system/interrupt.hpp"
 
 namespace halfcheck::cli {
 namespace {
@@ -23,14 +22,12 @@ std::string json_of(const verify::Report& report, ExitStatus /*status*/, const s
   return to_json(report);
 }
 
-/// The checks that the filters leave out are not gone.
-verify::Report read_baseline(const std::string& path, const std::vector<std::string>& filters) {
-  verify::Report baseline = read_report(path);
-  std::erase_if(baseline.results, [&](const verify::Result& result) {
-    return !filters.empty() &&
-           std::ranges::none_of(filters, [&](const std::string& glob) { return verify::matches(glob, result.id); });
-  });
-  return baseline;
+/// Under a launcher each rank has a file of its own, named after `given` or else `fallback`.
+std::optional<std::string> report_path(const CommonOptions& options, const std::optional<std::string>& given,
+                                       const char* fallback = nullptr) {
+  const auto [shard, local_rank] = choose_shard(options.shard);
+  if (!local_rank || given == "/dev/stdout" || (!given && fallback == nullptr)) return given;
+  return path_for_shard(given ? *given : fallback, shard.index, shard.count);
 }
 
 void refuse_overwriting(const std::string& path, const std::vector<std::string>& taken) {
@@ -51,9 +48,9 @@ void refuse_overwriting(const std::string& path, const std::vector<std::string>&
 /// Saves a report that its own path did not take, and says where.
 std::string rescue(const std::string& text) {
   try {
-    std::string path = temporary_folder() / "halfcheck-report-XXXXXX";
+    std::string path = verify::temporary_folder() / "halfcheck-report-XXXXXX";
     if (close(mkstemp(path.data())) != 0) return "";
-    write_file(path, text);
+    verify::write_file(path, text);
     return ", so it was saved as " + path;
   } catch (const std::runtime_error&) {
     return "";
@@ -62,11 +59,10 @@ std::string rescue(const std::string& text) {
 
 }  // namespace
 
-Publisher::Publisher(const CommonOptions& options, const Terminal& terminal) : terminal_(&terminal) {
+Publisher::Publisher(const CommonOptions& options, const Terminal& terminal)
+    : gate_(options.gate), terminal_(&terminal) {
   std::vector<std::string> taken = options.input_files;
-  taken.insert(taken.end(), {options.baseline.value_or(""), options.waivers.value_or("")});
-  if (options.waivers) waivers_ = read_waivers(*options.waivers);
-  if (options.baseline) baseline_ = read_baseline(*options.baseline, options.filters);
+  taken.insert(taken.end(), {options.gate.baseline.value_or(""), options.gate.waivers.value_or("")});
   for (const auto& [path, render] : {std::pair{report_path(options, options.json, default_shard_path), &json_of},
                                      {report_path(options, options.junit), &verify::to_junit},
                                      {report_path(options, options.html), &verify::to_html}}) {
@@ -83,17 +79,16 @@ Publisher::Publisher(const CommonOptions& options, const Terminal& terminal) : t
 }
 
 ExitStatus Publisher::publish(verify::Report report, const std::string& postscript, ExitStatus at_best) const {
-  if (waivers_) apply_waivers(*waivers_, report);
+  const std::optional<verify::Difference> difference = gate_.apply(report);
   const ExitStatus own = std::max(exit_status(report), at_best);
   ExitStatus status = own;
   std::string text = summary(report, own, terminal_->has_colour) + postscript;
   std::string changes;
-  if (baseline_) {
-    const verify::Difference difference = diff(*baseline_, report);
-    status = std::max(own, difference.status());
-    if (difference.status() == ExitStatus::failed) changes = difference.text;
+  if (difference) {
+    status = std::max(own, difference->status());
+    if (difference->status() == ExitStatus::failed) changes = difference->text;
     const bool is_plain = own == ExitStatus::ok && report.unused_waivers.empty();
-    text = (is_plain ? verdict_line(report, own, terminal_->has_colour) : text) + difference.text;
+    text = (is_plain ? verdict_line(report, own, terminal_->has_colour) : text) + difference->text;
   }
 
   // The files go first, since a closed pipe can end the process; but the failure of one must lose nothing else.
@@ -109,6 +104,25 @@ ExitStatus Publisher::publish(verify::Report report, const std::string& postscri
   *(report_has_stdout_ ? terminal_->err : terminal_->out) << text;
   if (!unwritten.empty()) throw verify::OutputError(unwritten);
   return status;
+}
+
+ExitStatus run_and_publish(const CommonOptions& options, const Terminal& terminal,
+                           const std::function<verify::Report(const verify::RunRequest&)>& command,
+                           const std::string& postscript) {
+  std::optional<Publisher> publisher;
+  std::optional<verify::InterruptScope> interrupts;
+  std::optional<verify::ProgressLine> line;
+  verify::RunRequest request = options.request();
+  request.on_start = [&] {
+    publisher.emplace(options, terminal);
+    interrupts.emplace();
+    line.emplace(terminal);
+  };
+  request.on_progress = [&](const verify::Progress& progress) { line->update(progress); };
+  verify::Report report = command(request);
+  line.reset();
+  if (report.command.empty()) report.command = common_to_shards(options.arguments);
+  return publisher->publish(std::move(report), postscript);
 }
 
 }  // namespace halfcheck::cli

@@ -4,9 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "verify/run/request.hpp"
-#include "verify/system/terminal.hpp"
-#include "verify/report/gates/waivers.hpp"
+#include "tools/cli/common_options.hpp"
 #include "verify/system/output_file.hpp"
 
 namespace halfcheck::cli {
@@ -28,10 +26,15 @@ class Publisher {
   };
 
   std::vector<Output> outputs_;
-  std::optional<std::vector<Waiver>> waivers_;
-  std::optional<verify::Report> baseline_;
+  verify::Gate gate_;
   const Terminal* terminal_;
   bool report_has_stdout_ = false;
 };
+
+/// The life of a command that gives a verdict: report paths are refused before any work, the work has progress and
+/// Ctrl-C, and its report is published. `postscript` is read when the command has returned.
+ExitStatus run_and_publish(const CommonOptions& options, const Terminal& terminal,
+                           const std::function<verify::Report(const verify::RunRequest&)>& command,
+                           const std::string& postscript = "");
 
 }  // namespace halfcheck::cli

@@ -11,7 +11,10 @@
 namespace halfcheck::cli {
 namespace {
 
-using verify::Shard;
+using verify::environment_variable;
+using verify::max_shards;
+using verify::parse_count;
+using verify::UsageError;
 
 struct Launcher {
   const char* size;
@@ -30,13 +33,13 @@ constexpr std::array launchers{
 };
 
 std::uint32_t variable_between(const char* name, std::uint32_t least, std::uint32_t most) {
-  return static_cast<std::uint32_t>(number_between(name, std::string(environment_variable(name)), least, most));
+  return static_cast<std::uint32_t>(parse_count(name, std::string(environment_variable(name)), least, most));
 }
 
 ShardChoice from_launcher() {
   for (const Launcher& launcher : launchers) {
     if (environment_variable(launcher.sign).empty()) continue;
-    const std::uint32_t count = variable_between(launcher.size, 1, Shard::max_count);
+    const std::uint32_t count = variable_between(launcher.size, 1, max_shards);
     return {{variable_between(launcher.rank, 0, count - 1), count},
             variable_between(launcher.local_rank, 0, count - 1)};
   }
@@ -50,8 +53,8 @@ ShardChoice choose_shard(const std::optional<std::string>& option) {
   if (*option == "auto") return from_launcher();
   const std::size_t slash = option->find('/');
   if (slash == std::string::npos) throw UsageError(fmt::format("--shard takes I/N or auto, not '{}'", *option));
-  const std::uint64_t count = number_between("the N of --shard I/N", option->substr(slash + 1), 1, Shard::max_count);
-  const std::uint64_t index = number_between("the I of --shard I/N", option->substr(0, slash), 0, count - 1);
+  const std::uint64_t count = parse_count("the N of --shard I/N", option->substr(slash + 1), 1, max_shards);
+  const std::uint64_t index = parse_count("the I of --shard I/N", option->substr(0, slash), 0, count - 1);
   return {{static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(count)}};
 }
 

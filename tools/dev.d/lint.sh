@@ -57,7 +57,7 @@ lint() {
   local -a files=() cpp=() python=() scripts=()
   for file in "$@"; do files+=("$(realpath --relative-to="$root" "$file")"); done
   cd "$root" || give_up "cannot enter $root"
-  [[ $# -ne 0 ]] || mapfile -t files < <(find lib verify properties tools tests docs/examples .ci -type f | sort)
+  [[ $# -ne 0 ]] || mapfile -t files < <(find lib verify properties tools tests docs/examples .ci -type f -not -path "tests/data/release_*" | sort)
   for file in "${files[@]}"; do
     case $file in
       *.c | *.cpp | *.hpp | *.h | *.cu | *.cuh) cpp+=("$file") ;;

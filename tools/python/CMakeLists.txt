@@ -9,7 +9,7 @@ find_package(fmt REQUIRED CONFIG)
 nanobind_add_module(halfcheck_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN halfcheck)
 halfcheck_folder(halfcheck_python binding)
 target_compile_definitions(halfcheck_python PRIVATE HALFCHECK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(halfcheck_python PRIVATE halfcheck_cli ${halfcheck_fmt})
+target_link_libraries(halfcheck_python PRIVATE halfcheck_internal ${halfcheck_fmt})
 # A framework in the same process has a CUDA runtime and an fmt of its own, which must not be mixed with ours.
 target_link_options(halfcheck_python PRIVATE LINKER:--exclude-libs,ALL)
 

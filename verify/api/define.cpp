@@ -24,7 +24,7 @@ Operation operation_of_values(const std::string& name, Format format, std::size_
     return arity == 1 ? function(last, 0) : function(verify::to_double(format, input >> 16), last);
   };
   return Operation(std::make_shared<const verify::Operation>(
-      verify::operation_of_values(name, format == binary16 ? verify::F16::type : verify::BF16::type, arity, of_bits)));
+      verify::operation_of_values(name, verify::type_of(format), arity, of_bits)));
 }
 
 }  // namespace halfcheck::detail

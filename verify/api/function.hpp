@@ -3,34 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "verify/run/settings.hpp"
+#include "verify/api/options.hpp"
 #include "verify/subjects/array_exchange.hpp"
-#include "verify/run/check.hpp"
-#include "verify/scalar/operation/operation.hpp"
 
-// The checks of what Python offers. These throw UsageError, and the lender must outlive what they return.
-namespace halfcheck::python {
+namespace halfcheck::verify {
 
-/// What is known of a callable before it is swept.
-struct Callable {
-  std::string name;
-  verify::Type type = verify::F16::type;
-  verify::Type weights = verify::F16::type;
-  bool has_backward = false;
-  bool has_argmax = false;
-  bool takes_single_elements = true;
-};
+/// The checks of a function of arrays, which `exchange` calls and must outlive them. Of a scalar function, `subject`
+/// has only the name. Throws UsageError.
+std::vector<Check> checks_of_function(AnyOperation operation, TensorSubject subject, const Settings& settings,
+                                      ArrayExchange& exchange);
 
-/// Null for a tensor operation.
-const verify::Operation* scalar_named(const std::string& operation);
-std::vector<std::string> operation_names();
-verify::Type type_named(const std::string& name);
-
-std::vector<verify::Check> checks_of_callable(const std::string& operation, const Callable& callable,
-                                              const cli::OperationOptions& given, Lender& lender);
-
-/// A scalar operation's operands and results are `arrays`, and a tensor operation's are among the options.
-verify::Check check_of_arrays(const std::string& operation, const cli::OperationOptions& given,
-                              std::vector<verify::Tensor> arrays);
-
-}  // namespace halfcheck::python
+}  // namespace halfcheck::verify

@@ -23,7 +23,7 @@ std::vector<std::string> faults_of(const Limits& limits, Format format) {
   // C++ counts exponents for a significand below 1.
   for (const auto& [name, want] : {std::pair{"digits", format.fraction_bits + 1},
                                    {"min_exponent", format.min_exponent() + 1},
-                                   {"max_exponent", format.bias() + 1}}) {
+                                   {"max_exponent", format.max_exponent() + 1}}) {
     const int got = limits.at(next++);
     if (got != want) faults.push_back(fmt::format("numeric_limits::{} is {}, and should be {}", name, got, want));
   }

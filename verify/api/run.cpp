@@ -11,10 +11,10 @@
 #include <malloc.h>
 #endif
 
-#include "verify/scalar/check/canary.hpp"
-#include "verify/run/schedule.hpp"
-#include "verify/system/parallel.hpp"
 #include "verify/run/environment.hpp"
+#include "verify/run/schedule.hpp"
+#include "verify/scalar/check/canary.hpp"
+#include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -128,6 +128,13 @@ Report audit(std::span<const Check> checks, RunContext& context,
   report.partial = context.is_interrupted();
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
+}
+
+Report run_checks(std::span<const Check> checks, const RunRequest& request) {
+  request.on_start();
+  RunContext context = request.context();
+  if (std::ranges::count(checks, Target::cuda, &Check::target) != 0) context.device = request.device.find();
+  return audit(checks, context, request.on_progress);
 }
 
 }  // namespace halfcheck::verify

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "verify/subjects/abi.hpp"
-#include "verify/api/translation.hpp"
 #include "verify/api/run.hpp"
-#include "verify/scalar/check/equivalence.hpp"
+#include "verify/api/translation.hpp"
 #include "verify/operations/roi_pool/checks.hpp"
+#include "verify/scalar/check/equivalence.hpp"
+#include "verify/subjects/abi.hpp"
 
 namespace halfcheck {
 namespace {
@@ -16,12 +16,11 @@ namespace api = verify::api;
 using verify::Check;
 
 Report run(const std::vector<Check>& checks, verify::RunContext context) {
-  for (const Check& check : checks) context.options.all_triples.push_back(check.id);
   return Report(std::make_shared<const verify::Report>(audit(checks, context)));
 }
 
 Report run(const std::vector<Check>& checks, const Options& options) {
-  return run(checks, api::context_for(options, checks.front().target == verify::Target::cuda));
+  return run(checks, api::context_for(options, checks.front().target == Target::cuda));
 }
 
 Options with_default_level(const verify::Operation& operation, Options options) {
@@ -64,7 +63,7 @@ Report equiv(const Operation& operation, const Subject& subject, const Subject& 
   const verify::Subject first = api::subject_for(held, subject.erased());
   const verify::Subject second = api::subject_for(held, other.erased());
   const verify::RunContext context =
-      api::context_for(options, first.target == verify::Target::cuda || second.target == verify::Target::cuda);
+      api::context_for(options, first.target == Target::cuda || second.target == Target::cuda);
   return run({equivalence_check(held, "function/equiv", first, second)}, context);
 }
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "verify/subjects/abi.hpp"
 #include "verify/numbers/text.hpp"
+#include "verify/subjects/abi.hpp"
 
 namespace halfcheck::verify::api {
 namespace {
@@ -33,16 +33,17 @@ Contract contract_for(const Operation& operation, const halfcheck::Contract& con
           "a bound in ULPs must be finite, and cannot be negative");
   require(contract.max_ulp == 0 || result.is_floating(), "a bound in ULPs is for floating results, and {} has none",
           operation.name);
-  require(contract.rounding == halfcheck::Rounding::nearest_even || operation.family != "round to whole",
+  require(contract.rounding == Rounding::nearest_even || operation.kind != OperationKind::round_to_whole,
           "{} has a rounding of its own; choose among rint, round, trunc, floor and ceil instead", operation.name);
-  const Rules rules{.rounding = static_cast<Rounding>(contract.rounding),
+  const Rules rules{.rounding = contract.rounding,
                     .max_ulp = contract.max_ulp,
                     .flush_subnormals = contract.flush_subnormals,
                     .keep_first = contract.keep_first};
   return {.rules = rules,
           .source = rules == Rules{} ? "IEEE 754" : "the user",
           .fixed_mode = contract.fixed_host_mode,
-          .is_free_out_of_range = !contract.saturate && operation.family == "to integer" && result != Bool::type};
+          .is_free_out_of_range =
+              !contract.saturate && operation.kind == OperationKind::to_integer && result != Bool::type};
 }
 
 Subject subject_for(const Operation& operation, const halfcheck::detail::ErasedFunction& function) {
@@ -65,12 +66,10 @@ Subject lane_for(const Operation& operation, const halfcheck::PackedSubject& pac
 std::vector<instance_norm::NormSubject> subjects_of(const halfcheck::detail::ErasedInstanceNorm& kernel) {
   require(kernel.takes_channels_first || kernel.takes_channels_last, "the kernel takes neither layout");
   require(kernel.contract.sum_depth != 0, "sum_depth must be 1 or more");
-  const instance_norm::NormContract contract{static_cast<instance_norm::Accuracy>(kernel.contract.accuracy),
-                                             kernel.contract.sum_depth};
   std::vector<instance_norm::NormSubject> subjects;
   for (const Layout layout : {Layout::channels_first, Layout::channels_last}) {
     if (!(layout == Layout::channels_first ? kernel.takes_channels_first : kernel.takes_channels_last)) continue;
-    for (auto& subject : abi::instance_norm_subjects(kernel, "function", layout, contract))
+    for (auto& subject : abi::instance_norm_subjects(kernel, "function", layout, kernel.contract))
       subjects.push_back(std::move(subject));
   }
   return subjects;
@@ -79,7 +78,7 @@ std::vector<instance_norm::NormSubject> subjects_of(const halfcheck::detail::Era
 RunContext context_for(const Options& options, bool needs_gpu) {
   require(options.threads >= 0 && options.gpu >= 0, "threads and gpu cannot be negative");
   RunContext context;
-  context.options.level = static_cast<Level>(options.level.value_or(halfcheck::Level::full));
+  context.options.level = options.level.value_or(Level::full);
   context.options.seed = options.seed;
   if (options.threads != 0) context.options.threads = options.threads;
   if (needs_gpu) context.device = find_device(options.gpu);

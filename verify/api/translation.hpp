@@ -5,8 +5,8 @@
 #include <halfcheck/kernels.hpp>
 #include <halfcheck/sweep.hpp>
 
-#include "verify/scalar/check/scalar_check.hpp"
 #include "verify/operations/instance_norm/checks.hpp"
+#include "verify/scalar/check/scalar_check.hpp"
 
 // From the public types to the engine's. These throw std::invalid_argument.
 namespace halfcheck::verify::api {

@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include <fnmatch.h>
-
+#include "verify/catalogue/kernels/kernels.hpp"
 #include "verify/catalogue/rows.hpp"
-#include "verify/operations/instance_norm/checks.hpp"
-#include "verify/operations/roi_pool/checks.hpp"
 
 namespace halfcheck::verify {
 
@@ -26,6 +23,8 @@ const std::vector<ScalarCheck>& scalar_catalogue() {
     add_f16c_rows(rows);
     add_float16_rows(rows);
     add_eigen_rows(rows);
+    // The others visit all triples only if a filter names them.
+    for (ScalarCheck& row : rows) row.all_triples_at_deep = row.id() == "f16_fma/cuda/__hfma";
     std::ranges::stable_sort(rows, {},
                              [](const ScalarCheck& row) { return std::pair(row.operation, row.subject.target); });
     return rows;
@@ -42,10 +41,6 @@ const std::vector<Check>& catalogue() {
     return checks;
   }();
   return all;
-}
-
-bool matches(std::string_view glob, std::string_view id) {
-  return fnmatch(std::string(glob).c_str(), std::string(id).c_str(), 0) == 0;
 }
 
 }  // namespace halfcheck::verify

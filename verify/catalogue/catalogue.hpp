@@ -15,7 +15,4 @@ const std::vector<ScalarCheck>& scalar_catalogue();
 /// The scalar checks, then the tensor checks.
 const std::vector<Check>& catalogue();
 
-/// Whether a shell pattern matches the whole of `id`. `*` also matches `/`.
-bool matches(std::string_view glob, std::string_view id);
-
 }  // namespace halfcheck::verify

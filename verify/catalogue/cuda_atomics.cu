@@ -38,7 +38,7 @@ struct AtomicSum {
     const std::uint32_t after = *static_cast<volatile std::uint32_t*>(word);
     const auto sum = from_lane<std::uint16_t>(lane, after);
     if (returned_old && (IsPair || after == in_lane(lane, sum, neighbour_of(a, 0)))) return sum;
-    // A wrong old value or a changed neighbour spoils the sum: a number turns into NaN, and NaN into a number.
+    // A wrong old value or a changed neighbour corrupts the sum: a number turns into NaN, and NaN into a number.
     constexpr Format format = F::format;
     return static_cast<std::uint16_t>(format.is_nan(sum) ? 0 : format.canonical_nan());
   }

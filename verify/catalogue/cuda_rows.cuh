@@ -4,10 +4,10 @@
 #include <string>
 #include <type_traits>
 
-#include "verify/scalar/subject/lanes.hpp"
 #include "verify/catalogue/rows.hpp"
 #include "verify/scalar/reference/expectation.hpp"
 #include "verify/scalar/reference/tabulated.hpp"
+#include "verify/scalar/subject/lanes.hpp"
 
 // Rows for CUDA's intrinsics. Without the toolkit the same files are compiled as C++: the expressions are dropped
 // unread, and the rows remain, so that they are listed and shown as skipped.
@@ -73,7 +73,7 @@ struct OnDevice {
     if constexpr (constexpr const char* reason = why_undeclared<Op>(); reason != nullptr) {
       return {.target = Target::cuda, .unavailable = reason};
     } else {
-      return device_routine<Op, Half, fused::is_screened<Op>(rules())>(function, rules(), rules);
+      return device_routine<Op, Half, fused::has_interval_test<Op>(rules())>(function, rules(), rules);
     }
   }
 };

@@ -4,19 +4,18 @@
 
 #include <fmt/format.h>
 
-#include "verify/system/names.hpp"
+#include <map>
 #include "verify/catalogue/catalogue.hpp"
+#include "verify/system/names.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
-
-using verify::Check;
 
 [[noreturn]] void refuse_filter(const std::string& filter) {
   std::vector<std::string> valid;
-  for (const Check& check : verify::catalogue()) {
+  for (const Check& check : catalogue()) {
     valid.push_back(check.id);
-    valid.push_back(check.id.substr(0, check.id.find('/')) + "/*");
+    valid.push_back(check.operation + "/*");
   }
   throw UsageError(fmt::format("no check matches the filter '{}'; nearest: {}", filter, nearest_names(filter, valid)));
 }
@@ -24,17 +23,30 @@ using verify::Check;
 }  // namespace
 
 std::vector<Check> select_checks(const std::vector<std::string>& filters) {
-  const std::vector<Check>& all = verify::catalogue();
+  const std::vector<Check>& all = catalogue();
+  if (filters.empty()) return all;
+  const std::vector<ScalarCheck>& rows = scalar_catalogue();
+  const auto takes_triples = [&](std::size_t i) { return i < rows.size() && rows[i].operation->signature.arity == 3; };
+  std::map<std::size_t, bool> is_named_fma;  // by position
   for (const std::string& filter : filters) {
-    if (std::ranges::none_of(all, [&](const Check& check) { return verify::matches(filter, check.id); }))
-      refuse_filter(filter);
+    std::vector<std::size_t> matched;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (matches(filter, all[i].id)) matched.push_back(i);
+    }
+    if (matched.empty()) refuse_filter(filter);
+    // A filter names an FMA if it matches nothing else, so that one such as '*/cuda/*' does not ask for hours of work.
+    const bool names_fmas = std::ranges::all_of(matched, takes_triples);
+    for (const std::size_t i : matched) is_named_fma[i] |= names_fmas;
   }
   std::vector<Check> selected;
-  std::ranges::copy_if(all, std::back_inserter(selected), [&](const Check& check) {
-    return filters.empty() ||
-           std::ranges::any_of(filters, [&](const std::string& filter) { return verify::matches(filter, check.id); });
-  });
+  for (const auto& [i, is_named] : is_named_fma) {
+    selected.push_back(all[i]);
+    if (!is_named) continue;
+    ScalarCheck row = rows[i];
+    row.all_triples_at_deep = true;
+    selected.back() = make_check(std::move(row));
+  }
   return selected;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "verify/scalar/subject/host_subject.hpp"
-#include "verify/scalar/check/scalar_row.hpp"
-#include "verify/scalar/subject/lane.hpp"
 #include "verify/numbers/text.hpp"
+#include "verify/scalar/check/scalar_row.hpp"
+#include "verify/scalar/subject/host_subject.hpp"
+#include "verify/scalar/subject/lane.hpp"
 
 // What the files that list scalar subjects share. Each has one function here, which catalogue.cpp calls.
 namespace halfcheck::verify {

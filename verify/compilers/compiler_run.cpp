@@ -9,7 +9,7 @@
 #include "verify/system/errors.hpp"
 #include "verify/system/wording.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 namespace fs = std::filesystem;
@@ -153,9 +153,8 @@ Finished CompilerRun::run(const std::vector<std::string>& command, const Program
   words.insert(words.end(), more_flags_.begin(), more_flags_.end());
 
   Finished finished = run_program(words, limits, {"TMPDIR=" + folder_->path().string()});
-  for (const auto& [plain, real] : real_names_)
-    finished.output = verify::replaced(finished.output, plain, verify::printable(real));
+  for (const auto& [plain, real] : real_names_) finished.output = replaced(finished.output, plain, printable(real));
   return finished;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -9,7 +9,7 @@
 #include "verify/system/files.hpp"
 #include "verify/system/program.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// nvcc and hipcc hand their arguments to a shell, each with its own incomplete quoting. The others do not.
 enum class Driver : std::uint8_t { direct, nvcc, hipcc };
@@ -48,4 +48,4 @@ class CompilerRun {
   std::vector<std::string> more_flags_;
 };
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

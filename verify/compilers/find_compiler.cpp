@@ -4,10 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "verify/system/interrupt.hpp"
 #include "verify/system/terminal.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 namespace fs = std::filesystem;
@@ -66,10 +65,10 @@ std::map<std::string, std::string> compiler_variables() {
   return variables;
 }
 
-ProgramLimits compiler_limits(const CommonOptions& options) {
-  ProgramLimits limits{.interrupt = &InterruptScope::flag()};
-  limits.seconds = chosen_timeout(options).value_or(limits.seconds);
+ProgramLimits compiler_limits(const RunRequest& request) {
+  ProgramLimits limits{.interrupt = request.interrupt};
+  limits.seconds = request.timeout.value_or(limits.seconds);
   return limits;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -8,7 +8,7 @@
 #include "verify/run/request.hpp"
 #include "verify/system/program.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// $CUDACXX; or else the nvcc of the PATH, $CUDA_HOME, $CUDA_PATH or /usr/local/cuda. Throws std::runtime_error rather
 /// than give another than a variable names.
@@ -23,7 +23,7 @@ std::string host_compiler();
 /// Each variable in force that chooses a compiler or changes what it does.
 std::map<std::string, std::string> compiler_variables();
 
-/// What --timeout allows a compiler. It also stops at an interrupt. Throws UsageError.
-ProgramLimits compiler_limits(const CommonOptions& options);
+/// What the request allows a compiler.
+ProgramLimits compiler_limits(const RunRequest& request);
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -4,10 +4,9 @@
 #include <cstdint>
 
 #include <halfcheck/config.hpp>
+#include "verify/system/enum_names.hpp"
 
 namespace halfcheck::verify {
-
-enum class Rounding : std::uint8_t { nearest_even, nearest_away, toward_zero, up, down };
 
 inline constexpr std::array all_roundings{Rounding::nearest_even, Rounding::nearest_away, Rounding::toward_zero,
                                           Rounding::up, Rounding::down};

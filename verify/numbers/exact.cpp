@@ -25,7 +25,7 @@ Integer round_to_multiple(const Exact& value, int unit, Rounding rounding) {
   return away ? below + 1 : below;
 }
 
-bool overflows_to_infinity(bool negative, Rounding rounding) {
+bool rounds_past_the_largest(bool negative, Rounding rounding) {
   return rounding != Rounding::toward_zero && rounding != (negative ? Rounding::up : Rounding::down);
 }
 
@@ -45,7 +45,7 @@ Exact decode(Type type, std::uint64_t bits) {
   const bool negative = format.is_negative(bits);
   const std::uint64_t fraction = bits & format.fraction_mask();
   const auto field = static_cast<int>((bits & format.magnitude_mask()) >> format.fraction_bits);
-  if (field == (1 << format.exponent_bits) - 1) return fraction == 0 ? Exact::infinity(negative) : Exact::nan();
+  if (!format.is_finite(bits)) return format.is_nan(bits) ? Exact::nan() : Exact::infinity(negative);
   if (field == 0)
     return {.negative = negative, .magnitude = fraction, .exponent = format.min_exponent() - format.fraction_bits};
   return {.negative = negative,
@@ -55,9 +55,8 @@ Exact decode(Type type, std::uint64_t bits) {
 
 std::uint64_t round_to_format(const Exact& value, Format format, Rounding rounding) {
   if (value.is_nan()) return format.canonical_nan();
-  const std::uint64_t sign = value.negative ? format.sign_mask() : 0;
-  if (value.is_infinite()) return sign | format.infinity();
-  if (value.is_zero()) return sign;
+  if (value.is_infinite()) return format.with_sign(value.negative, format.overflow());
+  if (value.is_zero()) return format.with_sign(value.negative, 0);
 
   int binade = std::max(value.exponent + static_cast<int>(msb(value.magnitude)), format.min_exponent());
   auto significand = round_to_multiple(value, binade - format.fraction_bits, rounding).convert_to<std::uint64_t>();
@@ -65,12 +64,13 @@ std::uint64_t round_to_format(const Exact& value, Format format, Rounding roundi
     significand /= 2;
     ++binade;
   }
-  if (binade > format.bias()) {
-    return sign | (overflows_to_infinity(value.negative, rounding) ? format.infinity() : format.max_finite());
+  const int field = significand < format.min_normal() ? 0 : binade + format.bias();
+  std::uint64_t magnitude =
+      (static_cast<std::uint64_t>(field) << format.fraction_bits) | (significand % format.min_normal());
+  if (binade > format.max_exponent() || magnitude > format.max_finite()) {
+    magnitude = rounds_past_the_largest(value.negative, rounding) ? format.overflow() : format.max_finite();
   }
-  if (significand < format.min_normal()) return sign | significand;
-  const int field = binade + format.bias();
-  return sign | (static_cast<std::uint64_t>(field) << format.fraction_bits) | (significand - format.min_normal());
+  return format.with_sign(value.negative, magnitude);
 }
 
 std::uint64_t round_to_integer(const Exact& value, Type type, Rounding rounding) {

@@ -5,7 +5,7 @@
 #include <boost/multiprecision/cpp_int.hpp>
 
 #include "verify/numbers/contract.hpp"
-#include "verify/scalar/oracle/relation.hpp"
+#include "verify/numbers/relation.hpp"
 #include "verify/numbers/type.hpp"
 
 // The definition of every result: unbounded integers, and rounding written to be read rather than to be fast.

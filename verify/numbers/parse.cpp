@@ -9,10 +9,10 @@
 
 #include <fmt/format.h>
 
-#include "verify/system/host_mode.hpp"
+#include "verify/numbers/exact.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/numbers/value.hpp"
-#include "verify/numbers/exact.hpp"
+#include "verify/system/host_mode.hpp"
 
 namespace halfcheck::verify {
 namespace {

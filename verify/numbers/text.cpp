@@ -8,7 +8,7 @@ namespace halfcheck::verify {
 
 std::string name_of(Type type) {
   switch (type.kind) {
-    case Type::Kind::floating: return type.format == bfloat16 ? "bf16" : fmt::format("f{}", type.bits);
+    case Type::Kind::floating: return std::string(row_of(type.format).name);
     case Type::Kind::signed_integer: return fmt::format("i{}", type.bits);
     case Type::Kind::unsigned_integer: return fmt::format("u{}", type.bits);
     case Type::Kind::boolean: break;
@@ -16,9 +16,10 @@ std::string name_of(Type type) {
   return "bool";
 }
 
-std::string_view name_of(Rounding rounding) {
-  constexpr std::array names{"nearest-even", "nearest-away", "toward-zero", "up", "down"};
-  return names.at(static_cast<std::size_t>(rounding));
+std::string numpy_name(Type type) {
+  if (type.is_floating()) return std::string(row_of(type.format).numpy_name);
+  if (type.kind == Type::Kind::boolean) return "bool";
+  return fmt::format("{}int{}", type.is_signed_integer() ? "" : "u", type.bits);
 }
 
 std::string_view name_of(PatternClass pattern_class) {
@@ -26,7 +27,7 @@ std::string_view name_of(PatternClass pattern_class) {
   return names.at(static_cast<std::size_t>(pattern_class));
 }
 
-std::string hex_text(Type type, std::uint64_t bits) { return fmt::format("0x{:0{}x}", bits, type.bits / 4); }
+std::string hex_text(Type type, std::uint64_t bits) { return fmt::format("0x{:0{}x}", bits, (type.bits + 3) / 4); }
 
 std::string value_text(Type type, std::uint64_t bits) {
   if (type.is_floating()) {

@@ -12,7 +12,8 @@ namespace halfcheck::verify {
 
 /// "f16", "bf16", "i32", "bool", and so on.
 std::string name_of(Type type);
-std::string_view name_of(Rounding rounding);
+/// "float16", "uint8", "bool".
+std::string numpy_name(Type type);
 std::string_view name_of(PatternClass pattern_class);
 
 /// Lower-case and full-width: "0x03ff".

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-
-#include <halfcheck/format.hpp>
+#include <type_traits>
+#include <utility>
+#include <vector>
+#include "verify/numbers/formats.hpp"
 
 namespace halfcheck::verify {
 
@@ -25,13 +27,16 @@ struct Type {
   friend constexpr bool operator==(const Type&, const Type&) = default;
 };
 
+constexpr Type type_of(Format format) { return {Type::Kind::floating, format.width(), format}; }
+
 // The same types at compile time. `Word` holds a pattern in memory.
-template <class W, int ExponentBits>
+template <std::size_t Row>
 struct FloatingTag {
-  using Word = W;
-  static constexpr int bits = 8 * sizeof(W);
-  static constexpr Format format{.exponent_bits = ExponentBits, .fraction_bits = bits - 1 - ExponentBits};
-  static constexpr Type type{.kind = Type::Kind::floating, .bits = bits, .format = format};
+  static constexpr Format format = formats[Row].format;
+  static constexpr Type type = type_of(format);
+  static constexpr int bits = type.bits;
+  using Word = std::conditional_t<bits <= 16, std::conditional_t<bits <= 8, std::uint8_t, std::uint16_t>,
+                                  std::conditional_t<bits <= 32, std::uint32_t, std::uint64_t>>;
 };
 
 template <class W, Type::Kind K>
@@ -41,10 +46,10 @@ struct WholeTag {
   static constexpr Type type{.kind = K, .bits = bits};
 };
 
-using F16 = FloatingTag<std::uint16_t, binary16.exponent_bits>;
-using BF16 = FloatingTag<std::uint16_t, bfloat16.exponent_bits>;
-using F32 = FloatingTag<std::uint32_t, binary32.exponent_bits>;
-using F64 = FloatingTag<std::uint64_t, binary64.exponent_bits>;
+using F16 = FloatingTag<position_of(binary16)>;
+using BF16 = FloatingTag<position_of(bfloat16)>;
+using F32 = FloatingTag<position_of(binary32)>;
+using F64 = FloatingTag<position_of(binary64)>;
 using I8 = WholeTag<std::uint8_t, Type::Kind::signed_integer>;
 using I16 = WholeTag<std::uint16_t, Type::Kind::signed_integer>;
 using I32 = WholeTag<std::uint32_t, Type::Kind::signed_integer>;
@@ -54,6 +59,22 @@ using U16 = WholeTag<std::uint16_t, Type::Kind::unsigned_integer>;
 using U32 = WholeTag<std::uint32_t, Type::Kind::unsigned_integer>;
 using U64 = WholeTag<std::uint64_t, Type::Kind::unsigned_integer>;
 using Bool = WholeTag<std::uint8_t, Type::Kind::boolean>;
+
+/// Calls `function` with the tag of each format that is `Bits` wide, in the order of the rows.
+template <int Bits, std::size_t Row = 0, class Function>
+void for_each_format(const Function& function) {
+  if constexpr (Row < formats.size()) {
+    if constexpr (FloatingTag<Row>::bits == Bits) function(FloatingTag<Row>{});
+    for_each_format<Bits, Row + 1>(function);
+  }
+}
+
+inline std::vector<Type> all_types() {
+  std::vector<Type> types{I8::type,  I16::type, I32::type, I64::type, U8::type,
+                          U16::type, U32::type, U64::type, Bool::type};
+  for (const FormatRow& row : formats) types.push_back(type_of(row.format));
+  return types;
+}
 
 /// Calls `function` with a zero of the unsigned type that is as wide as `type`.
 template <class Function>

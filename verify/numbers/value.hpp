@@ -33,6 +33,12 @@ HALFCHECK_HOST_DEVICE inline double to_double(Format format, std::uint64_t bits)
   return format.is_negative(bits) ? -value : value;
 }
 
+/// The number that would follow the largest, if the exponent had no limit. Rounding takes overflow for that.
+HALFCHECK_HOST_DEVICE inline double first_beyond(Format format) {
+  const std::uint64_t significand = format.min_normal() + (format.max_finite() & format.fraction_mask()) + 1;
+  return ldexp(static_cast<double>(significand), format.max_exponent() - format.fraction_bits);
+}
+
 /// The value of a pattern of any type. A 64-bit integer is rounded to odd.
 HALFCHECK_HOST_DEVICE inline double to_double(Type type, std::uint64_t bits) {
   if (type.is_floating()) return to_double(type.format, bits);

@@ -4,10 +4,9 @@
 #include <cstdint>
 
 #include "verify/report/report.hpp"
+#include "verify/system/errors.hpp"
 
 namespace halfcheck::verify {
-
-enum class ExitStatus : std::uint8_t { ok = 0, failed = 1, usage = 2, not_done = 3 };
 
 /// What could not be done outranks a failure, and a run in which nothing was checked is never a success. A shard whose
 /// checks all fell to others has done its part, though: a launcher would stop them if it failed.

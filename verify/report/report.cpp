@@ -3,9 +3,66 @@
 #include <algorithm>
 #include <numeric>
 
+#include <functional>
+#include <map>
 #include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify {
+namespace {
+
+void add_each(std::vector<std::uint64_t>& sums, const std::vector<std::uint64_t>& terms) {
+  sums.resize(std::max(sums.size(), terms.size()));
+  std::ranges::transform(terms, sums, sums.begin(), std::plus{});
+}
+
+void add_accuracy(Result& sum, const Result& other) {
+  sum.max_ulp = std::max(sum.max_ulp, other.max_ulp);
+  sum.max_bound_used = std::max(sum.max_bound_used, other.max_bound_used);
+  sum.max_error = std::max(sum.max_error, other.max_error);
+  if (other.misrounded) {
+    add_each((sum.misrounded ? *sum.misrounded : sum.misrounded.emplace()).histogram, other.misrounded->histogram);
+  }
+  sum.failure_map.resize(std::max(sum.failure_map.size(), other.failure_map.size()));
+  std::ranges::transform(other.failure_map, sum.failure_map, sum.failure_map.begin(), std::bit_or{});
+  sum.errors.resize(std::max(sum.errors.size(), other.errors.size()));
+  std::ranges::transform(other.errors, sum.errors, sum.errors.begin(), std::ranges::max);
+  if (!other.worst) return;
+  if (!sum.worst || other.worst_ulp > sum.worst_ulp ||
+      (other.worst_ulp == sum.worst_ulp && other.worst->index < sum.worst->index)) {
+    sum.worst = other.worst;
+    sum.worst_ulp = other.worst_ulp;
+  }
+}
+
+void add_by_name(std::vector<NamedCount>& sums, const std::vector<NamedCount>& terms) {
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t i = 0; i < sums.size(); ++i) positions.emplace(sums[i].name, i);
+  for (const NamedCount& count : terms) {
+    const auto [position, is_new] = positions.emplace(count.name, sums.size());
+    NamedCount& total = is_new ? sums.emplace_back(NamedCount{count.name}) : sums[position->second];
+    total.cases += count.cases;
+    total.mismatches += count.mismatches;
+  }
+}
+
+}  // namespace
+
+void Result::add(const Result& other) {
+  add_accuracy(*this, other);
+  out_of_bounds = out_of_bounds || other.out_of_bounds;
+  cases += other.cases;
+  mismatches += other.mismatches;
+  unjudged += other.unjudged;
+  digest += other.digest;
+  seconds += other.seconds;
+  add_each(region_digests, other.region_digests);
+  add_by_name(classes, other.classes);
+  add_by_name(regions, other.regions);
+  std::ranges::sort(regions, {}, &NamedCount::name);
+  witnesses.insert(witnesses.end(), other.witnesses.begin(), other.witnesses.end());
+  std::ranges::stable_sort(witnesses, {}, &Witness::index);
+  witnesses.resize(std::min(witnesses.size(), max_witnesses));
+}
 
 Shown show(Type type, std::uint64_t bits) { return {hex_text(type, bits), value_text(type, bits)}; }
 

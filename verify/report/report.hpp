@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "verify/scalar/domain/domain.hpp"
+#include "verify/numbers/type.hpp"
+#include "verify/report/coverage.hpp"
+#include "verify/report/limits.hpp"
 
 // Results and the environment that gave them. A Report is plain data, and the only input of every renderer.
 namespace halfcheck::verify {
@@ -67,9 +69,11 @@ struct Share {
 struct Result {
   std::string id{};
   std::string family{};
+  Target target = Target::cpu;
   Status status = Status::error;
-  std::string reason{};     ///< Why the status is waived, skipped or error.
-  std::string diagnosis{};  ///< What is wrong, where that is known.
+  std::string reason{};        ///< Why the status is waived, skipped or error.
+  std::string diagnosis{};     ///< What is wrong, where that is known.
+  bool out_of_bounds = false;  ///< The subject wrote where it must not. The counts and the digest do not show that.
   std::vector<std::string> notes{};
 
   std::string contract{};
@@ -102,6 +106,9 @@ struct Result {
   std::vector<std::uint64_t> region_digests{};
   std::vector<Witness> witnesses{};
   double seconds = 0;
+
+  /// Adds the counts, errors, digests and witnesses of other cases of the check. The order makes no difference.
+  void add(const Result& other);
 
   bool is_left_to_other_shards() const { return status == Status::skipped && share && share->done == 0; }
 };

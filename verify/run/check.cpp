@@ -11,6 +11,7 @@ namespace halfcheck::verify {
 Result result_without_running(const Check& check, const RunOptions& options, Status status, std::string reason) {
   Result result{.id = check.id,
                 .family = check.family,
+                .target = check.target,
                 .status = status,
                 .reason = std::move(reason),
                 .domain = {.name = "none"},
@@ -52,7 +53,7 @@ Result run_check(const Check& check, RunContext& context) {
     if (result.cases == 0 && !others_may_judge && (result.status == Status::pass || result.status == Status::waived)) {
       throw std::logic_error("no case was checked");
     }
-  } catch (const InputError&) {
+  } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {
     result.share.reset();

@@ -4,19 +4,16 @@
 #include <stdexcept>
 #include <string>
 
-#include "verify/run/run_context.hpp"
 #include "verify/report/report.hpp"
+#include "verify/run/run_context.hpp"
+#include "verify/system/errors.hpp"
 
 namespace halfcheck::verify {
-
-/// A file that a check reads as it runs is bad. That is the user's to mend, so it ends the run without a report.
-struct InputError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 /// One entry of the catalogue, scalar or tensor.
 struct Check {
   std::string id;  ///< OPERATION/TARGET/SUBJECT[/VARIANT]
+  std::string operation{};
   std::string family;
   Target target = Target::cpu;
   std::string unavailable{};  ///< Why the subject cannot run here, a missing GPU aside. Empty if it can.
@@ -34,7 +31,7 @@ struct Check {
   bool splits = false;
 };
 
-/// Runs a check, and turns whatever goes wrong into its status. It throws only InputError.
+/// Runs a check, and turns whatever goes wrong into its status. It throws only UsageError.
 Result run_check(const Check& check, RunContext& context);
 
 /// The result of a check that does not run: `skipped` or `error`.

@@ -2,8 +2,9 @@
 
 #include <string_view>
 
-#include "verify/run/device/device.hpp"
 #include "verify/report/report.hpp"
+#include "verify/run/device/device.hpp"
+#include "verify/system/isa.hpp"
 
 namespace halfcheck::verify {
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "verify/numbers/seeded.hpp"
+#include "verify/report/limits.hpp"
 #include "verify/run/digest.hpp"
 
 // How the indices of a domain are divided. Each division depends on the size of the domain alone, never on the
@@ -18,9 +19,6 @@ struct Range {
   std::uint64_t end = 0;
   constexpr std::uint64_t size() const { return end - first; }
 };
-
-inline constexpr std::size_t max_regions = 16;
-inline constexpr std::size_t max_witnesses = 8;
 
 /// The unit in which domains of 2^32 cases or more are cut into shards and given to device blocks.
 inline constexpr int granule_bits = 22;

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
@@ -18,7 +18,7 @@ std::string time_left(double fraction, double elapsed_seconds) {
 
 }  // namespace
 
-std::string progress_text(const verify::Progress& progress, double elapsed_seconds) {
+std::string progress_text(const Progress& progress, double elapsed_seconds) {
   constexpr int cells = 10;
   const double fraction = std::clamp(progress.fraction, 0.0, 1.0);
   return fmt::format("[{:.<{}}] {:3}%  {}/{}  {} left  {}",
@@ -27,7 +27,7 @@ std::string progress_text(const verify::Progress& progress, double elapsed_secon
                      time_left(fraction, elapsed_seconds), progress.id);
 }
 
-void ProgressLine::update(const verify::Progress& progress) {
+void ProgressLine::update(const Progress& progress) {
   if (!terminal_->shows_progress) return;
   const Clock::time_point now = Clock::now();
   if (now < next_draw_) return;
@@ -42,4 +42,4 @@ ProgressLine::~ProgressLine() {
   if (terminal_->shows_progress) *terminal_->err << erase_line << std::flush;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -3,10 +3,10 @@
 #include <chrono>
 #include <string>
 
+#include "verify/run/progress.hpp"
 #include "verify/system/terminal.hpp"
-#include "verify/api/run.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// One line that rewrites itself during a run, and is gone afterwards. It writes nothing unless to a terminal.
 class ProgressLine {
@@ -18,7 +18,7 @@ class ProgressLine {
   ProgressLine& operator=(ProgressLine&&) = delete;
   ~ProgressLine();
 
-  void update(const verify::Progress& progress);
+  void update(const Progress& progress);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -28,6 +28,6 @@ class ProgressLine {
 };
 
 /// "[####......]  41%  57/140  12 s left  f16_gt/cpu/eigen"
-std::string progress_text(const verify::Progress& progress, double elapsed_seconds);
+std::string progress_text(const Progress& progress, double elapsed_seconds);
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -1,51 +1,47 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "verify/run/progress.hpp"
+#include "verify/run/run_context.hpp"
 #include "verify/system/errors.hpp"
-#include "verify/run/check.hpp"
 
-// The options that several commands share, as typed, and their meaning. Everything here throws UsageError.
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
-struct CommonOptions {
-  std::string device = "auto";
-  std::optional<std::string> level;
-  std::optional<std::string> threads;
-  std::optional<std::string> seed;
-  std::optional<std::string> timeout;
-  std::string reference = "auto";
-  std::optional<std::string> json;
-  std::optional<std::string> junit;
-  std::optional<std::string> html;
-  std::optional<std::string> shard;
-  std::optional<std::string> waivers;
-  std::optional<std::string> baseline;
-  std::vector<std::string> filters;
+/// The default is the host, and a GPU if there is one.
+struct DeviceChoice {
+  std::optional<Target> target{};
+  std::optional<int> ordinal{};
+  std::optional<int> local_rank{};  ///< Under a launcher: it picks the GPU, unless `ordinal` does.
 
-  std::vector<std::string> arguments;    ///< The whole command line, less the program's name.
-  std::vector<std::string> input_files;  ///< No report may replace one.
-  std::vector<std::string> all_triples;  ///< The FMAs that filters name; see RunOptions.
+  /// "auto", "cpu", "cuda" or "cuda:N".
+  std::string text() const;
+  /// For `cpu` it is absent, and CUDA is not started. Throws UsageError for an ordinal that no GPU has.
+  Device find() const;
 };
 
-/// `option` is what a message calls it.
-std::uint64_t number_between(std::string_view option, const std::string& text, std::uint64_t least, std::uint64_t most);
+/// What every command is asked, beside its subject.
+struct RunRequest {
+  RunOptions options{};
+  DeviceChoice device{};
+  std::optional<double> timeout{};  ///< In seconds, for one call of a subject or a compiler.
+  const std::atomic<bool>* interrupt = nullptr;
 
-verify::RunOptions run_options(const CommonOptions& options);
+  /// Called once the request has been found good, before any work. What it throws ends the command.
+  std::function<void()> on_start = [] {};
+  std::function<void(const Progress&)> on_progress{};
 
-/// In seconds.
-std::optional<double> chosen_timeout(const CommonOptions& options);
+  RunContext context() const { return {.options = options, .interrupt = interrupt}; }
+};
 
-/// The GPU that `--device` names, or else this rank's. For `cpu` it is absent, and CUDA is not started.
-verify::Device chosen_device(const CommonOptions& options);
+// From the text of an option to its field. These throw UsageError, in which `option` is its name.
+DeviceChoice parse_device(const std::string& text);
+Level parse_level(const std::string& text);
+int parse_threads(Syntax syntax, const std::string& text);
+std::uint64_t parse_seed(Syntax syntax, const std::string& text);
+std::uint64_t parse_count(std::string_view option, const std::string& text, std::uint64_t least, std::uint64_t most);
 
-/// The one target that `--device` names, or nothing for `auto`.
-std::optional<verify::Target> chosen_target(const CommonOptions& options);
-
-/// Where a report goes. Under a launcher each rank has a file of its own, named after `given` or else `fallback`.
-std::optional<std::string> report_path(const CommonOptions& options, const std::optional<std::string>& given,
-                                       const char* fallback = nullptr);
-
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

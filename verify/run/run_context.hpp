@@ -9,15 +9,13 @@
 #include <vector>
 
 #include "verify/run/device/device.hpp"
-#include "verify/scalar/domain/levels.hpp"
 #include "verify/run/shard.hpp"
 #include "verify/run/watch.hpp"
 #include "verify/system/isa.hpp"
+#include "verify/system/parallel.hpp"
+#include "verify/system/syntax.hpp"
 
 namespace halfcheck::verify {
-
-/// The number of processors that this process may use.
-int available_threads();
 
 struct RunOptions {
   std::optional<Level> level{};  ///< Without one, host checks run at `quick` and device checks at `full`.
@@ -26,19 +24,19 @@ struct RunOptions {
   bool host_reference = false;  ///< Ship every device result to the host, and judge it there.
   Isa isa = best_isa();
   Shard shard{};
-  /// The device checks that, like that of `__hfma`, visit all 2^48 triples at `deep`. Each takes minutes.
-  std::vector<std::string> all_triples{};
+  Syntax syntax = Syntax::flags;  ///< How notes and diagnoses name options.
 
   Level level_for(Target target) const { return level.value_or(target == Target::cpu ? Level::quick : Level::full); }
 };
 
+class DomainCache;
 struct FusedWorkspace;
 
 /// What checks that run one after another share.
 struct RunContext {
   RunOptions options{};
   Device device{};
-  DomainCache domains{};
+  std::shared_ptr<DomainCache> domains{};           ///< Made by the first scalar check that lists its inputs.
   mutable std::shared_ptr<FusedWorkspace> fused{};  ///< Made by the first fused sweep.
   std::vector<Target> trusted{};                    ///< The targets on which the canary has been seen.
   /// When this turns true, sweeps stop at the end of their current chunk.

@@ -10,13 +10,10 @@ namespace {
 /// A check this long keeps all threads busy by itself, and would otherwise end a stage alone on a share of them.
 constexpr double long_seconds = 0.75;
 
-std::string_view operation_of(const Check& check) { return std::string_view(check.id).substr(0, check.id.find('/')); }
-
 /// The checks of an operation share a job. Scalar ones share a list of inputs that takes a sort to build, and several
 /// tensor checks at once would take too much memory.
 void add_to(Stage& stage, std::span<const Check> checks, std::size_t position) {
-  if (stage.empty() || operation_of(checks[stage.back().back()]) != operation_of(checks[position]))
-    stage.emplace_back();
+  if (stage.empty() || checks[stage.back().back()].operation != checks[position].operation) stage.emplace_back();
   stage.back().push_back(position);
 }
 

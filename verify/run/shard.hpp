@@ -9,8 +9,6 @@ namespace halfcheck::verify {
 
 /// One of `count` parts of a run. The default is all of it.
 struct Shard {
-  static constexpr std::uint32_t max_count = 65536;
-
   std::uint32_t index = 0;
   std::uint32_t count = 1;
 

@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <string_view>
 
-#include "verify/scalar/domain/domain.hpp"
 #include "verify/run/indexing.hpp"
 
 namespace halfcheck::verify {
+
+class Domain;
 
 /// What a subject is being run on: cases of a domain, or a named tensor case.
 struct Call {

@@ -8,9 +8,10 @@
 
 #include <fmt/format.h>
 
+#include "verify/numbers/value.hpp"
+#include "verify/operations/roi_pool/checks.hpp"
 #include "verify/run/device/guarded_buffer.hpp"
 #include "verify/run/watch.hpp"
-#include "verify/numbers/value.hpp"
 
 namespace halfcheck::verify::abi {
 namespace {
@@ -154,8 +155,7 @@ roi_pool::Kernel roi_pool_kernel(const Erased& given, const RoiPoolContract& con
 }
 
 std::vector<instance_norm::NormSubject> instance_norm_subjects(const Erased& given, const std::string& name,
-                                                               Layout layout,
-                                                               const instance_norm::NormContract& contract) {
+                                                               Layout layout, const InstanceNormContract& contract) {
   const halfcheck_subject& subject = given.subject;
   instance_norm::Variant variant{.type = type_of(subject.tensor_type),
                                  .weights = type_of(subject.parameter_type),
@@ -175,6 +175,20 @@ std::vector<instance_norm::NormSubject> instance_norm_subjects(const Erased& giv
   }
   require(!subjects.empty(), "the subject has neither pass of instance norm");
   return subjects;
+}
+
+std::vector<Check> tensor_checks(const TensorOperation& operation, const Erased& given, const std::string& name,
+                                 const Settings& settings) {
+  // ABI 1 has a struct for each of two operations.
+  if (&operation == &roi_pool::operation()) {
+    return checks_of(roi_pool_kernel(given, roi_pool::contract_of(roi_pool_kernel(given, {}).type, settings)), name);
+  }
+  require(&operation == &instance_norm::operation(), fmt::format("ABI {} has no {}", HALFCHECK_ABI, operation.name));
+  std::vector<Check> checks;
+  std::ranges::transform(
+      instance_norm_subjects(given, name, instance_norm::layout_of(settings), instance_norm::contract_of(settings)),
+      std::back_inserter(checks), instance_norm::make_check);
+  return checks;
 }
 
 }  // namespace halfcheck::verify::abi

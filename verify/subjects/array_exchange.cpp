@@ -4,53 +4,46 @@
 #include <bit>
 #include <cstring>
 #include <new>
-#include <numeric>
 #include <utility>
 
 #include "verify/run/device/guarded_buffer.hpp"
 
-namespace halfcheck::python {
+namespace halfcheck::verify {
 namespace {
 
-using verify::Target;
-
-/// It is also the alignment of an operand, which is as much as any framework asks for.
-constexpr std::size_t guard = verify::GuardedBuffer::guard_bytes;
+/// It is also the alignment of an argument, which is as much as any framework asks for.
+constexpr std::size_t guard = GuardedBuffer::guard_bytes;
 
 }  // namespace
 
-std::size_t Array::bytes() const {
-  return std::accumulate(shape.begin(), shape.end(), type.bytes(), std::multiplies());
-}
-
-Lender::Lender(Target target, void* stream, std::function<void(Request&)> callee)
+ArrayExchange::ArrayExchange(Target target, void* stream, Callee callee)
     : target_(target), stream_(stream), callee_(std::move(callee)) {}
 
-void Lender::exchange(Request request) {
-  const std::vector<Array> destinations = request.results;
+void ArrayExchange::call_on_copies(TensorCall call) {
+  const std::vector<TensorRef> destinations = call.results;
   const std::scoped_lock lock(turn_);
-  for (Array& operand : request.operands) replace_with_copy(operand);
-  if (target_ == Target::cuda) verify::finish_device_work();
-  call(request);
+  for (TensorRef& argument : call.arguments) replace_with_copy(argument);
+  if (target_ == Target::cuda) finish_device_work();
+  invoke(call);
   for (std::size_t k = 0; k < destinations.size(); ++k) {
-    copy(const_cast<void*>(destinations[k].data), request.results[k].data, destinations[k].bytes());
+    copy(destinations[k].as(), call.results[k].data, destinations[k].spec.size_in_bytes());
   }
-  if (target_ == Target::cuda) verify::finish_device_work();
-  request.operands.clear();  // within this turn, so that the next finds their blocks free
+  if (target_ == Target::cuda) finish_device_work();
+  call.arguments.clear();  // within this turn, so that the next finds their blocks free
 }
 
-const void* Lender::lend(Request request) {
+const void* ArrayExchange::call_in_place(TensorCall call) {
   const std::scoped_lock lock(turn_);
-  call(request);
-  return request.results.front().data;
+  invoke(call);
+  return call.results.front().data;
 }
 
-void Lender::call(Request& request) const {
-  callee_(request);
-  if (target_ == Target::cuda) verify::finish_stream(stream_);
+void ArrayExchange::invoke(TensorCall& call) const {
+  callee_(call);
+  if (target_ == Target::cuda) finish_stream(stream_);
 }
 
-std::shared_ptr<void> Lender::allocate(std::size_t bytes) {
+std::shared_ptr<void> ArrayExchange::allocate(std::size_t bytes) {
   if (target_ == Target::cpu) {
     return {operator new(bytes, std::align_val_t{guard}),
             [](void* memory) { operator delete(memory, std::align_val_t{guard}); }};
@@ -60,30 +53,30 @@ std::shared_ptr<void> Lender::allocate(std::size_t bytes) {
   const auto found = std::ranges::find_if(
       blocks_, [&](const Block& block) { return block.bytes == bytes && block.memory.use_count() == 1; });
   if (found != blocks_.end()) return found->memory;
-  blocks_.push_back({bytes, {verify::allocate_on_device(bytes), verify::release_on_device}});
+  blocks_.push_back({bytes, {allocate_on_device(bytes), release_on_device}});
   return blocks_.back().memory;
 }
 
-void Lender::replace_with_copy(Array& operand) {
-  const std::size_t bytes = operand.bytes();
-  operand.owner = allocate(bytes + 2 * guard);
-  auto* block = static_cast<std::byte*>(operand.owner.get());
+void ArrayExchange::replace_with_copy(TensorRef& argument) {
+  const std::size_t bytes = argument.spec.size_in_bytes();
+  argument.owner = allocate(bytes + 2 * guard);
+  auto* block = static_cast<std::byte*>(argument.owner.get());
   if (target_ == Target::cuda) {
-    verify::enqueue_fill(block, bytes + 2 * guard, verify::input_guard);
+    enqueue_fill(block, bytes + 2 * guard, input_guard);
   } else {
-    for (std::byte* zone : {block, block + guard + bytes}) std::fill_n(zone, guard, verify::input_guard);
+    for (std::byte* zone : {block, block + guard + bytes}) std::fill_n(zone, guard, input_guard);
   }
-  copy(block + guard, operand.data, bytes);
-  operand.data = block + guard;
+  copy(block + guard, argument.data, bytes);
+  argument.data = block + guard;
 }
 
-void Lender::copy(void* destination, const void* source, std::size_t bytes) const {
+void ArrayExchange::copy(void* destination, const void* source, std::size_t bytes) const {
   if (bytes == 0) return;
   if (target_ == Target::cuda) {
-    verify::enqueue_copy(destination, source, bytes);
+    enqueue_copy(destination, source, bytes);
   } else {
     std::memcpy(destination, source, bytes);
   }
 }
 
-}  // namespace halfcheck::python
+}  // namespace halfcheck::verify

@@ -7,41 +7,25 @@
 #include <vector>
 
 #include "verify/run/device/device.hpp"
-#include "verify/numbers/type.hpp"
+#include "verify/tensor/tensor.hpp"
 
-namespace halfcheck::python {
+namespace halfcheck::verify {
 
-/// An array in C order, on the subject's target.
-struct Array {
-  verify::Type type;
-  std::vector<std::size_t> shape;
-  const void* data = nullptr;
-  std::shared_ptr<void> owner{};  ///< Python may hold an operand for as long as it likes.
-
-  std::size_t bytes() const;
-};
-
-/// One call of the user's function.
-struct Request {
-  bool is_backward = false;
-  std::vector<Array> operands{};
-  std::vector<double> numbers{};
-  std::vector<Array> results{};  ///< The callee sets where they lie. They last until its next call.
-};
-
-/// Hands arrays to a callee, one call at a time, and waits for what it returns.
-class Lender {
+/// Hands arrays to a callee that allocates its own results, one call at a time, and waits for them.
+class ArrayExchange {
  public:
-  /// On a device, the callee must make `stream` wait for its results.
-  Lender(verify::Target target, void* stream, std::function<void(Request&)> callee);
+  /// It sets where the results lie, and they last until its next call. On a device it makes `stream` wait for them.
+  using Callee = std::function<void(TensorCall&)>;
 
-  verify::Target target() const { return target_; }
+  ArrayExchange(Target target, void* stream, Callee callee);
 
-  /// Lends copies of the operands, and copies each result to the `data` that the request gives for it.
-  void exchange(Request request);
+  Target target() const { return target_; }
 
-  /// Lends the operands themselves, which have owners, and returns the one result where it lies.
-  const void* lend(Request request);
+  /// Passes copies of the arguments, and copies each result to the place that the call gives for it.
+  void call_on_copies(TensorCall call);
+
+  /// Passes the arguments themselves, which have owners, and returns the one result where it lies.
+  const void* call_in_place(TensorCall call);
 
  private:
   struct Block {
@@ -50,15 +34,15 @@ class Lender {
   };
 
   std::shared_ptr<void> allocate(std::size_t bytes);
-  void replace_with_copy(Array& operand);
+  void replace_with_copy(TensorRef& argument);
   void copy(void* destination, const void* source, std::size_t bytes) const;
-  void call(Request& request) const;
+  void invoke(TensorCall& call) const;
 
-  verify::Target target_;
+  Target target_;
   void* stream_;
-  std::function<void(Request&)> callee_;
+  Callee callee_;
   std::mutex turn_;
   std::vector<Block> blocks_;
 };
 
-}  // namespace halfcheck::python
+}  // namespace halfcheck::verify

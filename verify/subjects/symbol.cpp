@@ -1,7 +1,7 @@
 // A plain C function as a subject. It is called through its very type, since floats and narrow integers have
 // conventions of their own.
-#include "verify/subjects/abi.hpp"
 #include "verify/run/watch.hpp"
+#include "verify/subjects/abi.hpp"
 
 namespace halfcheck::verify::abi {
 namespace {
@@ -36,11 +36,14 @@ Subject subject_of_symbol(const Signature& signature, void* address) {
     return signature.result == Bool::type ? calling<std::uint8_t, Half, Half>(address)
                                           : calling<Half, Half, Half>(address);
   }
-  // One side of every unary operation is a half.
-  if (signature.result.is_floating() && signature.result.bits == 16) {
-    return with_c_type(signature.operands[0], [&]<class T>(T) { return calling<Half, T>(address); });
-  }
-  return with_c_type(signature.result, [&]<class T>(T) { return calling<T, Half>(address); });
+  // One side of every unary operation is a half, or a byte.
+  const auto with_one_side = [&]<class Narrow>(Narrow, bool is_result) {
+    return is_result ? with_c_type(signature.operands[0], [&]<class T>(T) { return calling<Narrow, T>(address); })
+                     : with_c_type(signature.result, [&]<class T>(T) { return calling<T, Narrow>(address); });
+  };
+  const bool is_result = signature.result.is_floating() && signature.result.bits <= 16;
+  const Type narrow = is_result ? signature.result : signature.operands[0];
+  return narrow.bits == 16 ? with_one_side(Half{}, is_result) : with_one_side(std::uint8_t{}, is_result);
 }
 
 }  // namespace halfcheck::verify::abi

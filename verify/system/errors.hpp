@@ -1,16 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 
-#include "verify/report/exit_status.hpp"
+namespace halfcheck::verify {
 
-namespace halfcheck::cli {
+enum class ExitStatus : std::uint8_t { ok = 0, failed = 1, usage = 2, not_done = 3 };
 
-using verify::ExitStatus;
-
-/// Wrong usage or a bad input file. The message is one line, and names the cause.
+/// Wrong usage or a bad input file. That is the user's to mend, so it ends a run without a report. The message is one
+/// line, and names the cause.
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -12,22 +12,13 @@
 
 #include <fmt/format.h>
 
-#include "verify/numbers/seeded.hpp"
+#include "verify/system/errors.hpp"
 #include "verify/system/output_file.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::uint64_t with_words(std::uint64_t hash, std::string_view text) {
-  for (std::size_t at = 0; at < text.size(); at += sizeof hash) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, text.data() + at, std::min(sizeof word, text.size() - at));
-    hash = verify::draw(hash, word);
-  }
-  return hash;
-}
 
 }  // namespace
 
@@ -70,23 +61,24 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
   return std::move(text).str();
 }
 
-void write_file(const std::filesystem::path& path, std::string_view text) { verify::OutputFile(path).write(text); }
+void write_file(const std::filesystem::path& path, std::string_view text) { OutputFile(path).write(text); }
 
-std::uint64_t hashed(std::uint64_t hash, std::string_view text) {
-  return verify::draw(with_words(hash, text), text.size());
-}
-
-std::uint64_t hashed_file(std::uint64_t hash, const fs::path& path) {
+std::string read_text(const std::string& path, std::size_t most_bytes) {
   std::error_code ignored;
-  std::ifstream file(fs::is_regular_file(path, ignored) ? path : "", std::ios::binary);
-  std::uint64_t size = 0;
-  for (std::array<char, 65536> block{}; file; size += file.gcount()) {
-    file.read(block.data(), block.size());
-    hash = with_words(hash, {block.data(), static_cast<std::size_t>(file.gcount())});
+  if (std::filesystem::is_directory(path, ignored)) throw UsageError(path + " is a folder, not a file");
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw UsageError(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
+  const std::uintmax_t size = std::filesystem::is_regular_file(path, ignored) ? std::filesystem::file_size(path) : 0;
+  std::string text;
+  if (size <= most_bytes) text.reserve(size);
+  for (std::array<char, 65536> block{}; file;) {
+    const std::size_t count = file.read(block.data(), block.size()).gcount();
+    if (std::max<std::uintmax_t>(size, text.size() + count) > most_bytes)
+      throw UsageError(fmt::format("{} is larger than the limit of {} MiB", path, most_bytes >> 20));
+    text.append(block.data(), count);
   }
-  return verify::draw(hash, size);
+  if (file.bad()) throw UsageError(fmt::format("cannot read {}: {}", path, std::generic_category().message(errno)));
+  return text;
 }
 
-std::string hash_text(std::uint64_t hash) { return fmt::format("{:#018x}", hash); }
-
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// Whether a shell, and a compiler's lists of paths, would take `name` as it is.
 bool is_plain(const std::filesystem::path& name);
@@ -36,13 +36,8 @@ std::optional<std::string> read_file(const std::filesystem::path& path);
 /// The file appears whole or not at all. Throws std::runtime_error.
 void write_file(const std::filesystem::path& path, std::string_view text);
 
-/// Folds `text` into `hash`. It tells versions of a source apart, and is not cryptographic.
-std::uint64_t hashed(std::uint64_t hash, std::string_view text);
+/// A file that a user names. It stops at `most_bytes`, so that an endless file is refused and not swallowed. Throws
+/// UsageError.
+std::string read_text(const std::string& path, std::size_t most_bytes);
 
-/// The same for the contents of a file, in constant memory. Anything but a regular file counts as empty.
-std::uint64_t hashed_file(std::uint64_t hash, const std::filesystem::path& path);
-
-/// As a report has it.
-std::string hash_text(std::uint64_t hash);
-
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

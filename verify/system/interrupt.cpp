@@ -8,7 +8,7 @@
 
 #include "verify/system/errors.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
@@ -68,4 +68,4 @@ InterruptScope::~InterruptScope() {
 
 const std::atomic<bool>& InterruptScope::flag() { return interrupted; }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

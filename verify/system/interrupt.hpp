@@ -4,7 +4,7 @@
 #include <atomic>
 #include <csignal>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// From now on SIGINT, SIGTERM and SIGHUP end the process at once, with the status for work that was not done.
 void exit_on_interrupt();
@@ -26,4 +26,4 @@ class InterruptScope {
   std::array<struct sigaction, 3> previous_{};
 };
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

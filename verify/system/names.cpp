@@ -5,8 +5,9 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -24,10 +25,14 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+bool matches(std::string_view glob, std::string_view id) {
+  return fnmatch(std::string(glob).c_str(), std::string(id).c_str(), 0) == 0;
+}
+
 std::string nearest_names(std::string_view name, std::vector<std::string> valid) {
   constexpr std::size_t longest_name = 200;
   name = name.substr(0, longest_name);
-  // Names that contain what was typed come first: a filter without its `*` is the commonest slip.
+  // Names that contain what was typed come first: a filter without its `*` is the commonest mistake.
   std::vector<std::pair<std::pair<bool, std::size_t>, std::string>> ranked;
   for (std::string& candidate : valid) {
     const std::pair rank{candidate.find(name) == std::string::npos, edit_distance(name, candidate)};
@@ -48,4 +53,4 @@ UsageError unknown(std::string_view kind, std::string_view name, std::vector<std
   return UsageError{fmt::format("unknown {} '{}'; nearest: {}", kind, name, nearest_names(name, std::move(valid)))};
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

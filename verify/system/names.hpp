@@ -7,8 +7,11 @@
 
 #include "verify/system/errors.hpp"
 
-// Messages for a name that is not one of the valid ones.
-namespace halfcheck::cli {
+// Finding a name among the valid ones, and what to say if it is none of them.
+namespace halfcheck::verify {
+
+/// Whether a shell pattern matches the whole of `id`. `*` also matches `/`.
+bool matches(std::string_view glob, std::string_view id);
 
 /// "a, b or c": up to three of `valid` that are nearest to `name`.
 std::string nearest_names(std::string_view name, std::vector<std::string> valid);
@@ -27,4 +30,4 @@ auto choose(std::string_view kind, std::string_view name, const Values& values) 
   throw unknown(kind, name, valid);
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

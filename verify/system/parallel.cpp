@@ -5,7 +5,6 @@
 
 #include <omp.h>
 
-#include "verify/run/run_context.hpp"
 #include "verify/system/host_mode.hpp"
 
 namespace halfcheck::verify {

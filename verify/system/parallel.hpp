@@ -6,6 +6,9 @@
 
 namespace halfcheck::verify {
 
+/// The number of processors that this process may use.
+int available_threads();
+
 /// Hands out the numbers below `count`, each once, to the threads of run_in_parallel().
 class WorkQueue {
  public:

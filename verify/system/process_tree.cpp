@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 namespace fs = std::filesystem;
@@ -87,4 +87,4 @@ OrphanReaper::~OrphanReaper() {
   prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -6,7 +6,7 @@
 
 // Compilers and subjects start processes of their own. These find them through /proc, so that all can stay in
 // halfcheck's process group, where a terminal or a job runner expects them.
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// Whether `root` or a descendant is computing, or waiting for a disk.
 bool is_busy(pid_t root);
@@ -29,4 +29,4 @@ class OrphanReaper {
   std::vector<pid_t> spared_;
 };
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -18,7 +18,7 @@
 #include "verify/system/process_tree.hpp"
 #include "verify/system/terminal.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 namespace fs = std::filesystem;
@@ -122,4 +122,4 @@ std::optional<std::string> find_program(const std::string& name, const std::vect
   return std::nullopt;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

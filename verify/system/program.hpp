@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 struct ProgramLimits {
   double seconds = 600;
@@ -34,4 +34,4 @@ Finished run_program(std::vector<std::string> arguments, const ProgramLimits& li
 std::optional<std::string> find_program(const std::string& name,
                                         const std::vector<std::filesystem::path>& last_resorts = {});
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 std::string_view environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): read before any thread starts
@@ -20,4 +20,4 @@ Terminal Terminal::of_process() {
           .shows_progress = interactive && isatty(STDERR_FILENO) != 0};
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -3,7 +3,7 @@
 #include <ostream>
 #include <string_view>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// Where a command writes, and what that place can show.
 struct Terminal {
@@ -19,4 +19,4 @@ struct Terminal {
 /// Empty if it is not set.
 std::string_view environment_variable(const char* name);
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

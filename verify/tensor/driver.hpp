@@ -1,14 +1,55 @@
 #pragma once
 
-#include "verify/run/run_context.hpp"
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
 #include "verify/report/report.hpp"
-#include "verify/tensor/tensor_case.hpp"
+#include "verify/run/run_context.hpp"
 
 namespace halfcheck::verify {
 
-/// The one driver of all tensor checks. It runs each case with both fills, judges every element, has the oracle judge
-/// the witnesses and a seeded sample again, plants a canary, and fills in `result` with its status.
-/// An element's index is its case's number in the high 32 bits, and its own in the low.
-void run_suite(const TensorSuite& suite, Target target, RunContext& context, Result& result);
+/// What one case adds to the result of its check.
+struct CaseTally {
+  std::uint64_t first_index = 0;  ///< No witness of the case has a lower one.
+  Result counts{};
+  std::uint64_t unwritten = 0;
+  std::string out_of_bounds{};  ///< What the subject wrote that was not its to write.
+};
+
+/// One thread's means to run cases. All but run() speak of the case that ran last.
+class CaseRunner {
+ public:
+  CaseRunner() = default;
+  CaseRunner(const CaseRunner&) = delete;
+  CaseRunner& operator=(const CaseRunner&) = delete;
+  CaseRunner(CaseRunner&&) = delete;
+  CaseRunner& operator=(CaseRunner&&) = delete;
+  virtual ~CaseRunner() = default;
+
+  /// Launches a case, judges every element, and has the oracle judge a seeded sample again.
+  virtual CaseTally run(std::size_t number) = 0;
+  /// The first mismatches, each confirmed by the oracle.
+  virtual std::vector<Witness> witnesses() = 0;
+  virtual std::string diagnosis() { return ""; }
+  /// Corrupts an element that was judged right, and throws unless the judge then rejects it. Returns false if the case
+  /// has no such element.
+  virtual bool plant_canary() = 0;
+};
+
+/// The cases of a check. Their indices ascend with their numbers.
+struct CaseSource {
+  DomainId domain{};
+  Coverage coverage = Coverage::boundary;
+  std::size_t size = 0;
+  std::uint64_t region_size = 0;
+  std::size_t regions = 0;
+  int concurrency = 1;  ///< The most runners at once.
+  std::function<std::unique_ptr<CaseRunner>()> make_runner{};
+};
+
+/// The one driver of all tensor checks. It runs the cases, sees a canary, and fills in `result` with its status.
+void run_cases(const CaseSource& cases, const RunContext& context, Result& result);
 
 }  // namespace halfcheck::verify

@@ -13,19 +13,19 @@ Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte 
   if (target == Target::cuda) use_device(context.device);
   std::vector<GuardedBuffer> inputs;
   std::vector<GuardedBuffer> outputs;
-  TensorCall call;
+  TensorCall call{.is_backward = tensor_case.is_backward, .parameters = tensor_case.parameters};
   for (const Tensor& tensor : tensor_case.inputs) {
     GuardedBuffer& buffer = inputs.emplace_back(target, tensor.size_in_bytes());
     buffer.fill(tensor.size_in_bytes(), input_guard);
     std::copy_n(tensor.data(), tensor.size_in_bytes(), buffer.host());
     buffer.send();
-    call.inputs.push_back(buffer.on_target());
+    call.arguments.push_back({tensor.spec(), buffer.on_target()});
   }
-  for (const OutputSpec& spec : tensor_case.outputs) {
-    GuardedBuffer& buffer = outputs.emplace_back(target, spec.count * spec.type.bytes());
-    buffer.fill(spec.count * spec.type.bytes(), fill);
+  for (const auto& [spec, companion] : tensor_case.outputs) {
+    GuardedBuffer& buffer = outputs.emplace_back(target, spec.size_in_bytes());
+    buffer.fill(spec.size_in_bytes(), fill);
     buffer.send();
-    call.outputs.push_back(buffer.on_target());
+    call.results.push_back({spec, buffer.on_target()});
   }
   {
     const HostModeScope mode;
@@ -41,13 +41,13 @@ Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte 
     inputs[i].fetch();
     if (!inputs[i].guards_are_intact() ||
         !std::equal(tensor.data(), tensor.data() + tensor.size_in_bytes(), inputs[i].host())) {
-      launched.trespass = fmt::format("writes to input {} or beside it", i);
+      launched.out_of_bounds = fmt::format("writes to input {} or beside it", i);
     }
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     outputs[i].fetch();
-    if (!outputs[i].guards_are_intact()) launched.trespass = fmt::format("writes outside output {}", i);
-    Tensor& tensor = launched.outputs.emplace_back(tensor_case.outputs[i].type, tensor_case.outputs[i].count);
+    if (!outputs[i].guards_are_intact()) launched.out_of_bounds = fmt::format("writes outside output {}", i);
+    Tensor& tensor = launched.outputs.emplace_back(tensor_case.outputs[i].spec);
     std::copy_n(outputs[i].host(), tensor.size_in_bytes(), tensor.data());
   }
   return launched;

@@ -10,7 +10,7 @@ namespace halfcheck::verify {
 
 struct Launched {
   Outputs outputs;
-  std::string trespass;  ///< What the subject wrote that was not its to write. Empty if nothing.
+  std::string out_of_bounds;  ///< What the subject wrote that was not its to write. Empty if nothing.
 };
 
 /// Runs one case on a target, with every tensor between guard zones and the outputs filled beforehand.

@@ -1,34 +1,90 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "verify/numbers/type.hpp"
 
 namespace halfcheck::verify {
 
-/// The elements of a tensor on the host, as bits. Its shape belongs to the operation that uses it.
+using Extents = std::vector<std::size_t>;
+
+/// "(2, 3)", as NumPy prints it.
+std::string shape_text(const Extents& shape);
+
+/// A tensor without its elements.
+struct TensorSpec {
+  Type type{};
+  Extents shape{0};
+  Extents strides{1};  ///< In elements.
+
+  TensorSpec() = default;
+  /// In C order.
+  TensorSpec(Type element, Extents extents);
+
+  std::size_t size() const;
+  std::size_t size_in_bytes() const { return size() * type.bytes(); }
+
+  friend bool operator==(const TensorSpec&, const TensorSpec&) = default;
+};
+
+/// A tensor on the host. Its elements are bits, and are counted as they lie in memory, which has no gaps.
 class Tensor {
  public:
   Tensor() = default;
-  /// `count` elements with all bits zero.
-  Tensor(Type type, std::size_t count) : type_(type), bytes_(count * type.bytes()) {}
+  /// With all bits zero.
+  explicit Tensor(TensorSpec spec) : spec_(std::move(spec)), bytes_(spec_.size_in_bytes()) {}
+  Tensor(Type type, std::size_t count) : Tensor(TensorSpec(type, {count})) {}
 
-  Type type() const { return type_; }
-  std::size_t size() const { return bytes_.size() / type_.bytes(); }
+  const TensorSpec& spec() const { return spec_; }
+  Type type() const { return spec_.type; }
+  const Extents& shape() const { return spec_.shape; }
+  std::size_t size() const { return bytes_.size() / type().bytes(); }
   std::size_t size_in_bytes() const { return bytes_.size(); }
   std::byte* data() { return bytes_.data(); }
   const std::byte* data() const { return bytes_.data(); }
 
-  std::uint64_t bits(std::size_t index) const { return load_bits(type_, data(), index); }
-  void set_bits(std::size_t index, std::uint64_t bits) { store_bits(type_, data(), index, bits); }
+  std::uint64_t bits(std::size_t index) const { return load_bits(spec_.type, data(), index); }
+  void set_bits(std::size_t index, std::uint64_t bits) { store_bits(spec_.type, data(), index, bits); }
 
   friend bool operator==(const Tensor&, const Tensor&) = default;
 
  private:
-  Type type_;
+  TensorSpec spec_;
   std::vector<std::byte> bytes_;
 };
+
+Tensor in_c_order(Tensor tensor);
+
+/// A tensor on a subject's target.
+struct TensorRef {
+  TensorSpec spec;
+  const void* data = nullptr;
+  std::shared_ptr<void> owner{};  ///< For a subject that may keep an argument after it returns, as Python may.
+
+  template <class T = void>
+  T* as() const {
+    return static_cast<T*>(const_cast<void*>(data));
+  }
+};
+
+/// A number, or a height and a width.
+using Parameter = std::variant<double, std::pair<int, int>>;
+
+/// One call of a kernel.
+struct TensorCall {
+  bool is_backward = false;
+  std::vector<TensorRef> arguments{};
+  std::vector<Parameter> parameters{};
+  std::vector<TensorRef> results{};
+};
+
+/// It may be called from several threads at once. On a device it only enqueues its work, on `cudaStreamPerThread`.
+using TensorKernel = std::function<void(const TensorCall&)>;
 
 }  // namespace halfcheck::verify

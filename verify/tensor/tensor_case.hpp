@@ -24,17 +24,10 @@ struct Marks {
 };
 
 struct OutputSpec {
-  Type type;
-  std::size_t count = 0;
+  TensorSpec spec;
   /// The output belongs to the elements of the one before it, as an argmax does to its value. The elements of a case
   /// are those of its other outputs, end to end.
   bool companion = false;
-};
-
-/// The addresses of a case's tensors on the subject's target, in the order in which the case lists them.
-struct TensorCall {
-  std::vector<const void*> inputs;
-  std::vector<void*> outputs;
 };
 
 using Outputs = std::vector<Tensor>;
@@ -43,11 +36,12 @@ using Outputs = std::vector<Tensor>;
 /// should be computed once, when the case is made.
 struct TensorCase {
   std::string name{};
+  bool is_backward = false;
   std::vector<Tensor> inputs{};
+  std::vector<Parameter> parameters{};
   std::vector<OutputSpec> outputs{};
 
-  /// Runs the subject. A device subject only enqueues its work, on `cudaStreamPerThread`.
-  std::function<void(const TensorCall&)> launch{};
+  TensorKernel launch{};
   /// In place of `inputs` and `launch`: outputs made elsewhere, such as a user's dumps. They are never copied.
   std::shared_ptr<Outputs> given{};
   std::function<Marks(const Outputs&)> judge{};
@@ -60,6 +54,16 @@ struct TensorCase {
   /// Shown the marks once, for what only the whole suite can tell. Of two runs that differ, it sees one that failed.
   std::function<void(const Outputs&, const Marks&)> review{};
 };
+
+/// A case that has only its means to judge. They are the members of `judge`, which it keeps alive.
+template <class Judge>
+TensorCase judged_by(const std::shared_ptr<Judge>& judge) {
+  TensorCase made{.judge = std::bind_front(&Judge::marks, judge),
+                  .oracle = std::bind_front(&Judge::oracle_mark, judge),
+                  .describe = std::bind_front(&Judge::describe, judge)};
+  if constexpr (requires { &Judge::diagnose; }) made.diagnose = std::bind_front(&Judge::diagnose, judge);
+  return made;
+}
 
 /// A domain of tensor cases. They are made one at a time, so memory is that of the largest.
 struct TensorSuite {

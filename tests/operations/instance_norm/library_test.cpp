@@ -11,6 +11,7 @@
 #include "tests/support/gpu.hpp"
 #include "tests/support/laws.hpp"
 #include "verify/catalogue/kernels/cudnn.hpp"
+#include "verify/catalogue/kernels/kernels.hpp"
 
 namespace halfcheck::tests {
 namespace {
@@ -18,7 +19,6 @@ namespace {
 using verify::F16;
 using verify::F32;
 using verify::Status;
-using verify::Target;
 
 std::vector<norm::Variant> all_variants() {
   std::vector<norm::Variant> variants;
@@ -170,7 +170,7 @@ using DeviceStream = OnDevice;
 
 class DeviceInterleaved : public OnDevice {
  protected:
-  Status verdict(const norm::NormKernel& kernel, const norm::Problem& problem, const norm::NormContract& contract) {
+  Status verdict(const norm::NormKernel& kernel, const norm::Problem& problem, const InstanceNormContract& contract) {
     return judged(problem, outputs_of(kernel, problem, Target::cuda, context), contract).status;
   }
 };
@@ -194,7 +194,7 @@ TEST_F(DeviceInterleaved, CudnnsMeanBesideAnOutlierIsWaivedAndItsErrorStillShows
   if (!norm::cudnn_problem().empty()) GTEST_SKIP() << norm::cudnn_problem();
   std::vector<verify::Check> checks;
   norm::add_checks(checks);
-  context.options = {.level = verify::Level::quick, .seed = 14};
+  context.options = {.level = Level::quick, .seed = 14};
   const verify::Result result =
       run_check(*std::ranges::find(checks, "instance_norm/cuda/cudnn/f32", &verify::Check::id), context);
   EXPECT_EQ(result.status, Status::waived);

@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include "verify/run/device/guarded_buffer.hpp"
 #include "verify/operations/instance_norm/checks.hpp"
+#include "verify/run/device/guarded_buffer.hpp"
 #include "verify/tensor/launch.hpp"
 
 // Small problems for tests, and the ways to run and judge them.
@@ -26,7 +26,7 @@ inline norm::Problem noisy(const InstanceNorm& shape, double mean, const norm::V
 }
 
 inline verify::Outputs outputs_of(const norm::NormKernel& kernel, const norm::Problem& problem,
-                                  verify::Target target = verify::Target::cpu, const verify::RunContext& context = {}) {
+                                  Target target = Target::cpu, const verify::RunContext& context = {}) {
   return launch_guarded(make_case(problem, {}, kernel, 1), target, verify::first_fill, context).outputs;
 }
 
@@ -37,16 +37,16 @@ inline verify::Result result_of(const verify::Check& check) {
 
 /// `outputs` are the output, or the three gradients.
 inline verify::Result judged(const norm::Problem& problem, verify::Outputs outputs,
-                             const norm::NormContract& contract = {}) {
+                             const InstanceNormContract& contract = {}) {
   using norm::Role;
   const auto roles = problem.has_backward() ? std::vector{Role::grad_input, Role::grad_scale, Role::grad_bias}
                                             : std::vector{Role::output};
   return result_of(check_of_given(problem, contract, roles, std::move(outputs)));
 }
 
-inline double element(const verify::Outputs& outputs, std::size_t index) { return norm::Values(outputs[0])[index]; }
+inline double element(const verify::Outputs& outputs, std::size_t index) { return verify::Values(outputs[0])[index]; }
 
-inline constexpr norm::NormContract tight{.accuracy = norm::Accuracy::tight};
+inline constexpr InstanceNormContract tight{.accuracy = Accuracy::tight};
 inline constexpr norm::Variant in_float{.type = verify::F32::type, .weights = verify::F32::type};
 
 }  // namespace halfcheck::tests

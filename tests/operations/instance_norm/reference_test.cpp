@@ -7,9 +7,10 @@
 #include <boost/multiprecision/eigen.hpp>
 
 #include "tests/operations/instance_norm/problems.hpp"
+#include "verify/numbers/exact.hpp"
 #include "verify/numbers/seeded.hpp"
 #include "verify/numbers/value.hpp"
-#include "verify/numbers/exact.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::tests {
 namespace {
@@ -82,7 +83,7 @@ int expect_reference_near_oracle(const norm::Problem& problem, const std::string
 TEST(Reference, UsesAtMostOnePartIn65536OfTheTightBoundOnEveryCase) {
   for (const norm::Variant& variant :
        {norm::Variant{.backward = true}, {.type = F32::type, .layout = Layout::channels_last, .backward = true}}) {
-    for (const norm::Recipe& recipe : norm::recipes(variant, verify::Level::quick)) {
+    for (const norm::Recipe& recipe : norm::recipes(variant, Level::quick)) {
       EXPECT_GT(expect_reference_near_oracle(make_problem(recipe, variant, 1), recipe.name), 20) << recipe.name;
     }
   }
@@ -108,19 +109,19 @@ TEST(Reference, DoesNotDependOnTheNumberOfThreads) {
 void expect_cell_ends_where_rounding_does(verify::Type type, std::uint64_t bits) {
   const auto exactly_rounded = [&](double value) {
     return round_to_format(verify::oracle::decode(verify::F64::type, std::bit_cast<std::uint64_t>(value)), type.format,
-                           verify::Rounding::nearest_even);
+                           Rounding::nearest_even);
   };
   verify::Tensor tensor(type, 2);
   tensor.set_bits(0, bits);
-  const norm::Cell cell = norm::Values(tensor).cell(0);
+  const verify::Cell cell = verify::Values(tensor).cell(0);
   for (const auto& [end, inward] : {std::pair{cell.low, HUGE_VAL}, {cell.high, -HUGE_VAL}}) {
     if (std::isinf(end)) continue;
     const double inside = std::nextafter(end, inward);
     const double outside = std::nextafter(end, -inward);
     ASSERT_EQ(exactly_rounded(inside), bits);
     ASSERT_NE(exactly_rounded(outside), bits);
-    ASSERT_EQ(norm::nearest_bits(type, inside), bits);
-    ASSERT_EQ(norm::nearest_bits(type, end), exactly_rounded(end));
+    ASSERT_EQ(verify::nearest_bits(type.format, inside), bits);
+    ASSERT_EQ(verify::nearest_bits(type.format, end), exactly_rounded(end));
   }
 }
 

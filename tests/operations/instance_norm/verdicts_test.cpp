@@ -7,6 +7,7 @@
 
 #include "tests/operations/instance_norm/algorithms.hpp"
 #include "tests/operations/instance_norm/problems.hpp"
+#include "verify/catalogue/kernels/kernels.hpp"
 
 namespace halfcheck::tests {
 namespace {
@@ -19,7 +20,7 @@ using verify::Status;
 using Method = Algorithm::Method;
 
 Result audit(const norm::NormKernel& kernel, const norm::Variant& variant = {},
-             const norm::NormContract& contract = {}) {
+             const InstanceNormContract& contract = {}) {
   return result_of(norm::make_check({.name = "test", .kernel = kernel, .variant = variant, .contract = contract}));
 }
 
@@ -33,7 +34,7 @@ TEST(PlantedFault, EachIsCaughtAtQuickAndNamed) {
     if (fault == Fault::float_overflow) continue;  // it needs no planting; see below
     const Result result = audit(Algorithm{.fault = fault}, {.backward = fault >= Fault::gradient_without_mean});
     EXPECT_EQ(result.status, Status::fail) << name_of(fault) << ": " << result.reason;
-    EXPECT_EQ(result.level, verify::Level::quick);
+    EXPECT_EQ(result.level, Level::quick);
     EXPECT_THAT(result.diagnosis, StartsWith(fmt::format("consistent with {}", name_of(fault))));
   }
 }
@@ -94,7 +95,7 @@ TEST(ShippedFault, LastElementIsNeverWritten) {
     norm::library_on_host(call);
     last = before;
   });
-  EXPECT_EQ(result.mismatches, norm::recipes({}, verify::Level::quick).size());
+  EXPECT_EQ(result.mismatches, norm::recipes({}, Level::quick).size());
   EXPECT_THAT(result.diagnosis, HasSubstr("unwritten"));
 }
 
@@ -193,7 +194,7 @@ TEST(Cases, EveryHalfPatternIsAnInputAScaleABiasAndAGradient) {
   const norm::Variant variant{.backward = true};
   std::array<std::vector<bool>, 4> seen;
   seen.fill(std::vector<bool>(1 << 16));
-  for (const norm::Recipe& recipe : norm::recipes(variant, verify::Level::quick)) {
+  for (const norm::Recipe& recipe : norm::recipes(variant, Level::quick)) {
     const norm::Problem problem = make_problem(recipe, variant, 1);
     std::size_t k = 0;
     for (const verify::Tensor* tensor : {&problem.input, &problem.scale, &problem.bias, &problem.grad_output}) {

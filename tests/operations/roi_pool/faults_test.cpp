@@ -9,10 +9,11 @@
 #include "tests/operations/roi_pool/textbook.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/laws.hpp"
+#include "verify/catalogue/kernels/kernels.hpp"
 #include "verify/operations/roi_pool/checks.hpp"
 #include "verify/operations/roi_pool/pair_sweep.hpp"
 #include "verify/operations/roi_pool/suites.hpp"
-#include "verify/tensor/driver.hpp"
+#include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -25,7 +26,7 @@ using enum RoiFault;
 
 Result run(const TensorSuite& suite, Target target, RunContext context) {
   const auto drive = [&](RunContext& given, Result& result) { run_suite(suite, target, given, result); };
-  return run_check({.id = "planted", .family = family, .target = target, .run = drive}, context);
+  return run_check({.id = "planted", .target = target, .run = drive}, context);
 }
 
 Result run(const Kernel& kernel, const Cases& cases, const RunContext& context = {}) {
@@ -36,10 +37,9 @@ Result run_backward(const Kernel& kernel, const RunContext& context = {}) {
   return run(backward_suite(kernel, gradient_cases(kernel.type, 1), {}), kernel.target, context);
 }
 
-Result run_pairs(const PairSweep& sweep, RunContext context = {}) {
+Result run_pairs(const PairSweep& sweep, const RunContext& context = {}) {
   Result result;
-  const PairTally tally = run_pair_sweep(sweep, context, result);
-  result.classes = {{"value", tally.value_changes}, {"argmax", tally.argmax_changes}};
+  run_pair_sweep(sweep, context, result);
   return result;
 }
 
@@ -139,7 +139,7 @@ TEST(RoiPoolFaults, ANanRuleOtherThanTheDeclaredOne) {
   expect_named(run(ignoring, patterns()), "matches the NaN rule 'ignore' on every element");
 }
 
-TEST(RoiPoolFaults, SlipsInTheValues) {
+TEST(RoiPoolFaults, FaultsInTheValues) {
   for (const auto& [fault, diagnosis] : {std::pair{last_wins, "matches the last maximum winning instead of the first"},
                                          {index_in_half, "matches an index held in half"},
                                          {flushes_subnormals, "matches subnormals flushed to zero"}}) {
@@ -148,7 +148,7 @@ TEST(RoiPoolFaults, SlipsInTheValues) {
   }
 }
 
-TEST(RoiPoolFaults, SlipsInTheLayout) {
+TEST(RoiPoolFaults, FaultsInTheLayout) {
   for (const auto& [fault, diagnosis] : {std::pair{truncates_corners, "matches corners truncated instead of rounded"},
                                          {excludes_end, "matches ROIs that leave out their last row and column"},
                                          {ignores_image, "matches every ROI read from image 0"},
@@ -196,7 +196,7 @@ TEST(RoiPoolFaults, GradientsSummedInHalf) {
   EXPECT_EQ(run(first_case, Target::cpu, {}).max_ulp, 512);
 }
 
-TEST(RoiPoolFaults, SlipsInTheBackwardPass) {
+TEST(RoiPoolFaults, FaultsInTheBackwardPass) {
   expect_named(run_backward(textbook_roi_pool(stores_gradients)), "gradients stored instead of added");
   expect_named(run_backward(textbook_roi_pool(never_clears)), "outputs unwritten");
   expect_named(run_backward(textbook_roi_pool(packed_atomic)), "writes outside output 0");

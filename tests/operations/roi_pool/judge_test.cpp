@@ -33,7 +33,7 @@ class JudgeRoiPool : public testing::Test {
       if (!value.empty()) arguments.insert(arguments.end(), {name, value});
     }
     std::ostringstream stream;
-    const ExitStatus status = run(arguments, {&stream, &stream});
+    const verify::ExitStatus status = run(arguments, {&stream, &stream});
     printed = stream.str();
     report = tests::contents_of(report_path);
     return static_cast<int>(status);
@@ -46,7 +46,7 @@ class JudgeRoiPool : public testing::Test {
   }
 
   void use_recorded(const std::string& name, const std::string& scale, const std::string& type) {
-    const std::string path = "tests/recorded/roi_pool_" + name;
+    const std::string path = "tests/data/roi_pool/" + name;
     options = {{"--input", path + "/input.npy"},
                {"--rois", path + "/rois.npy"},
                {"--spatial-scale", scale},

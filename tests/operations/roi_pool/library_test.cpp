@@ -9,6 +9,7 @@
 #include "tests/operations/roi_pool/tensors.hpp"
 #include "tests/support/dumps.hpp"
 #include "tests/support/gpu.hpp"
+#include "verify/catalogue/kernels/kernels.hpp"
 #include "verify/numbers/seeded.hpp"
 #include "verify/numbers/value.hpp"
 #include "verify/operations/roi_pool/cases/cases.hpp"
@@ -16,6 +17,7 @@
 #include "verify/operations/roi_pool/launches.hpp"
 #include "verify/operations/roi_pool/reference/oracle.hpp"
 #include "verify/operations/roi_pool/reference/reference.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -223,7 +225,7 @@ TEST(RoiPoolReference, EachFloatingGeometryMovesTheKnownNumberOfWidths) {
   };
   EXPECT_EQ(moved({.contract = {.geometry = RoiGeometry::half}}), 443);
   EXPECT_EQ(moved({.contract = {.geometry = RoiGeometry::float32}}), 34);
-  EXPECT_EQ(moved({.slips = {.float64_geometry = true}}), 36);
+  EXPECT_EQ(moved({.faults = {.float64_geometry = true}}), 36);
 }
 
 TEST(RoiPoolReference, ThePatternCasesHoldEveryPatternInEveryPosition) {
@@ -273,17 +275,14 @@ TEST_F(DeviceRoiPool, ThePresetIsTorchvisionBitForBit) {
   std::size_t compared = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
     const auto read = [&](const char* name) { return read_npy((entry.path() / name).string() + ".npy"); };
-    const NpyArray input = read("input");
-    const NpyArray output = read("output");
-    const Tensor argmax = read("argmax").tensor;
-    const auto in = [&](int axis) { return static_cast<int>(input.shape.at(axis)); };
-    const auto out = [&](int axis) { return static_cast<int>(output.shape.at(axis)); };
-    const Problem problem{"",
-                          {in(0), in(1), in(2), in(3), out(0), out(2), out(3)},
-                          values_of(read("scales").tensor),
-                          input.tensor,
-                          read("rois").tensor};
-    const Type type = input.tensor.type();
+    const Tensor input = read("input");
+    const Tensor output = read("output");
+    const Tensor argmax = read("argmax");
+    const auto in = [&](int axis) { return static_cast<int>(input.shape().at(axis)); };
+    const auto out = [&](int axis) { return static_cast<int>(output.shape().at(axis)); };
+    const Problem problem{
+        "", {in(0), in(1), in(2), in(3), out(0), out(2), out(3)}, values_of(read("scales")), input, read("rois")};
+    const Type type = input.type();
     const Kernel kernel = library_kernel(
         Target::cuda, type, type == F16::type ? torchvision_roi_pool<HalfBits> : torchvision_roi_pool<float>);
     const Outputs ours = run_forward(kernel, problem, context);
@@ -291,7 +290,7 @@ TEST_F(DeviceRoiPool, ThePresetIsTorchvisionBitForBit) {
     const Windows windows(problem, kernel.model, context.options.threads);
     for (std::size_t element = 0; element < problem.outputs(); ++element) {
       if (!windows.box(problem.bin_of(element).roi).ordinary) continue;
-      ASSERT_EQ(ours[0].bits(element), output.tensor.bits(element)) << entry.path() << element;
+      ASSERT_EQ(ours[0].bits(element), output.bits(element)) << entry.path() << element;
       ASSERT_EQ(ours[1].bits(element), argmax.bits(element)) << entry.path() << element;
       ++compared;
     }

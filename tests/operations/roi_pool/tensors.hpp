@@ -4,6 +4,7 @@
 
 #include "verify/operations/roi_pool/reference/dyadic.hpp"
 #include "verify/tensor/tensor.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::tests {
 
@@ -11,8 +12,8 @@ namespace halfcheck::tests {
 inline verify::Tensor tensor_of(verify::Type type, const std::vector<double>& values) {
   verify::Tensor tensor(type, values.size());
   for (std::size_t i = 0; const double value : values) {
-    tensor.set_bits(i++, type.is_floating() ? verify::roi_pool::nearest_bits(type.format, value)
-                                            : static_cast<std::int64_t>(value));
+    tensor.set_bits(i++,
+                    type.is_floating() ? verify::nearest_bits(type.format, value) : static_cast<std::int64_t>(value));
   }
   return tensor;
 }

@@ -15,7 +15,7 @@ constexpr std::chrono::microseconds spin_period{1000};
 
 }  // namespace
 
-void Relay::run(const Task& work, const Task& poll) {
+void CallingThread::run(const Task& work, const Task& poll) {
   std::exception_ptr own_failure;
   std::thread worker([&] {
     try {
@@ -43,14 +43,14 @@ void Relay::run(const Task& work, const Task& poll) {
   if (own_failure) std::rethrow_exception(own_failure);
 }
 
-void Relay::call(const Task& task) {
+void CallingThread::call(const Task& task) {
   pending_ = &task;
   wake();
   while (pending_ != nullptr) wait_briefly([&] { return pending_ == nullptr; });
   if (is_stopped_) throw std::runtime_error("interrupted");
 }
 
-void Relay::attempt(const Task& task) {
+void CallingThread::attempt(const Task& task) {
   if (is_stopped_) return;
   try {
     task();
@@ -60,7 +60,7 @@ void Relay::attempt(const Task& task) {
   }
 }
 
-void Relay::wait_briefly(const std::function<bool()>& is_ready) {
+void CallingThread::wait_briefly(const std::function<bool()>& is_ready) {
   for (const Clock::time_point end = Clock::now() + spin_period; Clock::now() < end; std::this_thread::yield()) {
     if (is_ready()) return;
   }
@@ -68,7 +68,7 @@ void Relay::wait_briefly(const std::function<bool()>& is_ready) {
   changed_.wait_for(lock, poll_period, is_ready);
 }
 
-void Relay::wake() {
+void CallingThread::wake() {
   const std::scoped_lock lock(mutex_);
   changed_.notify_all();
 }

@@ -10,7 +10,7 @@ namespace halfcheck::python {
 
 /// Runs the engine on threads of its own, and the user's callable on the thread that asked for the sweep. Only there
 /// do its current stream, its gradient mode and Ctrl-C mean what the user expects.
-class Relay {
+class CallingThread {
  public:
   using Task = std::function<void()>;
 

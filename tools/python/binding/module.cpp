@@ -1,92 +1,50 @@
-// halfcheck._engine: all that knows of Python's C API. halfcheck/_engine.pyi says what each function is for.
+// halfcheck._engine: the functions that the package calls. halfcheck/_engine.pyi says what each function is for.
 #include <cstring>
 #include <map>
 #include <stdexcept>
 
-#include <fmt/format.h>
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "verify/report/json/stored_files.hpp"
-#include "tools/python/binding/keywords.hpp"
-#include "tools/python/binding/run.hpp"
+#include "tools/python/binding/arrays.hpp"
+#include "verify/api/judge.hpp"
+#include "verify/numbers/text.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/report/render/markup.hpp"
-#include "verify/system/output_file.hpp"
 #include "verify/report/render/summary.hpp"
+#include "verify/system/output_file.hpp"
 
 namespace halfcheck::python {
 namespace {
 
-namespace nb = nanobind;
+using verify::Syntax;
 using verify::Type;
 using Path = std::filesystem::path;
 using Options = std::map<std::string, std::string>;
-/// The bits of an array, and the name of its type.
-using HostArray = std::pair<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>, std::string>;
 
-nb::dlpack::dtype dlpack_type(Type type) {
-  using enum nb::dlpack::dtype_code;
-  nb::dlpack::dtype_code code = type.is_signed_integer() ? Int : UInt;
-  if (type.is_floating()) code = type == verify::BF16::type ? Bfloat : Float;
-  if (type.kind == Type::Kind::boolean) code = Bool;
-  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(type.bits), 1};
-}
-
-int dlpack_device(const Run& run) {
-  return run.target() == verify::Target::cuda ? nb::device::cuda::value : nb::device::cpu::value;
-}
-
-nb::object loan_of(const Array& array, const Run& run, bool bfloat_as_bits) {
-  using Owner = std::shared_ptr<void>;
-  const nb::capsule owner(std::make_unique<Owner>(array.owner).release(), [](void* held) noexcept {
-    const std::unique_ptr<Owner> released(static_cast<Owner*>(held));
-  });
-  const Type type = bfloat_as_bits && array.type == verify::BF16::type ? verify::U16::type : array.type;
-  return nb::cast(nb::ndarray<nb::array_api>(const_cast<void*>(array.data), array.shape.size(), array.shape.data(),
-                                             owner, nullptr, dlpack_type(type), dlpack_device(run), run.ordinal()));
-}
-
-nb::tuple describe(const Array& array) {
-  return nb::make_tuple(cli::numpy_name(array.type), nb::tuple(nb::cast(array.shape)));
-}
-
-using Returned = std::vector<nb::ndarray<nb::ro, nb::c_contig>>;
-
-/// The package has already said what is wrong with a result, in the user's terms. This guards the engine's memory.
-void take_results(const Returned& returned, const Run& run, Request& request) {
-  for (std::size_t k = 0; k < request.results.size(); ++k) {
-    const auto& array = returned.at(k);
-    const bool is_there = array.device_type() == dlpack_device(run) && array.device_id() == run.ordinal();
-    // Pinned and managed memory have device types of their own.
-    const int shared =
-        run.target() == verify::Target::cpu ? nb::device::cuda_host::value : nb::device::cuda_managed::value;
-    if (!(is_there || array.device_type() == shared) || array.nbytes() != request.results[k].bytes()) {
-      throw nb::value_error("through DLPack, a result has another size or device than its framework says");
-    }
-    request.results[k].data = array.data();
-  }
-}
-
-std::string perform(Run& run, const nb::object& serve, bool bfloat_as_bits, const std::string& subject) {
+std::string perform(Run& run, const nb::object& serve, bool takes_carriers, const std::string& subject) {
   Returned returned;
-  const auto callee = [&](Request& request) {
+  const auto callee = [&](verify::TensorCall& call) {
     const nb::gil_scoped_acquire gil;
     returned.clear();
-    nb::list operands;
+    nb::list arguments;
     nb::list wanted;
-    for (const Array& operand : request.operands) {
-      operands.append(nb::make_tuple(loan_of(operand, run, bfloat_as_bits), cli::numpy_name(operand.type)));
+    for (const verify::TensorRef& argument : call.arguments) {
+      const Type type = argument.spec.type;
+      arguments.append(
+          nb::make_tuple(to_dlpack(argument, takes_carriers ? carrier_of(type) : type, run), numpy_name(type)));
     }
-    for (const Array& result : request.results) wanted.append(describe(result));
-    returned = nb::cast<Returned>(serve(request.is_backward, operands, request.numbers, wanted), false);
-    take_results(returned, run, request);
+    for (const verify::TensorRef& result : call.results) {
+      wanted.append(nb::make_tuple(numpy_name(result.spec.type), nb::tuple(nb::cast(result.spec.shape))));
+    }
+    returned = nb::cast<Returned>(serve(call.is_backward, arguments, call.parameters, wanted), false);
+    take_results(returned, run, call);
   };
   const auto poll = [] {
     const nb::gil_scoped_acquire gil;
@@ -98,52 +56,46 @@ std::string perform(Run& run, const nb::object& serve, bool bfloat_as_bits, cons
   return to_json(report);
 }
 
-verify::NpyArray copy_of(const HostArray& given) {
-  const auto& [array, type_name] = given;
-  verify::NpyArray copy{{type_named(type_name), array.size()}, {array.shape_ptr(), array.shape_ptr() + array.ndim()}};
-  if (array.nbytes() != copy.tensor.size_in_bytes()) throw nb::value_error("an array's bits do not fit its type");
-  if (array.size() != 0) std::memcpy(copy.tensor.data(), array.data(), array.nbytes());
-  return copy;
-}
-
-cli::OperationOptions options_of(const Options& contract) {
-  cli::OperationOptions given;
-  for (const auto& [keyword, text] : contract) given.set(option_for(keyword), text);
-  return given;
+verify::Settings settings_of(const Options& contract) {
+  verify::Settings settings(Syntax::keywords);
+  for (const auto& [keyword, text] : contract) settings.set(keyword, text);
+  return settings;
 }
 
 void add_sweep(Run& run, const std::string& operation, const Options& contract, const std::string& name,
-               const std::pair<std::string, std::string>& types, const std::map<std::string, bool>& has,
+               const std::pair<std::string, std::string>& types, bool has_backward, std::optional<std::size_t> results,
                const std::string& unavailable) {
-  const Callable callable{name,
-                          type_named(types.first),
-                          type_named(types.second),
-                          has.at("backward"),
-                          has.at("argmax"),
-                          has.at("single_elements")};
-  run.checks() = checks_of_callable(operation, callable, options_of(contract), run.lender());
+  const verify::TensorSubject subject{.name = name,
+                                      .type = type_named(types.first),
+                                      .weights = type_named(types.second),
+                                      .has_backward = has_backward,
+                                      .results = results.value_or(1),
+                                      .takes_smallest = results.has_value()};
+  run.checks() =
+      checks_of_function(verify::AnyOperation::named(operation), subject, settings_of(contract), run.exchange());
   for (verify::Check& check : run.checks()) check.unavailable = unavailable;
 }
 
 void add_judge(Run& run, const std::string& operation, const Options& contract, const std::vector<HostArray>& scalars,
                const std::map<std::string, HostArray>& tensors) {
-  cli::OperationOptions given = options_of(contract);
-  for (const auto& [keyword, array] : tensors) given.set(option_for(keyword), copy_of(array));
-  std::vector<verify::Tensor> arrays;
-  arrays.reserve(scalars.size());
-  for (const HostArray& array : scalars) arrays.push_back(copy_of(array).tensor);
-  run.checks() = {check_of_arrays(operation, given, std::move(arrays))};
+  verify::JudgeRequest request{operation, settings_of(contract)};
+  for (const auto& [keyword, array] : tensors) request.settings.set(keyword, copy_of(array));
+  for (const HostArray& array : scalars) request.arrays.push_back(copy_of(array));
+  run.checks() = {check_of(request)};
+}
+
+void construct(Run* run, const std::string& device, const std::string& level, const std::string& seed,
+               const std::optional<std::string>& threads, const std::optional<Path>& waivers) {
+  verify::RunRequest request{.options = {.level = verify::parse_level(level), .syntax = Syntax::keywords}};
+  if (threads) request.options.threads = parse_threads(Syntax::keywords, *threads);
+  request.options.seed = parse_seed(Syntax::keywords, seed);
+  request.device = verify::parse_device(device);
+  new (run) Run(request, {.waivers = waivers});
 }
 
 void bind_run(nb::module_& module) {
   nb::class_<Run>(module, "Run")
-      .def(
-          "__init__",
-          [](Run* run, const std::string& device, const std::string& level, const std::string& seed,
-             const std::optional<std::string>& threads, const std::optional<Path>& waivers) {
-            new (run) Run({.device = device, .level = level, .threads = threads, .seed = seed, .waivers = waivers});
-          },
-          nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none())
+      .def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none())
       .def_prop_ro("is_ready", &Run::is_ready)
       .def_prop_ro("stream", [](const Run& run) { return reinterpret_cast<std::uintptr_t>(run.stream()); })
       .def_prop_ro("ids",
@@ -152,7 +104,7 @@ void bind_run(nb::module_& module) {
                      for (const verify::Check& check : run.checks()) ids.append(check.id);
                      return ids;
                    })
-      .def("add_sweep", add_sweep)
+      .def("add_sweep", add_sweep, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def("add_judge", add_judge)
       .def("drop",
            [](Run& run, const std::string& id) {
@@ -161,15 +113,41 @@ void bind_run(nb::module_& module) {
       .def("perform", perform, nb::arg().none(), nb::arg(), nb::arg());
 }
 
-std::optional<std::vector<std::string>> signature_of(const std::string& name) {
-  const verify::Operation* operation = scalar_named(name);
-  if (operation == nullptr) return std::nullopt;
-  const verify::Signature& signature = operation->signature;
-  std::vector<std::string> types;
-  for (std::size_t k = 0; k <= signature.arity; ++k) {
-    types.push_back(cli::numpy_name(k == signature.arity ? signature.result : signature.operands.at(k)));
+/// The fields of halfcheck._operation.Operation.
+nb::dict declaration_of(const std::string& name) {
+  const verify::AnyOperation operation = verify::AnyOperation::named(name);
+  nb::dict fields;
+  nb::list options;
+  for (const verify::Option& option : operation.options()) {
+    options.append(nb::make_tuple(option.name, option.is_data, (option.uses & verify::Option::python_sweep) != 0,
+                                  (option.uses & verify::Option::python_judge) != 0));
   }
-  return types;
+  fields["options"] = options;
+  nb::list types;
+  fields["types"] = types;
+  if (operation.scalar != nullptr) {
+    const verify::Signature& signature = operation.scalar->signature;
+    for (std::size_t k = 0; k <= signature.arity; ++k)
+      types.append(numpy_name(k == signature.arity ? signature.result : signature.operands.at(k)));
+    return fields;
+  }
+  const verify::TensorOperation& tensor = *operation.tensor;
+  for (const Type type : tensor.types) types.append(numpy_name(type));
+  for (const auto& [key, roles] : {std::pair{"arguments", &tensor.arguments}, {"results", &tensor.results}}) {
+    nb::list listed;
+    for (const verify::TensorRole& role : *roles)
+      listed.append(nb::make_tuple(role.name, role.axes, role.has_gradient, role.is_weight, role.neutral));
+    fields[key] = listed;
+  }
+  fields["parameters"] = tensor.parameters;
+  fields["may_refuse_smallest"] = tensor.may_refuse_smallest;
+  return fields;
+}
+
+std::map<std::string, std::string> carriers() {
+  std::map<std::string, std::string> names;
+  for (const Type type : verify::all_types()) names[numpy_name(type)] = numpy_name(carrier_of(type));
+  return names;
 }
 
 std::string render(const std::string& json, const std::string& format) {
@@ -179,7 +157,7 @@ std::string render(const std::string& json, const std::string& format) {
   return format == "text" ? summary(report, exit_status(report)) : json;
 }
 
-std::string load(const Path& path) { return to_json(cli::read_report(path)); }
+std::string load(const Path& path) { return to_json(verify::read_report(path)); }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](PyObject* kind, const std::string& message) {
@@ -187,8 +165,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   };
   try {
     std::rethrow_exception(thrown);
-  } catch (const cli::UsageError& error) {
-    raise(PyExc_ValueError, with_keywords(error.what()));
+  } catch (const verify::UsageError& error) {
+    raise(PyExc_ValueError, error.what());
   } catch (const verify::ReportError& error) {
     raise(PyExc_ValueError, error.what());
   } catch (const verify::OutputError& error) {
@@ -206,8 +184,9 @@ NB_MODULE(_engine, module) {
   nanobind::register_exception_translator(python::translate);
   python::bind_run(module);
   module.attr("version") = HALFCHECK_VERSION;
-  module.def("operations", python::operation_names);
-  module.def("signature_of", python::signature_of);
+  module.def("operations", verify::operation_names);
+  module.def("declaration_of", python::declaration_of);
+  module.def("carriers", python::carriers);
   module.def("render", python::render);
   module.def("load", python::load);
   module.def("succeeded",

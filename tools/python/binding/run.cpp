@@ -6,9 +6,8 @@
 #include <mutex>
 #include <utility>
 
-#include "verify/run/progress_line.hpp"
-#include "tools/python/binding/keywords.hpp"
 #include "verify/api/run.hpp"
+#include "verify/run/progress_line.hpp"
 
 namespace halfcheck::python {
 
@@ -17,8 +16,8 @@ struct Gpu {
   verify::Device device;
   void* stream = nullptr;
 
-  /// Trades with `context` what a run proves about the GPU, so that later runs need not: the canary and the screen.
-  /// A run that overlaps another finds neither, and proves them for itself.
+  /// Trades with `context` what a run proves about the GPU, so that later runs need not: the canary and the interval
+  /// test. A run that overlaps another finds neither, and proves them for itself.
   void trade_proofs(verify::RunContext& context) {
     const std::scoped_lock lock(mutex_);
     std::swap(context.fused, fused_);
@@ -28,22 +27,22 @@ struct Gpu {
  private:
   std::mutex mutex_;
   std::shared_ptr<verify::FusedWorkspace> fused_;
-  std::vector<verify::Target> trusted_;
+  std::vector<Target> trusted_;
 };
 
 namespace {
 
-Gpu* gpu_for(const cli::CommonOptions& options) {
-  if (chosen_target(options) != verify::Target::cuda) return nullptr;
+Gpu* gpu_for(const verify::DeviceChoice& device) {
+  if (device.target != Target::cuda) return nullptr;
   static std::mutex mutex;
   // CUDA may be gone before the destructors of statics run.
   static auto* const known = new std::map<std::string, Gpu>;  // NOLINT(cppcoreguidelines-owning-memory)
   const std::scoped_lock lock(mutex);
-  Gpu& gpu = (*known)[options.device];
+  Gpu& gpu = (*known)[device.text()];
   if (gpu.stream != nullptr) return &gpu;
   // On another thread, since the caller's current device is the framework's to set.
   std::async(std::launch::async, [&] {
-    gpu.device = chosen_device(options);
+    gpu.device = device.find();
     if (gpu.device.is_ready()) gpu.stream = verify::create_stream();
   }).get();
   return &gpu;
@@ -51,36 +50,31 @@ Gpu* gpu_for(const cli::CommonOptions& options) {
 
 }  // namespace
 
-Run::Run(const cli::CommonOptions& options)
-    : context_{.options = run_options(options)},
-      gpu_(gpu_for(options)),
-      lender_(gpu_ != nullptr ? verify::Target::cuda : verify::Target::cpu, stream(),
-              [this](Request& request) { relay_.call([&] { (*callee_)(request); }); }) {
-  if (options.waivers) waivers_ = cli::read_waivers(*options.waivers);
+Run::Run(const verify::RunRequest& request, const verify::GateRequest& gate)
+    : context_(request.context()),
+      gate_(gate),
+      gpu_(gpu_for(request.device)),
+      exchange_(gpu_ != nullptr ? Target::cuda : Target::cpu, stream(),
+                [this](verify::TensorCall& call) { caller_.call([&] { (*callee_)(call); }); }) {
   if (gpu_ != nullptr) context_.device = gpu_->device;
-  context_.interrupt = &relay_.is_stopped();
+  context_.interrupt = &caller_.is_stopped();
 }
 
 void* Run::stream() const { return gpu_ != nullptr ? gpu_->stream : nullptr; }
 
-verify::Report Run::perform(const std::function<void(Request&)>& callee, const Relay::Task& poll) {
+verify::Report Run::perform(const verify::ArrayExchange::Callee& callee, const CallingThread::Task& poll) {
   callee_ = &callee;
-  for (const verify::Check& check : checks_) context_.options.all_triples.push_back(check.id);
-  const cli::Terminal terminal = cli::Terminal::of_process();
+  const verify::Terminal terminal = verify::Terminal::of_process();
   verify::Report report;
-  relay_.run(
+  caller_.run(
       [&] {
-        cli::ProgressLine line(terminal);
+        verify::ProgressLine line(terminal);
         if (gpu_ != nullptr) gpu_->trade_proofs(context_);
         report = audit(checks_, context_, [&](const verify::Progress& progress) { line.update(progress); });
         if (gpu_ != nullptr) gpu_->trade_proofs(context_);
       },
       poll);
-  if (waivers_) apply_waivers(*waivers_, report);
-  for (verify::Result& result : report.results) {
-    result.diagnosis = with_arguments(result.diagnosis);
-    for (std::string& note : result.notes) note = with_arguments(note);
-  }
+  gate_.apply(report);
   return report;
 }
 

@@ -7,8 +7,8 @@ import numpy.typing as npt
 _Path: TypeAlias = str | PathLike[str]
 # The bits of an array, in C order, and the name of its type.
 _HostArray: TypeAlias = tuple[npt.NDArray[Any], str]
-# (is backward, operands as (DLPack object, type), numbers, wanted results as (type, shape)) -> DLPack capsules
-_Serve: TypeAlias = Callable[[bool, list[tuple[Any, str]], list[float], list[tuple[str, tuple[int, ...]]]], list[Any]]
+# (is backward, arguments as (DLPack object, type), parameters, wanted results as (type, shape)) -> DLPack capsules
+_Serve: TypeAlias = Callable[[bool, list[tuple[Any, str]], list[object], list[tuple[str, tuple[int, ...]]]], list[Any]]
 
 version: str
 
@@ -26,7 +26,8 @@ class Run:
         contract: dict[str, str],
         name: str,
         types: tuple[str, str],  # of tensors and of weights
-        has: dict[str, bool],  # backward, argmax, single_elements
+        has_backward: bool,
+        results: int | None,  # how many it gives; None if it refuses the smallest tensors
         unavailable: str,
         /,
     ) -> None: ...
@@ -34,10 +35,11 @@ class Run:
         self, operation: str, contract: dict[str, str], scalars: list[_HostArray], tensors: dict[str, _HostArray], /
     ) -> None: ...
     def drop(self, id: str, /) -> None: ...
-    def perform(self, serve: _Serve | None, bfloat_as_bits: bool, subject: str, /) -> str: ...  # the report as JSON
+    def perform(self, serve: _Serve | None, takes_carriers: bool, subject: str, /) -> str: ...  # the report as JSON
 
 def operations() -> list[str]: ...
-def signature_of(operation: str, /) -> list[str] | None: ...  # the operands' types, then the result's; None for tensors
+def declaration_of(operation: str, /) -> dict[str, Any]: ...  # see _operation.py
+def carriers() -> dict[str, str]: ...
 def render(json: str, format: str, /) -> str: ...
 def succeeded(json: str, /) -> bool: ...  # the command would exit with 0
 def load(path: _Path, /) -> str: ...

@@ -111,6 +111,7 @@ class Result:
     error_by_input: tuple[tuple[float, ...], ...] = ()
     notes: tuple[str, ...] = ()
     inputs: str | None = None
+    out_of_bounds: bool = False
 
     def __bool__(self) -> bool:
         """Whether it passed, so that `assert result` can fail."""

@@ -12,18 +12,26 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from . import _engine
+
 HostArray = npt.NDArray[Any]
 
+# Each type of the engine, and that in which it travels: itself, or an unsigned integer if NumPy lacks it.
+CARRIERS = _engine.carriers()
 
-def _bfloat16() -> Any:
+
+def _numpy_type(name: str) -> Any:
+    if CARRIERS[name] == name:
+        return name
     try:
-        return importlib.import_module("ml_dtypes").bfloat16
+        return getattr(importlib.import_module("ml_dtypes"), name)
     except ImportError as error:
-        raise ImportError("bfloat16 in NumPy and CuPy needs the package ml_dtypes") from error
+        raise ImportError(f"{name} in NumPy and CuPy needs the package ml_dtypes") from error
 
 
 def _as_bits(array: Any) -> Any:
-    return array.view("uint16") if array.dtype.name == "bfloat16" else array
+    name = array.dtype.name
+    return array if CARRIERS.get(name, name) == name else array.view(CARRIERS[name])
 
 
 class Framework(abc.ABC):
@@ -33,8 +41,8 @@ class Framework(abc.ABC):
     array_types: tuple[str, ...]
     has_cpu = True
     has_autodiff = False
-    # DLPack cannot bring it a bfloat16, so that comes as a uint16.
-    takes_bfloat_as_bits = False
+    # DLPack cannot bring it the types that NumPy lacks.
+    takes_carriers = False
 
     def __init__(self) -> None:
         self.module: Any = importlib.import_module(self.name)
@@ -52,9 +60,9 @@ class Framework(abc.ABC):
         """Where the user's function is called."""
         return contextlib.nullcontext()
 
-    def borrow(self, loan: object, dtype: str) -> Any:
-        array = self.module.from_dlpack(loan)
-        return array.view(_bfloat16()) if self.takes_bfloat_as_bits and dtype == "bfloat16" else array
+    def from_dlpack(self, tensor: object, dtype: str) -> Any:
+        array = self.module.from_dlpack(tensor)
+        return array.view(_numpy_type(dtype)) if self.takes_carriers and CARRIERS[dtype] != dtype else array
 
     def dtype_of(self, array: Any) -> str:
         return str(array.dtype.name)
@@ -74,20 +82,20 @@ class Framework(abc.ABC):
 
     @abc.abstractmethod
     def to_host(self, array: Any) -> HostArray:
-        """In this machine's byte order, with bfloat16 as uint16."""
+        """In this machine's byte order, and in the type that carries it."""
 
 
 class _NumPy(Framework):
     name = "numpy"
     array_types = ("ndarray", "generic")
-    takes_bfloat_as_bits = True
+    takes_carriers = True
 
     def on(self, device: str) -> AbstractContextManager[object]:
         return np.errstate(all="ignore")  # a sweep overflows on purpose
 
-    def borrow(self, loan: Any, dtype: str) -> Any:
+    def from_dlpack(self, tensor: Any, dtype: str) -> Any:
         # Through DLPack it would be read-only up to NumPy 2.2, and before 1.25 it could not be bool.
-        return np.asarray(memoryview(loan)).view(_bfloat16() if dtype == "bfloat16" else dtype)
+        return np.asarray(memoryview(tensor)).view(_numpy_type(dtype))
 
     def device_of(self, array: Any) -> str:
         return "cpu"
@@ -169,8 +177,9 @@ class _Torch(Framework):
 
     def to_host(self, array: Any) -> HostArray:
         plain = array.detach().resolve_neg().cpu()
-        if plain.dtype == self.module.bfloat16:
-            return np.asarray(plain.view(self.module.int16).numpy()).view("uint16")
+        carrier = CARRIERS.get(self.dtype_of(plain), self.dtype_of(plain))
+        if carrier != self.dtype_of(plain):  # by way of the signed type, which every PyTorch has
+            return np.asarray(plain.view(getattr(self.module, carrier.removeprefix("u"))).numpy()).view(carrier)
         return np.asarray(plain.numpy())
 
 
@@ -178,7 +187,7 @@ class _CuPy(Framework):
     name = "cupy"
     array_types = ("ndarray",)
     has_cpu = False
-    takes_bfloat_as_bits = True
+    takes_carriers = True
 
     def gpu_count(self) -> int:
         return int(self.module.cuda.runtime.getDeviceCount()) if self.module.cuda.is_available() else 0
@@ -221,8 +230,8 @@ class _Jax(Framework):
         selected: AbstractContextManager[object] = self.module.default_device(self._devices(device)[_ordinal(device)])
         return selected
 
-    def borrow(self, loan: object, dtype: str) -> Any:
-        array = self.module.numpy.from_dlpack(loan)
+    def from_dlpack(self, tensor: object, dtype: str) -> Any:
+        array = self.module.numpy.from_dlpack(tensor)
         if array.dtype.name != dtype:
             raise TypeError(f"JAX turns {dtype} into {array.dtype.name}; set jax_enable_x64 to sweep this operation")
         return array

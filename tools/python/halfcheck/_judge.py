@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import _engine, _frameworks
-from ._options import Array, JudgeOptions, as_text, contract_of, types_of
+from ._operation import operation_named
+from ._options import Array, JudgeOptions, as_text, contract_of
 from ._report import Report
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _Bits = tuple[_frameworks.HostArray, str]
-_KNOWN_TYPES = {"bfloat16", "bool"} | {f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
-_KNOWN_TYPES |= {"float16", "float32", "float64"}
 
 
 def judge(
@@ -35,13 +34,13 @@ def judge(
     A scalar operation takes its operands in order, and they are broadcast: `judge("f16_add", a, b, output=a + b)`.
     A tensor operation takes the options of `halfcheck judge` as keywords, with arrays for its files.
     """
-    types = types_of("judge", operation)
-    contract = contract_of("judge", operation, options)
+    declared = operation_named("judge", operation)
+    contract = contract_of("judge", declared, options)
     run = _engine.Run(
         "cpu", "full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers
     )
-    if types is not None:
-        run.add_judge(operation, contract, _scalars(operation, types, operands, output), {})
+    if declared.is_scalar:
+        run.add_judge(operation, contract, _scalars(operation, declared.types, operands, output), {})
     elif operands:
         raise TypeError(f"{operation} takes its arrays as keywords, such as input=x")
     else:
@@ -58,7 +57,7 @@ def _bits_of(role: str, array: object) -> _Bits:
     if framework is None:
         raise TypeError(f"{role} is of type {type(array).__name__}, and must be an array")
     dtype = framework.dtype_of(array)
-    if dtype not in _KNOWN_TYPES:
+    if dtype not in _frameworks.CARRIERS:
         raise TypeError(f"{role} has the type {dtype}, which halfcheck does not judge")
     return np.require(framework.to_host(array), requirements=("C", "A")), dtype
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, TypedDict
 
 import numpy as np
 
-from . import _engine
+from ._operation import Operation
 
 Level = Literal["quick", "full", "deep"]
 Number = float | np.floating[Any]
@@ -19,44 +19,36 @@ class Array(Protocol):
     def shape(self) -> Any: ...
 
 
-class _Scalars(TypedDict, total=False):
+# These are for type checkers and editors. A test holds them to what the engine declares.
+class _Contracts(TypedDict, total=False):
     rounding: Literal["nearest-even", "nearest-away", "toward-zero", "up", "down"]
     max_ulp: Number | None
     subnormals: Literal["keep", "flush"]
     min_max: Literal["ieee", "first"]
-
-
-class _SweptScalars(_Scalars, total=False):
-    out_of_range: Literal["open", "saturate"]
-
-
-class _RoiPool(TypedDict, total=False):
     preset: Literal["torchvision"]
     geometry: Literal["exact", "float32", "half"]
     nan: Literal["ignore", "propagate"]
     no_winner: Literal["minus-inf", "lowest"]
     invalid_boxes: Literal["unjudged", "empty"]
-
-
-class _InstanceNorm(TypedDict, total=False):
     accuracy: Literal["float32", "tight"]
     sum_depth: int
     layout: Literal["channels-first", "channels-last"]
 
 
-class _GivenPasses(TypedDict, total=False):
+class _Passes(TypedDict, total=False):
     input: Array
     grad_output: Array
     grad_input: Array
 
 
-class _GivenRoiPool(_RoiPool, total=False):
+class SweepOptions(_Contracts, total=False):
+    out_of_range: Literal["open", "saturate"]
+
+
+class JudgeOptions(_Passes, _Contracts, total=False):
     rois: Array
     argmax: Array
     spatial_scale: Number
-
-
-class _GivenInstanceNorm(_InstanceNorm, total=False):
     scale: Array
     bias: Array
     grad_scale: Array
@@ -65,31 +57,12 @@ class _GivenInstanceNorm(_InstanceNorm, total=False):
     leaky_relu: Number
 
 
-class SweepOptions(_SweptScalars, _RoiPool, _InstanceNorm, total=False):
-    pass
-
-
-class JudgeOptions(_Scalars, _GivenPasses, _GivenRoiPool, _GivenInstanceNorm, total=False):
-    pass
-
-
-def keywords_of(call: str, operation: str) -> Mapping[str, object]:
-    """The keywords that `sweep` or `judge` takes for an operation, with their types."""
-    kinds: dict[tuple[str, str], tuple[type, ...]] = {
-        ("sweep", "roi_pool"): (_RoiPool,),
-        ("sweep", "instance_norm"): (_InstanceNorm,),
-        ("judge", "roi_pool"): (_GivenPasses, _GivenRoiPool),
-        ("judge", "instance_norm"): (_GivenPasses, _GivenInstanceNorm),
-    }
-    chosen = kinds.get((call, operation), (_SweptScalars if call == "sweep" else _Scalars,))
-    return {keyword: hint for kind in chosen for keyword, hint in kind.__annotations__.items()}
-
-
-def types_of(call: str, operation: object) -> list[str] | None:
-    """The types of a scalar operation's operands and result. A tensor operation has none."""
-    if not isinstance(operation, str):
-        raise TypeError(f"{call}() first takes an operation's name, not a value of type {type(operation).__name__}")
-    return _engine.signature_of(operation)
+def keywords_of(call: str, operation: Operation) -> dict[str, bool]:
+    """The further keywords that `sweep` or `judge` takes for an operation, and whether each is an array."""
+    order = list((SweepOptions if call == "sweep" else JudgeOptions).__annotations__)
+    taken = [each for each in operation.options if (each.in_sweep if call == "sweep" else each.in_judge)]
+    taken.sort(key=lambda each: [*order, each.name].index(each.name))
+    return {each.name: each.is_array for each in taken if each.name != "output"}
 
 
 def as_text(keyword: str, value: object) -> str:
@@ -103,12 +76,12 @@ def as_text(keyword: str, value: object) -> str:
     raise TypeError(f"{keyword} takes a number or a word, not a value of type {type(value).__name__}")
 
 
-def contract_of(call: str, operation: str, options: Mapping[str, object]) -> dict[str, str]:
+def contract_of(call: str, operation: Operation, options: Mapping[str, object]) -> dict[str, str]:
     """The options that are not arrays, as text. None stands for the default."""
     known = keywords_of(call, operation)
     for keyword in options:
         if keyword not in known:
-            raise TypeError(f"{call}() has no keyword {keyword!r} for {operation}; it has {', '.join(known)}")
-        if known[keyword] is Array and options[keyword] is None:  # such as a gradient that was never computed
+            raise TypeError(f"{call}() has no keyword {keyword!r} for {operation.name}; it has {', '.join(known)}")
+        if known[keyword] and options[keyword] is None:  # such as a gradient that was never computed
             raise TypeError(f"{keyword} is None, and must be an array or be left out")
-    return {key: as_text(key, value) for key, value in options.items() if value is not None and known[key] is not Array}
+    return {key: as_text(key, value) for key, value in options.items() if value is not None and not known[key]}

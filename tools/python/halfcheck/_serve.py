@@ -7,17 +7,9 @@ from typing import Any
 import numpy as np
 
 from . import _frameworks
+from ._operation import Operation
 
 Wanted = tuple[str, tuple[int, ...]]
-
-# What each pass takes as arrays, and what it returns.
-_ROLES = {
-    ("roi_pool", False): (("input", "rois"), ("output", "argmax")),
-    ("roi_pool", True): (("input", "rois", "grad_output"), ("grad_input",)),
-    ("instance_norm", False): (("input", "scale", "bias"), ("output",)),
-    ("instance_norm", True): (("input", "scale", "bias", "grad_output"), ("grad_input", "grad_scale", "grad_bias")),
-}
-_SCALAR_ROLES = (("a", "b", "c"), ("result",))
 
 
 def _is_several(returned: object) -> bool:
@@ -26,7 +18,7 @@ def _is_several(returned: object) -> bool:
 
 @dataclasses.dataclass(frozen=True)
 class Server:
-    operation: str
+    operation: Operation
     function: Callable[..., Any]
     backward: Callable[..., Any] | None  # None: the framework differentiates the function
     framework: _frameworks.Framework
@@ -34,71 +26,73 @@ class Server:
     stream: int | None
 
     def __call__(
-        self, is_backward: bool, operands: list[tuple[Any, str]], numbers: list[float], wanted: list[Wanted]
+        self, is_backward: bool, operands: list[tuple[Any, str]], parameters: list[object], wanted: list[Wanted]
     ) -> list[object]:
-        operand_roles, result_roles = _ROLES.get((self.operation, is_backward), _SCALAR_ROLES)
+        operand_roles = [role.name for role in self.operation.arguments] + ["grad_output"]
+        result_roles = [role.name for role in self.operation.results]
+        if is_backward:
+            result_roles = [f"grad_{role.name}" for role in self.operation.arguments if role.has_gradient]
         with self.framework.on(self.device):
-            arrays = [self.framework.borrow(loan, dtype) for loan, dtype in operands]
+            arrays = [self.framework.from_dlpack(tensor, dtype) for tensor, dtype in operands]
             try:
-                returned = self._backward(arrays, numbers) if is_backward else self._forward(arrays, numbers)
+                returned = self._backward(arrays, parameters) if is_backward else self.function(*arrays, *parameters)
             except Exception as error:
                 self._explain(error, dict(zip(operand_roles, arrays, strict=False)))
                 raise
             results = returned if _is_several(returned) else [returned]
             if len(results) != len(wanted):
                 raise TypeError(
-                    f"the function must return {' and '.join(result_roles[: len(wanted)])} for {self.operation}, "
+                    f"the function must return {' and '.join(result_roles[: len(wanted)])} for {self.operation.name}, "
                     f"and returned a {type(returned).__name__}" + (f" of {len(results)}" if results is returned else "")
                 )
             return [self._export(*each) for each in zip(results, result_roles, wanted, strict=False)]
 
-    def returns_argmax(self, dtype: str) -> bool:
-        """Tries a ROI pool on one cell."""
-        return _is_several(self._try([np.zeros((1, 1, 1, 1), dtype), np.zeros((1, 5), dtype)], [1, 1, 1]))
-
-    def takes_single_elements(self, dtype: str, weights_dtype: str) -> bool:
-        """Tries an instance norm on a plane of one element. Only a ValueError is a refusal."""
+    def try_smallest(self, dtype: str, weights_dtype: str) -> int | None:
+        """How many results the function gives, or None if it refuses the smallest tensors by raising ValueError."""
+        operation = self.operation
+        if len(operation.results) == 1 and not operation.may_refuse_smallest:
+            return 1
+        arrays = [
+            np.full(
+                [int(axis) if axis.isdigit() else 1 for axis in role.axes],
+                role.neutral,
+                weights_dtype if role.is_weight else dtype,
+            )
+            for role in operation.arguments
+        ]
         try:
-            self._try([np.zeros((1, 1, 1, 1), dtype), np.ones(1, weights_dtype), np.zeros(1, weights_dtype)], [1e-5])
+            with self.framework.on(self.device):
+                placed = [self.framework.from_host(array, self.device) for array in arrays]
+                return len(operation.results) if _is_several(self.function(*placed, *operation.parameters)) else 1
         except ValueError:
-            return False
-        return True
+            if operation.may_refuse_smallest:
+                return None
+            raise
 
-    def _try(self, arrays: list[_frameworks.HostArray], numbers: list[float]) -> Any:
-        with self.framework.on(self.device):
-            return self._forward([self.framework.from_host(array, self.device) for array in arrays], numbers)
-
-    def _parameters(self, numbers: Sequence[float]) -> Sequence[object]:
-        if self.operation == "roi_pool":
-            return (int(numbers[0]), int(numbers[1])), float(numbers[2])
-        return numbers
-
-    def _forward(self, arrays: Sequence[Any], numbers: Sequence[float]) -> Any:
-        return self.function(*arrays, *self._parameters(numbers))
-
-    def _backward(self, arrays: Sequence[Any], numbers: Sequence[float]) -> Any:
+    def _backward(self, arrays: Sequence[Any], parameters: Sequence[object]) -> Any:
         *inputs, grad_output = arrays
         if self.backward is not None:
-            return self.backward(grad_output, *inputs, *self._parameters(numbers))
-        varied = 1 if self.operation == "roi_pool" else len(inputs)
+            return self.backward(grad_output, *inputs, *parameters)
+        varied = [k for k, role in enumerate(self.operation.arguments) if role.has_gradient]
 
         def output_of(*leaves: Any) -> Any:
-            returned = self._forward([*leaves, *inputs[varied:]], numbers)
+            arguments = dict(enumerate(inputs)) | dict(zip(varied, leaves, strict=True))
+            returned = self.function(*arguments.values(), *parameters)
             return returned[0] if _is_several(returned) else returned
 
-        return self.framework.gradients(output_of, inputs[:varied], grad_output)
+        return self.framework.gradients(output_of, [inputs[k] for k in varied], grad_output)
 
     def _explain(self, error: Exception, arrays: dict[str, Any]) -> None:
         if hasattr(error, "add_note"):  # from Python 3.11 on
             given = (f"{role}: {self.framework.dtype_of(array)} {tuple(array.shape)}" for role, array in arrays.items())
             error.add_note(
-                f"halfcheck was sweeping {self.operation}, with {self.framework.name} arrays on {self.device}; "
+                f"halfcheck was sweeping {self.operation.name}, with {self.framework.name} arrays on {self.device}; "
                 + ", ".join(given)
             )
 
     def _export(self, result: Any, role: str, wanted: Wanted) -> object:
         dtype, shape = wanted
-        what = f"the function's {role} for {self.operation}"
+        what = f"the function's {role} for {self.operation.name}"
         framework = _frameworks.of_array(result)
         if framework is None:
             raise TypeError(f"{what} is of type {type(result).__name__}, and must be an array")

@@ -13,14 +13,13 @@ import numpy as np
 
 from . import _engine, _frameworks
 from ._inference import framework_of
-from ._options import Level, SweepOptions, as_text, contract_of, types_of
+from ._operation import Operation, operation_named
+from ._options import Level, SweepOptions, as_text, contract_of
 from ._report import Report
 from ._serve import Server
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-_TENSOR_TYPES = {"roi_pool": ("float16", "float32", "float64"), "instance_norm": ("float16", "float32")}
 
 
 def sweep(
@@ -43,9 +42,8 @@ def sweep(
 ) -> Report:
     """Runs `function` on the inputs of `operation`, and judges every result.
 
-    For a scalar operation, the function takes one array for each operand. The others are
-    `roi_pool(input, rois, output_size, spatial_scale)`, which returns the output or (output, argmax), and
-    `instance_norm(input, scale, bias, epsilon)`.
+    For a scalar operation, the function takes one array for each operand. For a tensor operation it takes the arrays
+    and then the parameters; docs/python.md lists them.
 
     Args:
         framework: Whose arrays the function takes. By default, that of the names which it uses.
@@ -55,34 +53,30 @@ def sweep(
         waivers: A file of accepted failures.
         filter: Globs. Only the checks whose ids match one are run.
         dtype: Of a tensor operation's tensors. By default, float16.
-        weights_dtype: Of instance norm's scale and bias. By default, `dtype`.
+        weights_dtype: Of weights, such as a norm's scale and bias. By default, `dtype`.
         backward: True checks the gradients that the framework derives. A function takes the output's gradient and
             then the arguments of the forward pass, and returns the gradients.
         contract: What the function promises, such as max_ulp=1. By default, correct rounding.
     """
-    types_of("sweep", operation)
+    declared = operation_named("sweep", operation)
     if not callable(function):
         raise TypeError(f"sweep() takes a function, not a value of type {type(function).__name__}; see judge()")
-    rules = contract_of("sweep", operation, contract)
-    types = _tensor_types(operation, dtype, weights_dtype)
+    rules = contract_of("sweep", declared, contract)
+    types = _tensor_types(declared, dtype, weights_dtype)
     arrays = _frameworks.named(framework or framework_of(function))
-    _require_backward(operation, backward, arrays)
+    _require_backward(declared, backward, arrays)
     place, unavailable = _choose_device(arrays, str(device))
     subject = _subject_name(name, arrays, function)
 
     thread_count = None if threads is None else as_text("threads", threads)
     run = _engine.Run(place, as_text("level", level), as_text("seed", seed), thread_count, waivers)
-    server = Server(operation, function, backward if callable(backward) else None, arrays, place, run.stream or None)
+    server = Server(declared, function, backward if callable(backward) else None, arrays, place, run.stream or None)
     arrays.begin_sweep()
     can_run = run.is_ready and not unavailable
-    has = {
-        "backward": bool(backward),
-        "argmax": can_run and operation == "roi_pool" and server.returns_argmax(types[0]),
-        "single_elements": can_run and operation == "instance_norm" and server.takes_single_elements(*types),
-    }
-    run.add_sweep(operation, rules, subject, types, has, unavailable)
+    results = server.try_smallest(*types) if can_run else 1
+    run.add_sweep(operation, rules, subject, types, bool(backward), results, unavailable)
     _apply_filter(run, filter)
-    return Report(run.perform(server, arrays.takes_bfloat_as_bits, f"{arrays.name} {arrays.module.__version__}"))
+    return Report(run.perform(server, arrays.takes_carriers, f"{arrays.name} {arrays.module.__version__}"))
 
 
 def _type_name(dtype: Any) -> str:
@@ -90,23 +84,24 @@ def _type_name(dtype: Any) -> str:
     return text.removeprefix("torch.") if isinstance(dtype, str) or text.startswith("torch.") else np.dtype(dtype).name
 
 
-def _tensor_types(operation: str, dtype: object, weights_dtype: object) -> tuple[str, str]:
-    if dtype is not None and operation not in _TENSOR_TYPES:
-        raise TypeError(f"dtype is for tensor operations; the name {operation} says what its types are")
-    if weights_dtype is not None and operation != "instance_norm":
-        raise TypeError(f"weights_dtype is for instance_norm, not for {operation}")
+def _tensor_types(operation: Operation, dtype: object, weights_dtype: object) -> tuple[str, str]:
+    if dtype is not None and operation.is_scalar:
+        raise TypeError(f"dtype is for tensor operations; the name {operation.name} says what its types are")
+    if weights_dtype is not None and not operation.has_weights:
+        takers = [name for name in _engine.operations() if operation_named("sweep", name).has_weights]
+        raise TypeError(f"weights_dtype is for {' and '.join(takers)}, not for {operation.name}")
     tensors = "float16" if dtype is None else _type_name(dtype)
     weights = tensors if weights_dtype is None else _type_name(weights_dtype)
-    valid = _TENSOR_TYPES.get(operation, (tensors,))
+    valid = [tensors] if operation.is_scalar else operation.types
     for chosen in (tensors, weights):
         if chosen not in valid:
-            raise ValueError(f"{operation} is checked in {' or '.join(valid)}, not in {chosen}")
+            raise ValueError(f"{operation.name} is checked in {' or '.join(valid)}, not in {chosen}")
     return tensors, weights
 
 
-def _require_backward(operation: str, backward: object, arrays: _frameworks.Framework) -> None:
-    if backward and operation not in _TENSOR_TYPES:
-        raise TypeError(f"backward is for tensor operations, not for {operation}")
+def _require_backward(operation: Operation, backward: object, arrays: _frameworks.Framework) -> None:
+    if backward and operation.is_scalar:
+        raise TypeError(f"backward is for tensor operations, not for {operation.name}")
     if backward and not callable(backward) and not arrays.has_autodiff:
         raise TypeError(f"{arrays.name} cannot derive a backward pass, so backward must be a function")
 

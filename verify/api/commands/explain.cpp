@@ -4,17 +4,18 @@
 
 #include <fmt/format.h>
 
-#include "tools/cli/commands.hpp"
-#include "verify/system/names.hpp"
+#include <ostream>
+#include "verify/api/commands/commands.hpp"
 #include "verify/catalogue/catalogue.hpp"
-#include "verify/scalar/sweep/sweep.hpp"
-#include "verify/numbers/text.hpp"
 #include "verify/numbers/parse.hpp"
+#include "verify/numbers/text.hpp"
+#include "verify/operations/operation.hpp"
+#include "verify/scalar/domain/levels.hpp"
+#include "verify/scalar/sweep/sweep.hpp"
+#include "verify/system/names.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
-
-using namespace verify;  // NOLINT(google-build-using-namespace): this file only presents what verify computes
 
 std::string both(Type type, std::uint64_t bits) {
   return fmt::format("{} ({})", value_text(type, bits), hex_text(type, bits));
@@ -101,7 +102,7 @@ Status show_subject(const ScalarCheck& check, Packed input, const RunContext& co
   return line(check.known_deviation && meets(check.known_deviation->rules) ? Status::waived : Status::fail, wrong);
 }
 
-ExitStatus explain_case(const Operation& operation, const std::vector<std::string>& typed, const CommonOptions& options,
+ExitStatus explain_case(const Operation& operation, const std::vector<std::string>& typed, const DeviceChoice& device,
                         std::ostream& out) {
   const Signature& signature = operation.signature;
   if (typed.size() != signature.arity) {
@@ -116,8 +117,8 @@ ExitStatus explain_case(const Operation& operation, const std::vector<std::strin
     operands += fmt::format("{:<13} {}\n", static_cast<char>('a' + k),
                             operand_text(signature.operands.at(k), number, typed[k]));
   }
-  const RunContext context{.device = chosen_device(options)};
-  const std::optional<Target> target = chosen_target(options);
+  const RunContext context{.device = device.find()};
+  const std::optional<Target> target = device.target;
   if (target == Target::cuda && !context.device.is_ready()) throw std::runtime_error(context.device.problem);
 
   out << operation.name << '\n' << operands;
@@ -139,18 +140,16 @@ bool looks_like_number(const std::string& word) {
 
 }  // namespace
 
-ExitStatus explain_command(const std::vector<std::string>& words, const CommonOptions& options,
-                           const Terminal& terminal) {
-  chosen_target(options);
+ExitStatus explain(const std::vector<std::string>& words, const DeviceChoice& device, std::ostream& out) {
   if (words.empty()) throw UsageError("explain needs a half pattern, as in 0x3c01, or an operation and its operands");
   if (words.size() == 1 && looks_like_number(words[0])) {
-    explain_pattern(words[0], *terminal.out);
+    explain_pattern(words[0], out);
     return ExitStatus::ok;
   }
   if (const Operation* operation = find_operation(words[0])) {
-    return explain_case(*operation, {words.begin() + 1, words.end()}, options, *terminal.out);
+    return explain_case(*operation, {words.begin() + 1, words.end()}, device, out);
   }
-  if (std::ranges::any_of(catalogue(), [&](const Check& check) { return check.id.starts_with(words[0] + "/"); })) {
+  if (std::ranges::count(tensor_operations(), words[0], &TensorOperation::name) != 0) {
     throw UsageError(fmt::format("explain takes a scalar operation; run audit --filter '{}*' instead", words[0]));
   }
   std::vector<std::string> names;
@@ -158,4 +157,4 @@ ExitStatus explain_command(const std::vector<std::string>& words, const CommonOp
   throw unknown("operation", words[0], names);
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

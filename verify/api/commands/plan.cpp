@@ -5,15 +5,12 @@
 
 #include <fmt/format.h>
 
-#include "verify/scalar/check/options.hpp"
-#include "verify/system/names.hpp"
+#include <ostream>
 #include "verify/scalar/check/equivalence.hpp"
-#include "verify/operations/roi_pool/checks.hpp"
+#include "verify/scalar/check/scalar_check.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
-
-using verify::Check;
 
 void require_whole(const Source& source) {
   if (source.expression.has_value() == source.library.has_value()) {
@@ -37,76 +34,61 @@ void require_consistent(const OwnCode& code) {
 
 }  // namespace
 
-Plan::Plan(const std::string& operation, const OwnCode& code, const OperationOptions& given,
-           const CommonOptions& options)
-    : operation_(operation),
-      scalar_(verify::find_operation(operation)),
-      code_(&code),
-      given_(&given),
-      options_(&options) {
-  std::vector<std::string> valid{"roi_pool", "instance_norm"};
-  if (scalar_ == nullptr && std::ranges::count(valid, operation) == 0) {
-    for (const verify::Operation& other : verify::operations()) valid.push_back(other.name);
-    throw unknown("operation", operation, valid);
-  }
-  require_consistent(code);
-  chosen_target(options);
-  given.require_only_those_of(scalar_ != nullptr ? "scalars" : "tensors", operation);
-  if (scalar_ != nullptr) {
-    scalar_contract(*scalar_, given);
-  } else if (code.sources.size() != 1) {
-    throw UsageError(fmt::format("equiv is for scalar operations; sweep each {} and compare the digests", operation));
-  } else if (!code.sources[0].library || code.sources[0].symbol) {
+Plan::Plan(const SweepRequest& request, const DeviceChoice& device)
+    : request_(&request), operation_(AnyOperation::named(request.operation)), device_(device) {
+  const std::vector<Source>& sources = request.code.sources;
+  require_consistent(request.code);
+  operation_.require_own(request.settings, request.operation);
+  if (operation_.scalar != nullptr) {
+    scalar_contract(*operation_.scalar, request.settings);
+  } else if (sources.size() != 1) {
     throw UsageError(
-        fmt::format("{} needs --lib, without --symbol: a library that implements <halfcheck/subject.h>", operation));
+        fmt::format("equiv is for scalar operations; sweep each {} and compare the digests", request.operation));
+  } else if (!sources[0].library || sources[0].symbol) {
+    throw UsageError(fmt::format("{} needs --lib, without --symbol: a library that implements <halfcheck/subject.h>",
+                                 request.operation));
   }
 }
 
 std::string Plan::subject_name() const {
-  return std::string(code_->sources[0].expression ? "expr" : "lib") + (code_->sources.size() == 2 ? "/equiv" : "");
+  const std::vector<Source>& sources = request_->code.sources;
+  return std::string(sources[0].expression ? "expr" : "lib") + (sources.size() == 2 ? "/equiv" : "");
 }
 
-std::string Plan::provisional_id() const { return fmt::format("{}/cpu/{}", operation_, subject_name()); }
+std::string Plan::provisional_id() const { return fmt::format("{}/cpu/{}", request_->operation, subject_name()); }
 
-std::vector<Check> Plan::tensor_checks(Loader& loader) const {
-  const verify::abi::Erased given = loader.through_abi(code_->sources[0], operation_);
-  if (operation_ == "roi_pool") {
-    const verify::Type type = verify::abi::roi_pool_kernel(given, {}).type;
-    return checks_of(verify::abi::roi_pool_kernel(given, roi_pool_contract(type, *given_)), subject_name());
-  }
-  std::vector<Check> checks;
-  std::ranges::transform(verify::abi::instance_norm_subjects(given, subject_name(), chosen_layout(*given_),
-                                                             instance_norm_contract(*given_)),
-                         std::back_inserter(checks), verify::instance_norm::make_check);
-  return checks;
-}
-
-Check Plan::scalar_check(Loader& loader, std::ostream& messages) const {
-  const auto [subjects, compile_error] = loader.scalars(*scalar_);
-  Check check = subjects.size() == 2
-                    ? equivalence_check(*scalar_, subject_name(), subjects[0], subjects[1])
-                    : verify::make_check({scalar_, subject_name(), scalar_contract(*scalar_, *given_), subjects[0]});
+Check Plan::scalar_check(Loader& loader) const {
+  const Operation& operation = *operation_.scalar;
+  const auto [subjects, compile_error] = loader.scalars(operation);
+  Check check =
+      subjects.size() == 2
+          ? equivalence_check(operation, subject_name(), subjects[0], subjects[1])
+          : make_check({&operation, subject_name(), scalar_contract(operation, request_->settings), subjects[0]});
   if (compile_error.empty()) return check;
-  messages << compile_error << std::flush;
+  if (request_->compiler_messages != nullptr) *request_->compiler_messages << compile_error << std::flush;
   check.run = [reason = "it does not compile: " + first_error(compile_error)](
-                  verify::RunContext& /*context*/, verify::Result& /*result*/) { throw std::runtime_error(reason); };
+                  RunContext& /*context*/, Result& /*result*/) { throw std::runtime_error(reason); };
   return check;
 }
 
-std::vector<Check> Plan::checks(Loader& loader, std::ostream& messages) const {
+std::vector<Check> Plan::checks(Loader& loader) const {
+  const std::vector<Source>& sources = request_->code.sources;
   std::vector<Check> checks;
   try {
-    checks = scalar_ != nullptr ? std::vector{scalar_check(loader, messages)} : tensor_checks(loader);
+    checks = operation_.scalar != nullptr
+                 ? std::vector{scalar_check(loader)}
+                 : abi::tensor_checks(*operation_.tensor, loader.through_abi(sources[0], request_->operation),
+                                      subject_name(), request_->settings);
   } catch (const std::invalid_argument& error) {
     throw UsageError(fmt::format("--lib: {}", error.what()));
   }
   for (Check& check : checks) {
-    if (code_->sources.size() == 1 && chosen_target(*options_).value_or(check.target) != check.target) {
-      check.unavailable = fmt::format("the library's code is for {}, and --device {} was given", name_of(check.target),
-                                      options_->device);
+    if (sources.size() == 1 && device_.target.value_or(check.target) != check.target) {
+      check.unavailable =
+          fmt::format("the library's code is for {}, and --device {} was given", name_of(check.target), device_.text());
     }
   }
   return checks;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -1,9 +1,34 @@
 // The built-in instance-norm checks.
-#include "verify/operations/instance_norm/checks.hpp"
 #include "verify/catalogue/kernels/cudnn.hpp"
+#include "verify/catalogue/kernels/kernels.hpp"
 
 namespace halfcheck::verify::instance_norm {
 namespace {
+
+template <class T, class W, class Run>
+void run_as(const NormCall& call, Run run) {
+  const auto* input = static_cast<const T*>(call.input);
+  const auto* scale = static_cast<const W*>(call.scale);
+  const auto* bias = static_cast<const W*>(call.bias);
+  if (call.grad_output == nullptr) {
+    run(InstanceNormForward<T, W>{call.norm, input, scale, bias, static_cast<T*>(call.output)});
+  } else {
+    run(InstanceNormBackward<T, W>{call.norm, input, scale, bias, static_cast<const T*>(call.grad_output),
+                                   static_cast<T*>(call.grad_input), static_cast<W*>(call.grad_scale),
+                                   static_cast<W*>(call.grad_bias)});
+  }
+}
+
+/// Calls `run` with the library's typed form of the call.
+template <class Run>
+void run_typed(const NormCall& call, Run run) {
+  const bool half_weights = call.weights == F16::type;
+  if (call.type == F16::type) {
+    half_weights ? run_as<HalfBits, HalfBits>(call, run) : run_as<HalfBits, float>(call, run);
+  } else {
+    half_weights ? run_as<float, HalfBits>(call, run) : run_as<float, float>(call, run);
+  }
+}
 
 void add_library(std::vector<Check>& checks, Target target) {
   const auto add = [&](const std::string& name, const Variant& variant) {
@@ -31,7 +56,8 @@ Check cudnn_check(const std::string& name, Type type) {
   Check check = make_check(subject);
   subject.contract.sum_depth = 256;  // the limit of its known deviation; see docs/instance-norm.md
   // Looked for only now, so that listing the checks does not load it.
-  check.run = [run = check.run, run_deeper = make_check(subject).run](RunContext& context, Result& result) {
+  check.run = [run = check.run, run_deeper = make_check(subject).run, variant = subject.variant](RunContext& context,
+                                                                                                 Result& result) {
     if (!cudnn_problem().empty()) {
       result.status = Status::skipped;
       result.reason = cudnn_problem();
@@ -40,9 +66,9 @@ Check cudnn_check(const std::string& name, Type type) {
     result.notes.push_back("cuDNN " + cudnn_version());
     Result deeper = result;
     run(context, result);
-    // Witnesses come in the order of the cases, and that case is the last.
+    // Witnesses come in the order of the cases, and the outliers are the last.
     if (result.status != Status::fail || result.witnesses.empty()) return;
-    if (!result.witnesses.front().place.starts_with(outlier_case)) return;
+    if (result.witnesses.front().index >> 32 != recipes(variant, result.level).size() - 1) return;
     run_deeper(context, deeper);
     if (deeper.status != Status::pass) return;
     result.status = Status::waived;
@@ -53,6 +79,22 @@ Check cudnn_check(const std::string& name, Type type) {
 }
 
 }  // namespace
+
+void library_on_host(const NormCall& call) {
+  run_typed(call, [](const auto& typed) { instance_norm_on_host(typed); });
+}
+
+void library_on_device([[maybe_unused]] const NormCall& call) {
+#if HALFCHECK_WITH_CUDA
+  const DeviceBuffer workspace(instance_norm_workspace_bytes(call.norm));
+  run_typed(call, [&](const auto& typed) {
+    const cudaError_t status = instance_norm_on_device(typed, workspace.data(), cudaStreamPerThread);
+    if (status != cudaSuccess)
+      throw CudaError(std::string("CUDA error in instance norm: ") + cudaGetErrorString(status));
+  });
+#endif
+  finish_device_work();
+}
 
 void add_checks(std::vector<Check>& checks) {
   add_library(checks, Target::cpu);

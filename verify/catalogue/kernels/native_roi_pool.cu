@@ -2,7 +2,7 @@
 
 #include <halfcheck/detail/roi_geometry.hpp>
 
-#include "verify/operations/roi_pool/kernel.hpp"
+#include "verify/catalogue/kernels/native_roi_pool.hpp"
 
 namespace halfcheck::verify::roi_pool {
 

@@ -6,7 +6,7 @@
 
 #include "verify/compilers/find_compiler.hpp"
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 namespace {
 
 namespace fs = std::filesystem;
@@ -61,4 +61,4 @@ Compiler find_compiler(Family family, const ProgramLimits& limits) {
   return compiler;
 }
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

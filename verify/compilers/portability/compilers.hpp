@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "verify/system/program.hpp"
 #include "verify/compilers/portability/flags.hpp"
+#include "verify/system/program.hpp"
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 
 struct Compiler {
   Family family = Family::nvcc;
@@ -17,4 +17,4 @@ struct Compiler {
 
 Compiler find_compiler(Family family, const ProgramLimits& limits);
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

@@ -5,7 +5,7 @@
 
 #include "verify/compilers/portability/words.hpp"
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 namespace {
 
 /// `file(12)` of nvcc, or `file:12:3` of the others, as `file:12`. Empty for the name of a tool.
@@ -56,4 +56,4 @@ std::vector<Diagnostic> errors_of(const Finished& finished) {
   return errors;
 }
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

@@ -5,7 +5,7 @@
 
 #include "verify/system/program.hpp"
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 
 struct Diagnostic {
   std::string place{};  ///< `file:line`, or empty.
@@ -17,4 +17,4 @@ struct Diagnostic {
 /// The errors in a compiler's output. There is at least one if it failed.
 std::vector<Diagnostic> errors_of(const Finished& finished);
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

@@ -8,11 +8,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "verify/system/errors.hpp"
 #include "verify/compilers/portability/words.hpp"
-#include "verify/report/json/stored_files.hpp"
+#include "verify/system/errors.hpp"
+#include "verify/system/files.hpp"
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 namespace {
 
 namespace fs = std::filesystem;
@@ -293,4 +293,4 @@ std::string Database::add_flags(const fs::path& file, Flags& flags) const {
   return path_.string() + (entry.file == wanted ? "" : ", those of " + entry.file.string());
 }
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

@@ -8,7 +8,7 @@
 #include <vector>
 
 // One set of flags, from the command line or a compilation database, spelt for three compilers. All throw UsageError.
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 
 enum class Family : char { nvcc, clang_cuda, hipcc };
 inline constexpr std::array families{Family::nvcc, Family::clang_cuda, Family::hipcc};
@@ -50,4 +50,4 @@ class Database {
   std::vector<Entry> entries_;
 };
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

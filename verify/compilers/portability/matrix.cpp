@@ -8,12 +8,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "verify/system/errors.hpp"
 #include "verify/compilers/compiler_run.hpp"
 #include "verify/compilers/portability/words.hpp"
+#include "verify/system/errors.hpp"
 #include "verify/system/parallel.hpp"
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 namespace {
 
 bool is_crash(const Diagnostic& error) {
@@ -166,7 +166,7 @@ std::vector<Cell> compile_matrix(const std::vector<SourceFile>& files, const std
   }
   if (builds.empty()) return cells;
   std::vector<Cell> outcomes(builds.size());
-  verify::parallel_for(threads, builds.size(), [&](std::uint64_t i) { outcomes[i] = outcome_of(builds[i], limits); });
+  parallel_for(threads, builds.size(), [&](std::uint64_t i) { outcomes[i] = outcome_of(builds[i], limits); });
   excuse_unusable_compilers(builds, outcomes, limits);
   std::set<const Compiler*> proved;
   for (std::size_t i = 0; i < builds.size(); ++i) {
@@ -180,4 +180,4 @@ std::vector<Cell> compile_matrix(const std::vector<SourceFile>& files, const std
   return cells;
 }
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

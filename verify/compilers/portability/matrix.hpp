@@ -6,7 +6,7 @@
 #include "verify/compilers/portability/compilers.hpp"
 #include "verify/compilers/portability/diagnostics.hpp"
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 
 struct SourceFile {
   std::string path{};
@@ -33,4 +33,4 @@ struct Cell {
 std::vector<Cell> compile_matrix(const std::vector<SourceFile>& files, const std::vector<Compiler>& compilers,
                                  int threads, const ProgramLimits& limits);
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

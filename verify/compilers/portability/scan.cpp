@@ -6,7 +6,7 @@
 
 #include "verify/compilers/portability/words.hpp"
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 namespace {
 
 /// Empty if `name` is not private to CUDA's headers.
@@ -294,4 +294,4 @@ class Scanner {
 
 std::vector<Finding> scan(const std::vector<Token>& tokens) { return Scanner(tokens).run(); }
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

@@ -5,7 +5,7 @@
 
 #include "verify/compilers/portability/tokens.hpp"
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 
 struct Finding {
   int line = 0;
@@ -16,4 +16,4 @@ struct Finding {
 /// The faults that a compiler may let through: private CUDA API, the limits of a half, and literals too large for one.
 std::vector<Finding> scan(const std::vector<Token>& tokens);
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

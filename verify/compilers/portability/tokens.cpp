@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -150,4 +150,4 @@ std::vector<Token> tokens_of(std::string_view source) {
   return tokens;
 }
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

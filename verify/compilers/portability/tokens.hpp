@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 
 struct Token {
   /// A string or a character is one `quoted` token without its text; `symbol` is `::` or a single character.
@@ -18,4 +18,4 @@ struct Token {
 /// The code of a C++ source, less its comments and what `#if 0` hides. A directive ends in a `;`, like a statement.
 std::vector<Token> tokens_of(std::string_view source);
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

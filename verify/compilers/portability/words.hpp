@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace halfcheck::cli::portability {
+namespace halfcheck::verify::portability {
 
 inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -15,4 +15,4 @@ inline bool mentions(std::string_view text, std::initializer_list<std::string_vi
   return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
 }
 
-}  // namespace halfcheck::cli::portability
+}  // namespace halfcheck::verify::portability

@@ -4,7 +4,7 @@
 
 #include "verify/system/parallel.hpp"
 
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 namespace {
 
 using Kind = Outcome::Kind;
@@ -12,7 +12,7 @@ using Kind = Outcome::Kind;
 struct Examiner {
   const Toolchain* toolchain;
   const std::string* flag;
-  const verify::RunContext* context;
+  const RunContext* context;
 
   void run_all(const Runner& run, std::span<const Kernel> kernels, std::span<Outcome> outcomes) const {
     for (std::size_t i = 0; i < kernels.size() && !context->is_interrupted(); ++i) {
@@ -20,7 +20,7 @@ struct Examiner {
         outcomes[i] = judge(kernels[i], run(kernels[i]));
       } catch (const KernelFault& fault) {
         outcomes[i] = {.kind = Kind::faulted, .message = fault.what()};
-      } catch (const verify::CudaError& error) {
+      } catch (const CudaError& error) {
         outcomes[i] = {.message = error.what()};
       }
     }
@@ -55,17 +55,17 @@ struct Examiner {
 }  // namespace
 
 std::vector<Outcome> examine(std::span<const Kernel> kernels, const Toolchain& toolchain, const std::string& flag,
-                             const verify::RunContext& context) {
+                             const RunContext& context) {
   // Starting nvcc costs as much as some dozens of kernels.
   constexpr std::size_t most_in_a_file = 52;
   const std::size_t size = std::clamp<std::size_t>(kernels.size() / context.options.threads, 1, most_in_a_file);
   std::vector<Outcome> outcomes(kernels.size(), Outcome{.message = "interrupted"});
   const Examiner examiner{&toolchain, &flag, &context};
-  verify::parallel_for(context.options.threads, (kernels.size() + size - 1) / size, [&](std::uint64_t file) {
+  parallel_for(context.options.threads, (kernels.size() + size - 1) / size, [&](std::uint64_t file) {
     const std::size_t count = std::min(size, kernels.size() - file * size);
     examiner.examine_file(kernels.subspan(file * size, count), std::span(outcomes).subspan(file * size, count));
   });
   return outcomes;
 }
 
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

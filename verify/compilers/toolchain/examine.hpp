@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "verify/system/program.hpp"
 #include "verify/compilers/toolchain/judge.hpp"
 #include "verify/run/run_context.hpp"
+#include "verify/system/program.hpp"
 
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 
 /// A kernel stopped with an error. The GPU is then of no more use to this process.
 struct KernelFault : std::runtime_error {
@@ -33,11 +33,11 @@ struct Toolchain {
 };
 
 /// nvcc, building machine code for `device` unless `flags` name an architecture.
-Toolchain nvcc_toolchain(const std::filesystem::path& nvcc, const std::vector<std::string>& flags,
-                         const verify::Device& device, const ProgramLimits& limits = {});
+Toolchain nvcc_toolchain(const std::filesystem::path& nvcc, const std::vector<std::string>& flags, const Device& device,
+                         const ProgramLimits& limits = {});
 
 /// Builds, runs and judges each kernel. Where the compiler fails on a file, the kernels to blame are found by halving.
 std::vector<Outcome> examine(std::span<const Kernel> kernels, const Toolchain& toolchain, const std::string& flag,
-                             const verify::RunContext& context);
+                             const RunContext& context);
 
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

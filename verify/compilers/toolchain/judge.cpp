@@ -7,7 +7,7 @@
 #include "verify/run/digest.hpp"
 #include "verify/scalar/operation/operation.hpp"
 
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 namespace {
 
 /// All that a subexpression may legally be.
@@ -49,13 +49,12 @@ class Evaluator {
  private:
   Column reference(const char* name, const Column& a, const Column* b = nullptr, const Column* c = nullptr) const {
     Column results(a.size());
-    const verify::Batch batch{.a = a.data(),
-                              .b = b != nullptr ? b->data() : nullptr,
-                              .c = c != nullptr ? c->data() : nullptr,
-                              .results = results.data(),
-                              .count = a.size()};
-    verify::operation_named(std::string(name_of(kernel_->format)) + "_" + name)
-        .expect_batch(batch, {}, verify::best_isa());
+    const Batch batch{.a = a.data(),
+                      .b = b != nullptr ? b->data() : nullptr,
+                      .c = c != nullptr ? c->data() : nullptr,
+                      .results = results.data(),
+                      .count = a.size()};
+    operation_named(std::string(row_of(kernel_->format).name) + "_" + name).expect_batch(batch, {}, best_isa());
     return results;
   }
 
@@ -111,7 +110,7 @@ Outcome judge(const Kernel& kernel, const Observed& observed) {
   if (first.size() != kernel.outputs() || second.size() != kernel.outputs())
     return {.message = "the outputs of " + kernel.name() + " did not come back"};
   const std::vector<Column> legal = legal_results(kernel);
-  const unsigned infinity = kernel.format == Format::f16 ? 0x7c00 : 0x7f80;
+  const auto infinity = static_cast<unsigned>(kernel.format.infinity());
   const auto is_nan = [&](std::uint16_t bits) { return (bits & 0x7fffU) > infinity; };
   const auto is_legal = [&](std::size_t i, std::uint16_t got) {
     return std::ranges::any_of(legal,
@@ -122,8 +121,8 @@ Outcome judge(const Kernel& kernel, const Observed& observed) {
   std::vector<std::size_t> wrong;
   for (std::size_t i = 0; i < first.size(); ++i) {
     ++outcome.cases;
-    outcome.digest += verify::digest_term((std::uint64_t{patterns} * 2 * kernel.number) + i, first[i], 16);
-    const bool unwritten = first[i] == doubled(verify::first_fill) && second[i] == doubled(verify::second_fill);
+    outcome.digest += digest_term((std::uint64_t{patterns} * 2 * kernel.number) + i, first[i], 16);
+    const bool unwritten = first[i] == doubled(first_fill) && second[i] == doubled(second_fill);
     if (!unwritten && is_legal(i, first[i]) && (second[i] == first[i] || is_legal(i, second[i]))) continue;
     wrong.push_back(i);
     if (unwritten) ++outcome.unwritten;
@@ -139,4 +138,4 @@ Outcome judge(const Kernel& kernel, const Observed& observed) {
   return outcome;
 }
 
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

@@ -7,7 +7,7 @@
 
 #include "verify/compilers/toolchain/kernel.hpp"
 
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 
 /// The outputs of a kernel under each legal way to fuse it. The first column is with nothing fused.
 std::vector<Column> legal_results(const Kernel& kernel);
@@ -41,4 +41,4 @@ struct Outcome {
 /// Each output is judged by itself, since a compiler may fuse one copy of an unrolled body and not the next.
 Outcome judge(const Kernel& kernel, const Observed& observed);
 
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

@@ -6,7 +6,7 @@
 
 #include "verify/numbers/seeded.hpp"
 
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 namespace {
 
 // No product feeds a product that feeds a sum, and no constant is -0. A compiler may drop `* 1` or `+ -0` and then fuse
@@ -34,18 +34,18 @@ constexpr auto expressions = std::to_array<Expression>({
     {"mul_add_max", "M+*abcd"},
 });
 
-std::uint16_t constant(Format format, verify::Draws& draws) {
+std::uint16_t constant(Format format, Draws& draws) {
   // What optimisers have rules for: 1, -1, 2, 0.5, 3, 0, the least subnormal and the greatest number.
   constexpr std::array<std::uint16_t, 8> f16{0x3c00, 0xbc00, 0x4000, 0x3800, 0x4200, 0, 1, 0x7bff};
   constexpr std::array<std::uint16_t, 8> bf16{0x3f80, 0xbf80, 0x4000, 0x3f00, 0x4040, 0, 1, 0x7f7f};
-  const auto& notable = format == Format::f16 ? f16 : bf16;
+  const auto& notable = format == binary16 ? f16 : bf16;
   if (draws.below(2) == 0) return notable.at(draws.below(notable.size()));
   // Otherwise near 1, where it neither swamps the other operands nor vanishes.
   const std::uint64_t sign = draws.below(2) << 15;
   return static_cast<std::uint16_t>(sign | (notable[0] - 0x400 + draws.below(0x800)));
 }
 
-Operand companion(Origin origin, Format format, verify::Draws& draws) {
+Operand companion(Origin origin, Format format, Draws& draws) {
   if (origin == Origin::counter || origin == Origin::memory) {
     const auto any = [&] { return static_cast<std::uint16_t>(draws.next()); };
     return {origin, static_cast<std::uint16_t>(any() | 1U), {any(), any()}};
@@ -56,7 +56,7 @@ Operand companion(Origin origin, Format format, verify::Draws& draws) {
 
 /// One operand counts through the patterns. In the first round the others are as people most often write them, whatever
 /// the seed: a parameter, and then literals.
-std::vector<Operand> operands_of(const Kernel& kernel, Origin swept_origin, bool first_round, verify::Draws& draws) {
+std::vector<Operand> operands_of(const Kernel& kernel, Origin swept_origin, bool first_round, Draws& draws) {
   const std::size_t count = kernel.expression.operands();
   const std::size_t swept = first_round ? 1 : draws.below(count);
   std::vector<Operand> operands;
@@ -85,7 +85,7 @@ std::vector<Kernel> contexts() {
 
 std::size_t Expression::operands() const { return std::ranges::max(prefix) - 'a' + 1; }
 
-std::string Kernel::name() const { return fmt::format("{}_{}_{}", name_of(format), expression.name, number); }
+std::string Kernel::name() const { return fmt::format("{}_{}_{}", row_of(format).name, expression.name, number); }
 
 std::uint32_t Kernel::threads() const {
   constexpr std::array<std::uint32_t, 5> by_walk{patterns, 256, 256, 1024, patterns / 16};
@@ -118,7 +118,7 @@ std::vector<std::string> Kernel::traits() const {
 
 std::vector<Kernel> generate(Format format, std::uint64_t seed) {
   constexpr int rounds = 3;
-  verify::Draws draws(verify::draw(seed, static_cast<std::uint64_t>(format)));
+  Draws draws(draw(seed, position_of(format)));
   std::vector<Kernel> kernels;
   for (const Expression& expression : expressions) {
     int number = 0;
@@ -144,4 +144,4 @@ Kernel canary(Format format) {
           .is_canary = true};
 }
 
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

@@ -6,19 +6,17 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "verify/numbers/type.hpp"
 
 // What a generated kernel is. Its source and its legal results are both derived from this, and share nothing else.
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 
 inline constexpr std::uint32_t patterns = 65536;
 
-enum class Format : std::uint8_t { f16, bf16 };
 enum class Origin : std::uint8_t { counter, memory, parameter, literal };
 /// How threads share the indices: one each, one block striding up or down, a grid striding, or 16 in a row each.
 enum class Walk : std::uint8_t { flat, up, down, grid, run };
 enum class Unroll : std::uint8_t { automatic, never, by_four };
-
-constexpr std::string_view name_of(Format format) { return format == Format::f16 ? "f16" : "bf16"; }
 
 struct Expression {
   std::string_view name;
@@ -41,7 +39,7 @@ struct Operand {
 using Column = std::vector<std::uint16_t>;
 
 struct Kernel {
-  Format format = Format::f16;
+  Format format = binary16;
   Expression expression{};
   int number = 0;  ///< Among the kernels of its expression.
   std::uint32_t lanes = 1;
@@ -64,4 +62,4 @@ std::vector<Kernel> generate(Format format, std::uint64_t seed);
 
 Kernel canary(Format format);
 
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

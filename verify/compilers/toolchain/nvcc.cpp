@@ -11,15 +11,15 @@
 #include "verify/run/device/cubin.hpp"
 #include "verify/run/device/guarded_buffer.hpp"
 
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 namespace {
 
 /// Runs one kernel at a time, so that a fault is laid to the kernel that caused it.
 class Gpu {
  public:
-  explicit Gpu(verify::Device device) : device_(std::move(device)) {}
+  explicit Gpu(Device device) : device_(std::move(device)) {}
 
-  Observed run(const Kernel& kernel, const std::string& path, std::optional<verify::CubinKernel>& litter) {
+  Observed run(const Kernel& kernel, const std::string& path, std::optional<CubinKernel>& poison) {
     constexpr std::size_t most_bytes = sizeof(std::uint16_t) * 2 * patterns;
     const std::size_t bytes = kernel.outputs() * sizeof(std::uint16_t);
     std::array<std::uint32_t, 4> words{};
@@ -30,16 +30,16 @@ class Gpu {
     }
 
     const std::scoped_lock lock(mutex_);
-    if (!lost_.empty()) throw verify::CudaError(lost_);
-    verify::use_device(device_);
+    if (!lost_.empty()) throw CudaError(lost_);
+    use_device(device_);
     if (!outputs_) {
-      inputs_ = verify::DeviceBuffer(columns.size() * most_bytes);
-      outputs_.emplace(verify::Target::cuda, most_bytes);
+      inputs_ = DeviceBuffer(columns.size() * most_bytes);
+      outputs_.emplace(Target::cuda, most_bytes);
     }
-    if (!litter) litter.emplace(device_, path, litter_kernel);
-    const verify::CubinKernel subject = litter->sibling(kernel.name());
+    if (!poison) poison.emplace(device_, path, poison_kernel);
+    const CubinKernel subject = poison->sibling(kernel.name());
     for (std::size_t k = 0; k < columns.size(); ++k) {
-      if (!columns.at(k).empty()) verify::copy_to_device(inputs_.data() + k * bytes, columns.at(k).data(), bytes);
+      if (!columns.at(k).empty()) copy_to_device(inputs_.data() + k * bytes, columns.at(k).data(), bytes);
     }
     void* out = outputs_->on_target();
     void* in = inputs_.data();
@@ -47,11 +47,11 @@ class Gpu {
         static_cast<void*>(&out), static_cast<void*>(&in), words.data(), &words[1], &words[2], &words[3]};
     Observed observed;
     for (std::size_t pass = 0; pass < observed.runs.size(); ++pass) {
-      outputs_->fill(bytes, pass == 0 ? verify::first_fill : verify::second_fill);
+      outputs_->fill(bytes, pass == 0 ? first_fill : second_fill);
       outputs_->send();
-      std::uint32_t word = litter_words.at(pass);
-      std::array<void*, 1> litter_arguments{&word};
-      litter->launch(litter_threads, litter_arguments);
+      std::uint32_t word = poison_words.at(pass);
+      std::array<void*, 1> poison_arguments{&word};
+      poison->launch(poison_threads, poison_arguments);
       subject.launch(kernel.threads(), arguments);
       finish(kernel);
       outputs_->fetch();
@@ -65,23 +65,23 @@ class Gpu {
  private:
   void finish(const Kernel& kernel) {
     try {
-      verify::finish_device_work();
-    } catch (const verify::CudaError& error) {
+      finish_device_work();
+    } catch (const CudaError& error) {
       lost_ = "the GPU cannot be used after the fault in " + kernel.name();
       throw KernelFault(error.what());
     }
   }
 
-  verify::Device device_;
+  Device device_;
   std::mutex mutex_;
   std::string lost_;
-  verify::DeviceBuffer inputs_;
-  std::optional<verify::GuardedBuffer> outputs_;
+  DeviceBuffer inputs_;
+  std::optional<GuardedBuffer> outputs_;
 };
 
 struct Cubin {
   ScratchFolder folder;
-  std::optional<verify::CubinKernel> litter;  ///< Once the file is loaded.
+  std::optional<CubinKernel> poison;  ///< Once the file is loaded.
 };
 
 bool names_architecture(const std::string& flag) {
@@ -91,8 +91,8 @@ bool names_architecture(const std::string& flag) {
 
 }  // namespace
 
-Toolchain nvcc_toolchain(const std::filesystem::path& nvcc, const std::vector<std::string>& flags,
-                         const verify::Device& device, const ProgramLimits& limits) {
+Toolchain nvcc_toolchain(const std::filesystem::path& nvcc, const std::vector<std::string>& flags, const Device& device,
+                         const ProgramLimits& limits) {
   std::vector<std::string> command{nvcc.string()};
   if (std::ranges::none_of(flags, names_architecture))
     command.push_back("-arch=sm_" + std::to_string(device.capability));
@@ -108,9 +108,9 @@ Toolchain nvcc_toolchain(const std::filesystem::path& nvcc, const std::vector<st
     words.insert(words.end(), {"-cubin", source, "-o", path});
     const Finished finished = CompilerRun(Driver::nvcc, cubin->folder).run(words, limits);
     if (!finished.succeeded) return {.output = finished.output};
-    return {.run = [gpu, cubin, path](const Kernel& kernel) { return gpu->run(kernel, path, cubin->litter); }};
+    return {.run = [gpu, cubin, path](const Kernel& kernel) { return gpu->run(kernel, path, cubin->poison); }};
   };
   return {command, build};
 }
 
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

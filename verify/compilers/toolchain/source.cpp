@@ -7,7 +7,7 @@
 
 #include "verify/system/wording.hpp"
 
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 namespace {
 
 std::string call_text(std::string_view& rest, bool packed) {
@@ -25,10 +25,10 @@ std::string call_text(std::string_view& rest, bool packed) {
                      fmt::join(arguments, ", "));
 }
 
-std::string_view stem_of(Format format) { return format == Format::f16 ? "half" : "bfloat16"; }
+std::string_view stem_of(Format format) { return format == binary16 ? "half" : "bfloat16"; }
 
 std::string type_of(const Kernel& kernel) {
-  return std::string(kernel.format == Format::f16 ? "__half" : "__nv_bfloat16") + (kernel.lanes == 2 ? "2" : "");
+  return std::string(row_of(kernel.format).cuda_type) + (kernel.lanes == 2 ? "2" : "");
 }
 
 std::string lane_text(const Operand& operand, std::size_t k, std::size_t lane) {
@@ -70,9 +70,9 @@ std::string kernel_text(const Kernel& kernel) {
                      stem_of(kernel.format), value);
 }
 
-constexpr std::string_view litter_text = R"(
+constexpr std::string_view poison_text = R"(
 // Leaves `word` in the registers, so that code which reads one before writing it is not right by luck.
-extern "C" __global__ void litter(unsigned word) {
+extern "C" __global__ void poison(unsigned word) {
   __shared__ volatile unsigned cell[256];
   unsigned held[56];
   cell[threadIdx.x] = word;
@@ -94,7 +94,7 @@ int main() {{
   for (int run = 0; run < 4 && !wrong; ++run) {{
     const unsigned fill = run % 2 ? 0x5a5a : 0xa5a5;
     cudaMemset(out, fill & 0xff, sizeof got);
-    litter<<<{litter_blocks}, 256>>>(run % 2 ? {second_word:#x} : {first_word:#x});
+    poison<<<{poison_blocks}, 256>>>(run % 2 ? {second_word:#x} : {first_word:#x});
     {name}<<<{blocks}, 256>>>(({type}*)(out + guard), (const {type}*)in, {parameters:#x});
     cudaError_t error = cudaGetLastError();
     if (!error) error = cudaMemcpy(got, out, sizeof got, cudaMemcpyDeviceToHost);
@@ -129,14 +129,14 @@ std::string expression_text(const Kernel& kernel) {
 
 std::string source_of(std::span<const Kernel> kernels) {
   std::string text = "#include <cuda_fp16.h>\n";
-  if (std::ranges::count(kernels, Format::bf16, &Kernel::format) != 0) text += "#include <cuda_bf16.h>\n";
+  if (std::ranges::count(kernels, bfloat16, &Kernel::format) != 0) text += "#include <cuda_bf16.h>\n";
   for (const Kernel& kernel : kernels) text += kernel_text(kernel);
-  return text.append(litter_text);
+  return text.append(poison_text);
 }
 
 std::string reproducer(const Kernel& kernel, const Outcome& outcome, const std::vector<std::string>& remarks) {
   std::string text;
-  for (const std::string& remark : remarks) text += "// " + verify::printable(remark) + "\n";
+  for (const std::string& remark : remarks) text += "// " + printable(remark) + "\n";
   std::string inputs;
   std::array<std::uint32_t, 4> parameters{};
   for (std::size_t k = 0; k < kernel.operands.size(); ++k) {
@@ -153,12 +153,12 @@ std::string reproducer(const Kernel& kernel, const Outcome& outcome, const std::
     checks += fmt::format("    wrong += is_wrong(got + guard, {}, {{{:#06x}}});\n", wrong.index,
                           fmt::join(wrong.legal, ", "));
   return text + "#include <cstdio>\n#include <initializer_list>\n" + source_of({&kernel, 1}) +
-         fmt::format(check_text, kernel.format == Format::f16 ? 0x7c00 : 0x7f80) +
+         fmt::format(check_text, kernel.format.infinity()) +
          fmt::format(fmt::runtime(main_text), fmt::arg("lanes", kernel.lanes), fmt::arg("inputs", inputs),
-                     fmt::arg("litter_blocks", litter_threads / 256), fmt::arg("first_word", litter_words[0]),
-                     fmt::arg("second_word", litter_words[1]), fmt::arg("name", kernel.name()),
+                     fmt::arg("poison_blocks", poison_threads / 256), fmt::arg("first_word", poison_words[0]),
+                     fmt::arg("second_word", poison_words[1]), fmt::arg("name", kernel.name()),
                      fmt::arg("blocks", kernel.threads() / 256), fmt::arg("type", type_of(kernel)),
                      fmt::arg("parameters", fmt::join(parameters, ", ")), fmt::arg("checks", checks));
 }
 
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

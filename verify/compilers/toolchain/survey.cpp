@@ -8,17 +8,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "verify/compilers/toolchain/source.hpp"
 #include "verify/system/errors.hpp"
 #include "verify/system/files.hpp"
-#include "verify/compilers/toolchain/source.hpp"
 #include "verify/system/wording.hpp"
 
-namespace halfcheck::cli::toolchain {
+namespace halfcheck::verify::toolchain {
 namespace {
 
 using Kind = Outcome::Kind;
-using verify::Result;
-using verify::Status;
 
 struct Finding {
   Kernel kernel;
@@ -28,13 +26,14 @@ struct Finding {
   bool all_cures_tried = true;
 };
 
-Result blank_result(const Kernel& kernel, const verify::RunContext& context) {
-  return {.id = fmt::format("toolchain/cuda/{}_{}", name_of(kernel.format), kernel.expression.name),
-          .family = fmt::format("toolchain {}", name_of(kernel.format)),
+Result blank_result(const Kernel& kernel, const RunContext& context) {
+  return {.id = fmt::format("toolchain/cuda/{}_{}", row_of(kernel.format).name, kernel.expression.name),
+          .family = fmt::format("toolchain {}", row_of(kernel.format).name),
+          .target = Target::cuda,
           .contract = "nearest-even, under any legal fusing",
           .contract_source = "IEEE 754",
           .domain = {.name = "generated kernels", .seed = context.options.seed},
-          .level = verify::Level::full};
+          .level = Level::full};
 }
 
 /// The number of leading kernels that belong to one result.
@@ -59,25 +58,25 @@ std::string gist(const std::string& output) {
 std::string symptom(const Outcome& outcome) {
   if (outcome.kind == Kind::not_built) return "the compiler fails: " + gist(outcome.message);
   if (outcome.kind == Kind::faulted) return "the kernel stops: " + outcome.message;
-  return fmt::format("{} of {} wrong{}{}", verify::grouped(outcome.mismatches), verify::grouped(outcome.cases),
-                     outcome.unwritten == 0 ? "" : fmt::format(", {} unwritten", verify::grouped(outcome.unwritten)),
+  return fmt::format("{} of {} wrong{}{}", grouped(outcome.mismatches), grouped(outcome.cases),
+                     outcome.unwritten == 0 ? "" : fmt::format(", {} unwritten", grouped(outcome.unwritten)),
                      outcome.message.empty() ? "" : ", " + outcome.message);
 }
 
-verify::Witness witness_of(const Kernel& kernel, const WrongOutput& wrong) {
-  const verify::Type type = kernel.format == Format::f16 ? verify::F16::type : verify::BF16::type;
-  verify::Witness witness{.index = wrong.index,
-                          .got = verify::show(type, wrong.got),
-                          .want = verify::show(type, wrong.legal.front()),
-                          .place = fmt::format("{} in {}", expression_text(kernel), kernel.name())};
+Witness witness_of(const Kernel& kernel, const WrongOutput& wrong) {
+  const Type type = type_of(kernel.format);
+  Witness witness{.index = wrong.index,
+                  .got = show(type, wrong.got),
+                  .want = show(type, wrong.legal.front()),
+                  .place = fmt::format("{} in {}", expression_text(kernel), kernel.name())};
   for (std::size_t k = 0; k < kernel.operands.size(); ++k)
-    witness.inputs.push_back(verify::show(type, kernel.column(k)[wrong.index]));
+    witness.inputs.push_back(show(type, kernel.column(k)[wrong.index]));
   return witness;
 }
 
 /// Adds the result of one expression, and the few of its findings that are followed up: each differs from the others
 /// in its symptom, its width or its loop, since one fault shows in many kernels.
-void add_result(std::span<const Kernel> kernels, std::span<const Outcome> outcomes, const verify::RunContext& context,
+void add_result(std::span<const Kernel> kernels, std::span<const Outcome> outcomes, const RunContext& context,
                 std::vector<Result>& results, std::vector<Finding>& findings) {
   constexpr std::size_t most_of_a_kind = 3;
   Result result = blank_result(kernels[0], context);
@@ -106,7 +105,7 @@ void add_result(std::span<const Kernel> kernels, std::span<const Outcome> outcom
   result.region_digests = {result.digest};
   result.status = result.reason.empty() ? Status::pass : Status::error;
   if (result.reason.empty() && std::ranges::count(outcomes, 0U, &Outcome::cases) == 0)
-    result.coverage = verify::Coverage::every_pattern;
+    result.coverage = Coverage::every_pattern;
   if (failed != 0) {
     result.status = Status::fail;
     result.diagnosis = fmt::format("{} of {} kernels fail{}{}", failed, kernels.size(),
@@ -116,7 +115,7 @@ void add_result(std::span<const Kernel> kernels, std::span<const Outcome> outcom
   results.push_back(std::move(result));
 }
 
-void find_cures(std::vector<Finding>& findings, const Toolchain& toolchain, const verify::RunContext& context) {
+void find_cures(std::vector<Finding>& findings, const Toolchain& toolchain, const RunContext& context) {
   if (findings.empty()) return;
   std::vector<Kernel> kernels;
   kernels.reserve(findings.size());
@@ -137,7 +136,7 @@ std::string write_up(const Finding& finding, const Toolchain& toolchain, const s
       finding.all_cures_tried ? "no flag that was tried cures it" : "not every cure could be tried";
   const std::string cures = finding.cures.empty() ? none : fmt::format("cured by {}", fmt::join(finding.cures, " or "));
   std::string command;
-  for (const std::string& word : toolchain.command) command += verify::shell_word(word) + " ";
+  for (const std::string& word : toolchain.command) command += shell_word(word) + " ";
   const std::string what = symptom(finding.outcome) + "; " + cures;
   const std::filesystem::path path = folder / (name + ".cu");
   try {
@@ -155,7 +154,7 @@ std::string write_up(const Finding& finding, const Toolchain& toolchain, const s
 }  // namespace
 
 std::vector<Result> results_without_running(std::span<const Kernel> kernels, Status status, const std::string& reason,
-                                            const verify::RunContext& context) {
+                                            const RunContext& context) {
   std::vector<Result> results;
   for (; !kernels.empty(); kernels = kernels.subspan(group_size(kernels))) {
     Result& result = results.emplace_back(blank_result(kernels[0], context));
@@ -166,9 +165,9 @@ std::vector<Result> results_without_running(std::span<const Kernel> kernels, Sta
 }
 
 std::vector<Result> survey(std::span<const Kernel> kernels, const Toolchain& toolchain,
-                           const std::filesystem::path& folder, const verify::RunContext& context) {
+                           const std::filesystem::path& folder, const RunContext& context) {
   std::vector<Kernel> canaries;
-  for (const Format format : {Format::f16, Format::bf16}) {
+  for (const Format format : {binary16, bfloat16}) {
     if (std::ranges::count(kernels, format, &Kernel::format) != 0) canaries.push_back(canary(format));
   }
   const std::vector<Outcome> planted = examine(canaries, toolchain, "", context);
@@ -204,4 +203,4 @@ std::vector<Result> survey(std::span<const Kernel> kernels, const Toolchain& too
   return results;
 }
 
-}  // namespace halfcheck::cli::toolchain
+}  // namespace halfcheck::verify::toolchain

@@ -79,20 +79,10 @@ void read_type(Literal& literal, NpyHeader& header) {
   const std::string_view code = descr.substr(has_order ? 1 : 0);
   if (code.starts_with('O')) throw NpyError("it holds an object array, which is pickled Python rather than numbers");
 
-  static constexpr std::array<std::pair<std::string_view, Type>, 12> types{{{"f2", F16::type},
-                                                                            {"f4", F32::type},
-                                                                            {"f8", F64::type},
-                                                                            {"i1", I8::type},
-                                                                            {"i2", I16::type},
-                                                                            {"i4", I32::type},
-                                                                            {"i8", I64::type},
-                                                                            {"u1", U8::type},
-                                                                            {"u2", U16::type},
-                                                                            {"u4", U32::type},
-                                                                            {"u8", U64::type},
-                                                                            {"b1", Bool::type}}};
-  for (const auto& [name, type] : types) {
-    if (name != code) continue;
+  for (const Type type : all_types()) {
+    const char letter = std::string_view("fiub").at(static_cast<std::size_t>(type.kind));
+    if (code != fmt::format("{}{}", letter, type.bytes())) continue;
+    if (type.is_floating() && !row_of(type.format).is_native_to_numpy) continue;
     header.type = type;
     header.swapped = descr.starts_with(std::endian::native == std::endian::little ? '>' : '<');
     return;

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <numeric>
 
 namespace halfcheck::verify {
 namespace {
@@ -90,7 +90,10 @@ Tensor read_data(std::istream& stream, const NpyHeader& header) {
   }
   const std::string piped = left ? "" : read_up_to(stream, bytes + 1);
   if (!left) require_length(piped.size(), " or more");
-  Tensor tensor(header.type, header.count);
+  TensorSpec spec(header.type, header.shape);
+  if (header.fortran_order)
+    std::exclusive_scan(spec.shape.begin(), spec.shape.end(), spec.strides.begin(), std::size_t{1}, std::multiplies());
+  Tensor tensor(spec);
   auto* const data = reinterpret_cast<char*>(tensor.data());
   std::ranges::copy(piped, data);
   if (left && !stream.read(data, static_cast<std::streamsize>(bytes))) throw NpyError("it cannot be read to its end");
@@ -104,53 +107,7 @@ void swap_bytes(Tensor& tensor) {
   });
 }
 
-/// Moves a box of elements from Fortran to C order. Halving its longest side keeps both ends in cache.
-class Reorderer {
- public:
-  Reorderer(const Tensor& from, Tensor& to, const std::vector<std::size_t>& shape) : from_(&from), to_(&to) {
-    std::size_t fortran_stride = 1;
-    for (const std::size_t extent : shape) {
-      if (extent > 1) axes_.push_back({extent, fortran_stride, from.size() / fortran_stride / extent});
-      fortran_stride *= extent;
-    }
-  }
-
-  void move_box(std::size_t from, std::size_t to, std::size_t count) {
-    if (count <= cached_elements) return move_lines(0, from, to);
-    Axis& axis = *std::ranges::max_element(axes_, {}, &Axis::extent);
-    const std::size_t whole = axis.extent;
-    const std::size_t half = axis.extent = whole / 2;
-    move_box(from, to, count / whole * half);
-    axis.extent = whole - half;
-    move_box(from + half * axis.from_stride, to + half * axis.to_stride, count / whole * (whole - half));
-    axis.extent = whole;
-  }
-
- private:
-  static constexpr std::size_t cached_elements = 1 << 14;
-  struct Axis {
-    std::size_t extent;
-    std::size_t from_stride;
-    std::size_t to_stride;
-  };
-
-  void move_lines(std::size_t depth, std::size_t from, std::size_t to) {
-    const Axis axis = axes_[depth];
-    for (std::size_t i = 0; i < axis.extent; ++i, from += axis.from_stride, to += axis.to_stride) {
-      if (depth + 1 == axes_.size()) {
-        to_->set_bits(to, from_->bits(from));
-      } else {
-        move_lines(depth + 1, from, to);
-      }
-    }
-  }
-
-  const Tensor* from_;
-  Tensor* to_;
-  std::vector<Axis> axes_;
-};
-
-NpyArray read_file(const std::string& path) {
+Tensor read_file(const std::string& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) throw NpyError("it is a directory");
   std::ifstream file(path, std::ios::binary);
@@ -160,21 +117,14 @@ NpyArray read_file(const std::string& path) {
 
 }  // namespace
 
-std::string shape_text(const std::vector<std::size_t>& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
-}
-
-NpyArray read_npy(std::istream& stream) {
+Tensor read_npy(std::istream& stream) {
   const NpyHeader header = read_header(stream);
   Tensor tensor = read_data(stream, header);
   if (header.swapped) swap_bytes(tensor);
-  if (!header.fortran_order || header.count <= 1) return {std::move(tensor), header.shape};
-  Tensor ordered(header.type, header.count);
-  Reorderer(tensor, ordered, header.shape).move_box(0, 0, header.count);
-  return {std::move(ordered), header.shape};
+  return in_c_order(std::move(tensor));
 }
 
-NpyArray read_npy(const std::string& path) {
+Tensor read_npy(const std::string& path) {
   try {
     return read_file(path);
   } catch (const NpyError& error) {

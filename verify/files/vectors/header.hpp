@@ -13,7 +13,7 @@ enum class Header : char {
   letters,  ///< Such as `a,b,c`, which is hex too.
 };
 
-/// Which the current line is. A mistyped vector is none. Throws InputError if the names show that the columns are not
+/// Which the current line is. A mistyped vector is none. Throws UsageError if the names show that the columns are not
 /// `arity` operands, a result and flags, in that order.
 Header header_in(const Lines& lines, std::size_t arity);
 

@@ -8,10 +8,11 @@
 
 #include <fmt/format.h>
 
-#include "verify/scalar/diagnosis/fault_model.hpp"
-#include "verify/scalar/tally/tally_report.hpp"
-#include "verify/numbers/text.hpp"
 #include "verify/files/vectors/vector.hpp"
+#include "verify/numbers/text.hpp"
+#include "verify/scalar/diagnosis/fault_model.hpp"
+#include "verify/scalar/domain/levels.hpp"
+#include "verify/scalar/tally/tally_report.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -143,7 +144,7 @@ void judge_file(const Operation& operation, const Rules& rules, const std::strin
     if (count % shard.count == shard.index) judge.add(count, *vector);
     if (++count % 65536 == 0) context.report_progress(lines.fraction());
   }
-  if (count == 0 && !context.is_interrupted()) throw InputError(lines.name() + " holds no vectors");
+  if (count == 0 && !context.is_interrupted()) throw UsageError(lines.name() + " holds no vectors");
   if (!context.is_interrupted()) parser.refuse_if_decimal(lines);
   conclude(judge, count, hash, context, result);
   if (!parser.note().empty()) result.notes.push_back(parser.note());
@@ -167,7 +168,8 @@ void judge_arrays(const Operation& operation, const Rules& rules, const std::vec
 
 Check described(const Operation& operation, const Rules& rules, std::string_view subject) {
   return {.id = fmt::format("{}/cpu/{}", operation.name, subject),
-          .family = operation.family,
+          .operation = operation.name,
+          .family = family_of(operation.kind),
           .describe =
               [rules](Result& result) {
                 result.contract = describe(rules);

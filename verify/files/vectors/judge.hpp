@@ -14,7 +14,7 @@ namespace halfcheck::verify {
 /// for each `rounding`.
 const Operation* find_vector_operation(std::string_view name, Rounding rounding);
 
-/// The check of a file of vectors, which it reads as it runs. A bad file makes the run throw InputError.
+/// The check of a file of vectors, which it reads as it runs. A bad file makes the run throw UsageError.
 Check check_of_vectors(const Operation& operation, const Rules& rules, const std::string& path);
 
 /// The same for arrays: one for each operand and then the results, of the operation's types and of one size.

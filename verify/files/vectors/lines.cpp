@@ -80,11 +80,11 @@ double Lines::fraction() const {
 }
 
 void Lines::refuse(std::string_view cause) const {
-  throw InputError(fmt::format("{}, line {}: {}", name_, number_, cause));
+  throw UsageError(fmt::format("{}, line {}: {}", name_, number_, cause));
 }
 
 void Lines::refuse_file() const {
-  throw InputError(fmt::format("cannot read {}: {}", name_, std::generic_category().message(errno)));
+  throw UsageError(fmt::format("cannot read {}: {}", name_, std::generic_category().message(errno)));
 }
 
 }  // namespace halfcheck::verify

@@ -9,7 +9,7 @@
 namespace halfcheck::verify {
 
 /// The lines of a file or a pipe, in constant memory, without their `#` comments. A line ends with LF, CRLF or CR,
-/// and a UTF-8 byte-order mark may start one. Everything here throws InputError.
+/// and a UTF-8 byte-order mark may start one. Everything here throws UsageError.
 class Lines {
  public:
   /// "-" is standard input. While it waits for a pipe, it asks `is_interrupted` whether to stop.

@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
-#include "verify/run/check.hpp"
-#include "verify/numbers/text.hpp"
 #include "verify/files/vectors/header.hpp"
+#include "verify/numbers/text.hpp"
+#include "verify/run/check.hpp"
 
 namespace halfcheck::verify {
 
@@ -131,7 +131,7 @@ void VectorParser::remember(const Fields& fields, const Lines& lines) {
 
 void VectorParser::refuse_if_decimal(const Lines& lines) const {
   if (!all_decimal_ || !(all_short_ || has_short_operand_)) return;
-  throw InputError(lines.name() +
+  throw UsageError(lines.name() +
                    " is ambiguous: every field may be a decimal, and fields are read as hex bits, such as "
                    "3c00 for 1.0. If they are bits, pad them with zeros or start them with 0x");
 }

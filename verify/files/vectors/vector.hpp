@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "verify/scalar/operation/operation.hpp"
 #include "verify/files/vectors/lines.hpp"
+#include "verify/scalar/operation/operation.hpp"
 
 namespace halfcheck::verify {
 
@@ -22,10 +22,10 @@ class VectorParser {
  public:
   explicit VectorParser(const Operation& operation) : operation_(&operation) {}
 
-  /// Nothing if the line is blank, a comment or a header. Throws InputError.
+  /// Nothing if the line is blank, a comment or a header. Throws UsageError.
   std::optional<Vector> parse(const Lines& lines);
 
-  /// For the end of the file. Throws InputError if all of it could be decimals, which hex would take for subnormals.
+  /// For the end of the file. Throws UsageError if all of it could be decimals, which hex would take for subnormals.
   void refuse_if_decimal(const Lines& lines) const;
 
   /// What the reader should know of how the file was read, if anything.

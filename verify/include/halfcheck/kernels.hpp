@@ -31,13 +31,6 @@ struct RoiPoolKernel {
   std::function<void(const RoiPoolBackward<T>& call, Stream stream)> backward{};
 };
 
-enum class Accuracy : std::uint8_t { float32, tight };
-
-struct InstanceNormContract {
-  Accuracy accuracy = Accuracy::float32;
-  std::optional<std::uint64_t> sum_depth{};  ///< The most additions that one term passes through. By default a tree's.
-};
-
 /// T and W, the type of scale and bias, are each HalfBits or float.
 template <class T, class W = T>
 struct InstanceNormKernel {

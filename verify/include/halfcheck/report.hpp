@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <halfcheck/detail/vocabulary.hpp>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,9 +12,6 @@ namespace halfcheck {
 namespace verify {
 struct Report;
 }
-
-enum class Target : std::uint8_t { cpu, cuda };
-enum class Level : std::uint8_t { quick, full, deep };
 
 struct Options {
   /// Without one, `full`; but `quick` for an operation of your own on two operands, whose every case is dear.

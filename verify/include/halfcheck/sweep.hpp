@@ -18,8 +18,6 @@ namespace verify {
 struct Operation;
 }
 
-enum class Rounding : std::uint8_t { nearest_even, nearest_away, toward_zero, up, down };
-
 /// What counts as right. The default is IEEE 754.
 struct Contract {
   Rounding rounding = Rounding::nearest_even;

@@ -13,7 +13,7 @@ Expected after_non_finite_term(double slope) {
 
 }  // namespace
 
-Allowance Allowance::of(const NormContract& contract, std::uint64_t terms) {
+Allowance Allowance::of(const InstanceNormContract& contract, std::uint64_t terms) {
   const auto tree = static_cast<std::uint64_t>(std::bit_width(terms - 1));
   return {contract.accuracy, std::min(contract.sum_depth.value_or(tree), terms)};
 }

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "verify/operations/instance_norm/problem.hpp"
-#include "verify/operations/instance_norm/values.hpp"
+#include "verify/tensor/values.hpp"
 
 // The value and the error bound of every element of one plane. docs/instance-norm.md derives each term.
 namespace halfcheck::verify::instance_norm {
@@ -54,7 +54,7 @@ struct Allowance {
   Accuracy accuracy;
   std::uint64_t depth;
 
-  static Allowance of(const NormContract& contract, std::uint64_t terms);
+  static Allowance of(const InstanceNormContract& contract, std::uint64_t terms);
   /// The error of a mean, relative to the mean magnitude of its terms.
   double of_mean() const {
     const double first_order = static_cast<double>(depth + 4) * unit_roundoff;

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "verify/numbers/seeded.hpp"
-#include "verify/operations/instance_norm/values.hpp"
 #include "verify/numbers/value.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::instance_norm {
 namespace {
@@ -124,7 +124,7 @@ void add_outliers(Recipes& all) {
   const auto input = [](std::size_t plane, std::size_t i, Word random) {
     return i == 40'000 ? 1024 * alternating(plane) : noise(random) / 64;
   };
-  all.push_back({.name = outlier_case, .norm = {.channels = 2, .height = 257, .width = 256}, .input = input});
+  all.push_back({.name = "lone outliers", .norm = {.channels = 2, .height = 257, .width = 256}, .input = input});
 }
 
 void add_shapes(Recipes& all, bool has_leaky_relu) {
@@ -176,7 +176,7 @@ void add_patterns(Recipes& all, const Variant& variant) {
     return finite_pattern((plane * 64 + i) * 24251 % finite_patterns);  // a permutation: the factor is coprime
   };
   // Every other plane is finite, and must stay so.
-  const InstanceNorm spoilt{.images = 2, .channels = patterns - finite_patterns, .width = 9};
+  const InstanceNorm corrupted{.images = 2, .channels = patterns - finite_patterns, .width = 9};
   const auto one_non_finite = [](std::size_t plane, std::size_t i, Word random) {
     const std::size_t number = plane / 2;
     const bool here = plane % 2 == 0 && i == number % 9;
@@ -190,18 +190,18 @@ void add_patterns(Recipes& all, const Variant& variant) {
 
   all.push_back({.name = "finite inputs in order", .norm = finite, .input = neighbours, .scale = some_scale});
   all.push_back({.name = "finite inputs mixed", .norm = finite, .input = strangers, .bias = some_bias});
-  all.push_back({.name = "non-finite inputs", .norm = spoilt, .input = one_non_finite, .bias = some_bias});
+  all.push_back({.name = "non-finite inputs", .norm = corrupted, .input = one_non_finite, .bias = some_bias});
   all.push_back({.name = "every scale", .norm = wide, .input = ordinary, .scale = of_channel});
   all.push_back({.name = "every bias", .norm = biased, .input = ordinary, .bias = of_channel});
   if (!variant.backward) return;
   all.push_back({.name = "finite gradients", .norm = finite, .input = ordinary, .grad_output = neighbours});
-  all.push_back({.name = "non-finite gradients", .norm = spoilt, .input = ordinary, .grad_output = one_non_finite});
+  all.push_back({.name = "non-finite gradients", .norm = corrupted, .input = ordinary, .grad_output = one_non_finite});
 }
 
 void store(Tensor& tensor, std::size_t index, double value) {
   const Format format = tensor.type().format;
   if (!std::isnan(value)) {
-    tensor.set_bits(index, nearest_bits(tensor.type(), value));
+    tensor.set_bits(index, nearest_bits(tensor.type().format, value));
     return;
   }
   const auto bits = std::bit_cast<Word>(value);
@@ -236,7 +236,7 @@ Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t
   const Type weights =
       (variant.weights == F16::type) != (recipe.other_weights && variant.takes_both_weights) ? F16::type : F32::type;
   const auto per_element = [&](const Recipe::PerElement& value, Word stream) {
-    Tensor tensor(variant.type, problem.norm.elements());
+    Tensor tensor(TensorSpec(variant.type, problem.shape()));
     Draws draws(draw(seed, stream));
     const std::size_t stride = problem.stride();
     for (std::size_t plane = 0; plane < problem.norm.planes(); ++plane) {

@@ -4,16 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "verify/report/coverage.hpp"
 #include "verify/operations/instance_norm/problem.hpp"
+#include "verify/report/coverage.hpp"
 
 // The built-in inputs: ladders that climb toward a kernel's limits, awkward shapes, and every half pattern.
 namespace halfcheck::verify::instance_norm {
 
 inline constexpr int cases_version = 2;
-/// The name of the last case.
-inline constexpr const char* outlier_case = "lone outliers";
-
 /// Which form of a kernel is checked.
 struct Variant {
   Type type = F16::type;

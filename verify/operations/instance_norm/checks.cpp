@@ -7,32 +7,26 @@
 
 #include "verify/numbers/seeded.hpp"
 #include "verify/operations/instance_norm/findings.hpp"
-#include "verify/tensor/driver.hpp"
+#include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify::instance_norm {
 namespace {
 
-Check described(std::string id, Target target, const NormContract& contract) {
-  Check check{.id = std::move(id), .family = "instance norm", .target = target};
-  check.describe = [contract](Result& result) {
-    result.contract =
-        fmt::format("{}, sums {}", contract.accuracy == Accuracy::tight ? "tight" : "float32",
-                    contract.sum_depth ? fmt::format("at most {} deep", *contract.sum_depth) : "as trees");
-    result.contract_source = "docs/instance-norm.md";
-  };
-  return check;
+std::string describe(const InstanceNormContract& contract) {
+  return fmt::format("{}, sums {}", contract.accuracy == Accuracy::tight ? "tight" : "float32",
+                     contract.sum_depth ? fmt::format("at most {} deep", *contract.sum_depth) : "as trees");
 }
 
-TensorCase judged_by(const std::shared_ptr<Judge>& judge) {
-  TensorCase made;
-  for (const auto& [role, type] : judge->returned()) made.outputs.push_back({type, judge->problem().count(role)});
-  made.judge = [judge](const Outputs& outputs) { return judge->marks(outputs); };
-  made.oracle = [judge](const Outputs& outputs, std::size_t element) { return judge->oracle_mark(outputs, element); };
-  made.describe = [judge](const Outputs& outputs, std::size_t element) { return judge->describe(outputs, element); };
+TensorCase case_of(const std::shared_ptr<Judge>& judge) {
+  const Problem& problem = judge->problem();
+  TensorCase made = judged_by(judge);
+  for (const auto& [role, type] : judge->returned()) {
+    made.outputs.push_back({{type, is_per_channel(role) ? Extents{problem.norm.channels} : problem.shape()}});
+  }
   return made;
 }
 
-std::shared_ptr<Judge> judge_of_kernel(Problem problem, const NormContract& contract, int threads) {
+std::shared_ptr<Judge> judge_of_kernel(Problem problem, const InstanceNormContract& contract, int threads) {
   const Type type = problem.input.type();
   const Type weights = problem.scale.type();
   std::vector<Returned> returned{{problem.has_backward() ? Role::grad_input : Role::output, type}};
@@ -44,20 +38,21 @@ std::shared_ptr<Judge> judge_of_kernel(Problem problem, const NormContract& cont
 
 TensorCase launch_of(const NormKernel& kernel, const std::shared_ptr<Judge>& judge) {
   const Problem& problem = judge->problem();
-  TensorCase made = judged_by(judge);
+  TensorCase made = case_of(judge);
+  made.is_backward = problem.has_backward();
   made.inputs = {problem.input, problem.scale, problem.bias};
   if (problem.has_backward()) made.inputs.push_back(problem.grad_output);
-  made.launch = [kernel, judge](const TensorCall& addresses) {
-    const Problem& given = judge->problem();
-    NormCall call{given.norm,          given.input.type(),  given.scale.type(),
-                  addresses.inputs[0], addresses.inputs[1], addresses.inputs[2]};
-    if (given.has_backward()) {
-      call.grad_output = addresses.inputs[3];
-      call.grad_input = addresses.outputs[0];
-      call.grad_scale = addresses.outputs[1];
-      call.grad_bias = addresses.outputs[2];
+  made.parameters = {problem.norm.epsilon};
+  made.launch = [kernel, norm = problem.norm](const TensorCall& given) {
+    const std::vector<TensorRef>& in = given.arguments;
+    NormCall call{norm, in[0].spec.type, in[1].spec.type, in[0].data, in[1].data, in[2].data};
+    if (given.is_backward) {
+      call.grad_output = in[3].data;
+      call.grad_input = given.results[0].as();
+      call.grad_scale = given.results[1].as();
+      call.grad_bias = given.results[2].as();
     } else {
-      call.output = addresses.outputs[0];
+      call.output = given.results[0].as();
     }
     kernel(call);
   };
@@ -75,6 +70,7 @@ void run_built_in_cases(const NormSubject& subject, RunContext& context, Result&
                                        subject.contract, options.threads);
     TensorCase made = launch_of(subject.kernel, judge);
     made.name = recipe.name;
+    if (subject.as_declared) made.launch = subject.as_declared;
     made.review = [&, judge, number](const Outputs& outputs, const Marks& marks) {
       findings[number] = review(*judge, outputs, marks, all[number].ladder, all[number].rungs);
     };
@@ -88,7 +84,7 @@ void run_built_in_cases(const NormSubject& subject, RunContext& context, Result&
   if (!subject.variant.takes_single_elements) suite.domain.name += ", without planes of one element";
   suite.make = make;
   run_suite(suite, subject.target, context, result);
-  conclude(findings, result);
+  conclude(findings, options.syntax, result);
   if (!subject.variant.takes_single_elements) {
     result.notes.emplace_back("it refuses planes of one element, so those cases are left out");
   }
@@ -96,7 +92,7 @@ void run_built_in_cases(const NormSubject& subject, RunContext& context, Result&
 
 }  // namespace
 
-TensorCase make_case(Problem problem, const NormContract& contract, const NormKernel& kernel, int threads) {
+TensorCase make_case(Problem problem, const InstanceNormContract& contract, const NormKernel& kernel, int threads) {
   return launch_of(kernel, judge_of_kernel(std::move(problem), contract, threads));
 }
 
@@ -106,8 +102,7 @@ const char* suffix_of(const Variant& variant) {
 }
 
 Check make_check(const NormSubject& subject) {
-  Check check = described(fmt::format("instance_norm/{}/{}", name_of(subject.target), subject.name), subject.target,
-                          subject.contract);
+  Check check = operation().blank_check(subject.target, subject.name, describe(subject.contract));
   check.run = [subject](RunContext& context, Result& result) { run_built_in_cases(subject, context, result); };
   check.cost = [target = subject.target](const RunOptions& options) {
     const Level level = options.level_for(target);
@@ -117,29 +112,24 @@ Check make_check(const NormSubject& subject) {
   return check;
 }
 
-Check check_of_given(Problem problem, const NormContract& contract, const std::vector<Role>& roles, Outputs outputs) {
+Check check_of_given(Problem problem, const InstanceNormContract& contract, const std::vector<Role>& roles,
+                     Outputs outputs) {
   std::vector<Returned> returned;
   returned.reserve(roles.size());
   for (std::size_t k = 0; k < roles.size(); ++k) returned.push_back({roles[k], outputs[k].type()});
-  Check check = described("instance_norm/cpu/given", Target::cpu, contract);
+  Check check = operation().blank_check(Target::cpu, "given", describe(contract));
   check.run = [problem = std::make_shared<const Problem>(std::move(problem)), contract, returned,
                given = std::make_shared<Outputs>(std::move(outputs))](RunContext& context, Result& result) {
     const auto judge = std::make_shared<Judge>(problem, contract, returned, context.options.threads);
     std::vector<CaseFindings> findings(1);
-    const auto make = [&](std::size_t /*number*/) {
-      TensorCase made = judged_by(judge);
-      made.given = given;
-      made.review = [&](const Outputs& seen, const Marks& marks) {
-        findings[0] = review(*judge, seen, marks, "", {});
-        result.notes = caveats(*judge, seen, marks);
-      };
-      return made;
+    TensorCase made = case_of(judge);
+    made.given = given;
+    made.review = [&](const Outputs& seen, const Marks& marks) {
+      findings[0] = review(*judge, seen, marks, "", {});
+      result.notes = caveats(*judge, seen, marks, context.options.syntax);
     };
-    TensorSuite suite{.coverage = Coverage::given, .size = 1};
-    suite.domain.name = "given";
-    suite.make = make;
-    run_suite(suite, Target::cpu, context, result);
-    conclude(findings, result);
+    run_given({made}, context, result);
+    conclude(findings, context.options.syntax, result);
   };
   return check;
 }

@@ -3,19 +3,26 @@
 #include <string>
 #include <vector>
 
-#include "verify/run/check.hpp"
 #include "verify/operations/instance_norm/cases.hpp"
 #include "verify/operations/instance_norm/judge.hpp"
 #include "verify/operations/instance_norm/kernel.hpp"
+#include "verify/operations/operation.hpp"
 
 namespace halfcheck::verify::instance_norm {
+
+const TensorOperation& operation();
+
+// These throw UsageError.
+InstanceNormContract contract_of(const Settings& settings);
+Layout layout_of(const Settings& settings);
 
 struct NormSubject {
   std::string name;  ///< SUBJECT[/VARIANT]
   Target target = Target::cpu;
   NormKernel kernel{};
   Variant variant{};
-  NormContract contract{};
+  InstanceNormContract contract{};
+  TensorKernel as_declared{};  ///< In place of `kernel`: one that takes the arguments which the operation declares.
 };
 
 /// What a user's kernel has after its name: "", "/backward", "/channels-last" or "/backward-channels-last".
@@ -25,12 +32,10 @@ const char* suffix_of(const Variant& variant);
 Check make_check(const NormSubject& subject);
 
 /// Results that were made elsewhere, one tensor for each role. The problem must not be empty.
-Check check_of_given(Problem problem, const NormContract& contract, const std::vector<Role>& roles, Outputs outputs);
+Check check_of_given(Problem problem, const InstanceNormContract& contract, const std::vector<Role>& roles,
+                     Outputs outputs);
 
 /// One launch of a kernel, with its judge. The tensor driver runs it.
-TensorCase make_case(Problem problem, const NormContract& contract, const NormKernel& kernel, int threads);
-
-/// The library on both targets, and cuDNN.
-void add_checks(std::vector<Check>& checks);
+TensorCase make_case(Problem problem, const InstanceNormContract& contract, const NormKernel& kernel, int threads);
 
 }  // namespace halfcheck::verify::instance_norm

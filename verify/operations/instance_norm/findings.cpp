@@ -91,7 +91,7 @@ class Votes {
 };
 
 /// The change of contract that would admit every failure, if there is one.
-std::string remedy(const std::vector<CaseFindings>& cases) {
+std::string remedy(const std::vector<CaseFindings>& cases, Syntax syntax) {
   bool float32_admits = true;
   bool depth_admits = true;
   std::uint64_t depth = 0;
@@ -102,8 +102,8 @@ std::string remedy(const std::vector<CaseFindings>& cases) {
     depth = std::max(depth, findings.admitting_depth.value_or(0));
   }
   std::vector<std::string> parts;
-  if (float32_admits) parts.emplace_back("--accuracy float32");
-  if (depth_admits) parts.push_back(fmt::format("--sum-depth {}", depth));
+  if (float32_admits) parts.push_back(spell(syntax, "accuracy", "float32"));
+  if (depth_admits) parts.push_back(spell(syntax, "sum_depth", std::to_string(depth)));
   return parts.empty() ? ""
                        : fmt::format("{} would admit it{}", fmt::join(parts, " or "),
                                      depth_admits ? ", should the kernel's sums really be that deep" : "");
@@ -152,14 +152,14 @@ CaseFindings review(const Judge& judge, const Outputs& outputs, const Marks& mar
     rung.suspects = suspects(one);
   }
 
-  const NormContract& contract = judge.reference().contract();
+  const InstanceNormContract& contract = judge.reference().contract();
   findings.admitting_depth = judge.admitting_depth(outputs, marks);
   findings.float32_admits =
       contract.accuracy == Accuracy::tight && judge.admits_all(outputs, marks, {Accuracy::float32, contract.sum_depth});
   return findings;
 }
 
-std::vector<std::string> caveats(const Judge& judge, const Outputs& outputs, const Marks& marks) {
+std::vector<std::string> caveats(const Judge& judge, const Outputs& outputs, const Marks& marks, Syntax syntax) {
   std::vector<std::string> notes;
   const auto unjudged = std::ranges::find(marks.elements, Mark::unjudged);
   if (unjudged != marks.elements.end()) {
@@ -182,13 +182,13 @@ std::vector<std::string> caveats(const Judge& judge, const Outputs& outputs, con
   if (count != 0) {
     notes.push_back(
         fmt::format("on {} of {} planes the mean is so large beside the spread that the float32 bound "
-                    "admits errors of up to {:.2g} times the scale; --accuracy tight does not",
-                    count, planes, widest));
+                    "admits errors of up to {:.2g} times the scale; {} does not",
+                    count, planes, widest, spell(syntax, "accuracy", "tight")));
   }
   return notes;
 }
 
-void conclude(const std::vector<CaseFindings>& cases, Result& result) {
+void conclude(const std::vector<CaseFindings>& cases, Syntax syntax, Result& result) {
   const Votes votes(cases);
   for (const CaseFindings& findings : cases) {
     if (findings.rungs.empty()) continue;
@@ -198,7 +198,7 @@ void conclude(const std::vector<CaseFindings>& cases, Result& result) {
     for (const Rung& rung : findings.rungs) climb(rung, votes, result.envelope.back());
   }
   if (!result.diagnosis.empty() || std::ranges::none_of(cases, &CaseFindings::failed)) return;
-  std::vector<std::string> parts{votes.verdict(), remedy(cases)};
+  std::vector<std::string> parts{votes.verdict(), remedy(cases, syntax)};
   std::erase(parts, "");
   result.diagnosis = fmt::format("{}", fmt::join(parts, "; "));
 }

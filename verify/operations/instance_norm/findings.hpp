@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "verify/operations/instance_norm/suspects.hpp"
+#include "verify/system/syntax.hpp"
 
 // What the marks of a suite's cases say beyond its verdict: a diagnosis, and the safe envelope.
 namespace halfcheck::verify::instance_norm {
@@ -30,9 +31,9 @@ CaseFindings review(const Judge& judge, const Outputs& outputs, const Marks& mar
                     const std::vector<std::string>& rungs);
 
 /// Where a pass of a user's tensors says less than it seems to.
-std::vector<std::string> caveats(const Judge& judge, const Outputs& outputs, const Marks& marks);
+std::vector<std::string> caveats(const Judge& judge, const Outputs& outputs, const Marks& marks, Syntax syntax);
 
 /// Gives `result` its envelope, and a diagnosis unless it has one.
-void conclude(const std::vector<CaseFindings>& cases, Result& result);
+void conclude(const std::vector<CaseFindings>& cases, Syntax syntax, Result& result);
 
 }  // namespace halfcheck::verify::instance_norm

@@ -5,13 +5,14 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::instance_norm {
 namespace {
 
 /// The cell of the number nearest to `value`. For zero it has both sides.
 Cell cell_near(Type type, double value) {
-  const Cell cell = cell_of(type, nearest_bits(type, value));
+  const Cell cell = cell_of(type, nearest_bits(type.format, value));
   return cell.value == 0 ? Cell{0, -rounding_error(type, 0), rounding_error(type, 0)} : cell;
 }
 
@@ -86,22 +87,22 @@ auto with_trials(const Reference& reference, Role role, std::size_t plane, const
 
 }  // namespace
 
-Judge::Judge(std::shared_ptr<const Problem> problem, const NormContract& contract, std::vector<Returned> returned,
-             int threads)
+Judge::Judge(std::shared_ptr<const Problem> problem, const InstanceNormContract& contract,
+             std::vector<Returned> returned, int threads)
     : problem_(std::move(problem)),
       reference_(*problem_, contract, threads),
       oracle_(*problem_),
       returned_(std::move(returned)),
       threads_(threads),
       firsts_{0},
-      blind_(returned_.size()) {
+      unjudged_(returned_.size()) {
   for (std::size_t k = 0; k < returned_.size(); ++k) {
     firsts_.push_back(firsts_.back() + problem_->count(returned_[k].role));
-    find_blind_planes(k);
+    find_unjudged_planes(k);
   }
 }
 
-void Judge::find_blind_planes(std::size_t k) {
+void Judge::find_unjudged_planes(std::size_t k) {
   const Role role = returned_[k].role;
   const Type type = returned_[k].type;
   const Allowance allowance = reference_.allowance(role);
@@ -124,7 +125,7 @@ void Judge::find_blind_planes(std::size_t k) {
     return is_blind(zero, size,
                     [&](std::size_t i) { return model.grad_input(x[first + i * stride], dy[first + i * stride]); });
   };
-  std::vector<std::uint8_t>& flags = blind_[k];
+  std::vector<std::uint8_t>& flags = unjudged_[k];
   flags.resize(is_per_channel(role) ? problem_->norm.channels : problem_->norm.planes());
   const std::size_t batch = std::max<std::size_t>(4096 / size, 1);
   parallel_for(threads_, (flags.size() + batch - 1) / batch, [&](std::uint64_t item) {
@@ -142,7 +143,7 @@ Marks Judge::marks(const Outputs& outputs) const {
     const Tiles tiles(*problem_, role);
     std::vector<Extremes> by_tile(tiles.size());
     tiles.for_each(threads_, [&](std::size_t tile, const Stretch& stretch) {
-      const bool blind = blind_[k][stretch.plane] != 0;
+      const bool blind = unjudged_[k][stretch.plane] != 0;
       Mark* const out = marks.elements.data() + firsts_[k];
       by_tile[tile].add(with_trials(reference_, role, stretch.plane, allowance, outputs[k], [=](auto trial_at) {
         Extremes local;
@@ -175,7 +176,7 @@ Mark Judge::oracle_mark(const Outputs& outputs, std::size_t element) {
   expected.value = oracle_.value(place.role, place.index).value_or(expected.value);
   const double share = reference_.share(place.role, place.index, got, expected, reference_.allowance(place.role));
   const std::size_t plane = is_per_channel(place.role) ? place.index : problem_->plane_at(place.index);
-  return mark_of(share, expected, blind_[place.tensor][plane] != 0);
+  return mark_of(share, expected, unjudged_[place.tensor][plane] != 0);
 }
 
 Witness Judge::describe(const Outputs& outputs, std::size_t element) const {
@@ -184,7 +185,7 @@ Witness Judge::describe(const Outputs& outputs, std::size_t element) const {
   const Type type = outputs[k].type();
   const Expected expected = reference_.expected(role, index, type, reference_.allowance(role));
   const auto shown = [](const Tensor& tensor, std::size_t at) { return show(tensor.type(), tensor.bits(at)); };
-  Witness witness{.got = shown(outputs[k], index), .want = show(type, nearest_bits(type, expected.value))};
+  Witness witness{.got = shown(outputs[k], index), .want = show(type, nearest_bits(type.format, expected.value))};
   const char* name = names.at(static_cast<std::size_t>(role));
   if (is_per_channel(role)) {
     witness.place = fmt::format("{} of channel {}", name, index);
@@ -201,7 +202,7 @@ Witness Judge::describe(const Outputs& outputs, std::size_t element) const {
 }
 
 std::size_t Judge::first_rejected(const Outputs& outputs, const Marks& marks, std::size_t k, const Stretch& stretch,
-                                  const NormContract& contract) const {
+                                  const InstanceNormContract& contract) const {
   const Role role = returned_[k].role;
   const Allowance allowance = Allowance::of(contract, reference_.terms(role));
   const Mark* const marked = marks.elements.data() + firsts_[k];
@@ -212,7 +213,7 @@ std::size_t Judge::first_rejected(const Outputs& outputs, const Marks& marks, st
   });
 }
 
-bool Judge::admits_all(const Outputs& outputs, const Marks& marks, const NormContract& contract) const {
+bool Judge::admits_all(const Outputs& outputs, const Marks& marks, const InstanceNormContract& contract) const {
   std::atomic<bool> admitted = true;
   for (std::size_t k = 0; k < returned_.size(); ++k) {
     Tiles(*problem_, returned_[k].role).for_each(threads_, [&](std::size_t /*tile*/, const Stretch& stretch) {

@@ -21,7 +21,7 @@ struct Returned {
 /// end to end, as the tensor driver numbers them. The problem must not be empty.
 class Judge {
  public:
-  Judge(std::shared_ptr<const Problem> problem, const NormContract& contract, std::vector<Returned> returned,
+  Judge(std::shared_ptr<const Problem> problem, const InstanceNormContract& contract, std::vector<Returned> returned,
         int threads);
 
   const Problem& problem() const { return *problem_; }
@@ -37,7 +37,7 @@ class Judge {
   /// The least depth of sums that admits every element marked wrong, if any does.
   std::optional<std::uint64_t> admitting_depth(const Outputs& outputs, const Marks& marks) const;
   /// Whether another contract admits every element marked wrong.
-  bool admits_all(const Outputs& outputs, const Marks& marks, const NormContract& contract) const;
+  bool admits_all(const Outputs& outputs, const Marks& marks, const InstanceNormContract& contract) const;
 
  private:
   struct Place {
@@ -47,10 +47,10 @@ class Judge {
   };
 
   Place place_of(std::size_t element) const;
-  void find_blind_planes(std::size_t k);
+  void find_unjudged_planes(std::size_t k);
   /// The first offset in a stretch of tensor `k` that is marked wrong and that `contract` rejects too, or one past it.
   std::size_t first_rejected(const Outputs& outputs, const Marks& marks, std::size_t k, const Stretch& stretch,
-                             const NormContract& contract) const;
+                             const InstanceNormContract& contract) const;
 
   std::shared_ptr<const Problem> problem_;
   Reference reference_;
@@ -59,7 +59,7 @@ class Judge {
   int threads_;
   std::vector<std::size_t> firsts_;
   /// For each tensor, the planes (or channels) whose bound is too wide to tell anything.
-  std::vector<std::vector<std::uint8_t>> blind_;
+  std::vector<std::vector<std::uint8_t>> unjudged_;
 };
 
 }  // namespace halfcheck::verify::instance_norm

@@ -4,7 +4,7 @@
 
 #include "verify/operations/instance_norm/problem.hpp"
 
-// An instance-norm kernel as a subject, and the built-in ones.
+// An instance-norm kernel as a subject.
 namespace halfcheck::verify::instance_norm {
 
 /// Addresses are on the kernel's target. A backward call has the four gradients, and a forward call `output`.
@@ -24,8 +24,5 @@ struct NormCall {
 
 /// It may be called from several threads at once. A device kernel works on `cudaStreamPerThread`.
 using NormKernel = std::function<void(const NormCall&)>;
-
-void library_on_host(const NormCall& call);
-void library_on_device(const NormCall& call);
 
 }  // namespace halfcheck::verify::instance_norm

@@ -1,95 +1,147 @@
-// `halfcheck judge instance_norm`: from options and files to a check.
-#include <cmath>
-#include <limits>
-#include <utility>
-
+// Instance norm as an entry of the registry: its declaration, and the way from its options to checks.
 #include <fmt/format.h>
 
-#include "tools/cli/commands.hpp"
-#include "verify/scalar/check/options.hpp"
+#include <cmath>
+#include <limits>
+
 #include "verify/operations/instance_norm/checks.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify::instance_norm {
 namespace {
 
-using verify::instance_norm::NormContract;
-using verify::instance_norm::Problem;
-using verify::instance_norm::Role;
-using Shape = std::vector<std::size_t>;
-
-InstanceNorm parameters_of(const OperationOptions& given) {
-  InstanceNorm norm{.layout = chosen_layout(given), .epsilon = given.number("--epsilon")};
-  if (norm.epsilon < 0) throw UsageError(fmt::format("--epsilon must not be negative: '{}'", given.text("--epsilon")));
-  const double slope = given.has("--leaky-relu") ? given.number("--leaky-relu") : 1;
-  if (std::abs(slope) > std::numeric_limits<float>::max()) {
-    throw UsageError(fmt::format("--leaky-relu must fit a float: '{}'", given.text("--leaky-relu")));
-  }
+InstanceNorm parameters_of(const Settings& settings) {
+  const auto refuse = [&](std::string_view option, std::string_view rule) {
+    throw UsageError(fmt::format("{} must {}: '{}'", settings.spell(option), rule, settings.text(option)));
+  };
+  InstanceNorm norm{.layout = layout_of(settings), .epsilon = settings.number("epsilon")};
+  if (norm.epsilon < 0) refuse("epsilon", "not be negative");
+  const double slope = settings.has("leaky_relu") ? settings.number("leaky_relu") : 1;
+  if (std::abs(slope) > std::numeric_limits<float>::max()) refuse("leaky_relu", "fit a float");
   norm.negative_slope = static_cast<float>(slope);
   return norm;
 }
 
-void take_shape(const TensorFile& input, InstanceNorm& norm) {
+void take_shape(const GivenTensor& input, InstanceNorm& norm) {
   const bool last = norm.layout == Layout::channels_last;
-  input.require_rank(
-      3, 5, last ? "(images, one to three spatial sizes, channels)" : "(images, channels, one to three spatial sizes)");
-  if (input.tensor.size() == 0) input.refuse("it has no elements, so there is nothing to judge");
-  Shape spatial(input.shape.begin() + (last ? 1 : 2), input.shape.end() - (last ? 1 : 0));
+  std::vector<std::string_view> axes{"images", "channels", "one to three spatial sizes"};
+  if (last) std::swap(axes[1], axes[2]);
+  input.require_rank(3, 5, axes);
+  input.require_elements();
+  const Extents& shape = input.tensor.shape();
+  Extents spatial(shape.begin() + (last ? 1 : 2), shape.end() - (last ? 1 : 0));
   spatial.insert(spatial.begin(), 3 - spatial.size(), 1);
-  norm.images = input.shape.front();
-  norm.channels = last ? input.shape.back() : input.shape[1];
+  norm.images = shape.front();
+  norm.channels = last ? shape.back() : shape[1];
   norm.depth = spatial[0];
   norm.height = spatial[1];
   norm.width = spatial[2];
 }
 
-TensorFile numbers(const OperationOptions& given, std::string_view option) {
-  TensorFile file = given.tensor(option);
-  file.require_type({verify::F16::type, verify::F32::type});
-  return file;
-}
-
-}  // namespace
-
-verify::Check judge_instance_norm(const OperationOptions& given) {
-  const NormContract contract = instance_norm_contract(given);
-  Problem problem{.norm = parameters_of(given)};
-  const bool backward = given.has("--grad-input") || given.has("--grad-scale") || given.has("--grad-bias");
-  if (!backward && given.has("--grad-output")) {
-    throw UsageError("--grad-output needs a gradient to judge: --grad-input, --grad-scale or --grad-bias");
+Check judge_given(const Settings& settings) {
+  const InstanceNormContract contract = contract_of(settings);
+  Problem problem{.norm = parameters_of(settings)};
+  const bool backward = settings.has("grad_input") || settings.has("grad_scale") || settings.has("grad_bias");
+  if (!backward && settings.has("grad_output")) {
+    throw UsageError(fmt::format("{} needs a gradient to judge: {}, {} or {}", settings.spell("grad_output"),
+                                 settings.spell("grad_input"), settings.spell("grad_scale"),
+                                 settings.spell("grad_bias")));
   }
 
-  TensorFile input = numbers(given, "--input");
+  GivenTensor input = settings.tensor("input", operation().types);
   take_shape(input, problem.norm);
-  const auto read = [&](std::string_view option, bool per_channel) {
-    TensorFile file = numbers(given, option);
-    if (per_channel) {
-      file.require_shape({problem.norm.channels}, "one for each channel of --input, as --layout finds them");
-    } else {
-      file.require_shape(input.shape, "that of --input");
-    }
-    return std::move(file.tensor);
-  };
   problem.input = std::move(input.tensor);
-  problem.scale = read("--scale", true);
-  problem.bias = read("--bias", true);
-  if (backward) problem.grad_output = read("--grad-output", false);
+  const auto read = [&](std::string_view option, bool per_channel) {
+    GivenTensor given = settings.tensor(option, operation().types);
+    if (per_channel) {
+      given.require_shape({problem.norm.channels}, fmt::format("one for each channel of {}, as {} finds them",
+                                                               settings.spell("input"), settings.spell("layout")));
+    } else {
+      given.require_shape(problem.input.shape(), "that of " + settings.spell("input"));
+    }
+    return std::move(given.tensor);
+  };
+  problem.scale = read("scale", true);
+  problem.bias = read("bias", true);
+  if (backward) problem.grad_output = read("grad_output", false);
 
   std::vector<Role> roles;
-  verify::Outputs outputs;
-  for (const auto& [option, role] : {std::pair{"--output", Role::output},
-                                     {"--grad-input", Role::grad_input},
-                                     {"--grad-scale", Role::grad_scale},
-                                     {"--grad-bias", Role::grad_bias}}) {
+  Outputs outputs;
+  for (const auto& [option, role] : {std::pair{"output", Role::output},
+                                     {"grad_input", Role::grad_input},
+                                     {"grad_scale", Role::grad_scale},
+                                     {"grad_bias", Role::grad_bias}}) {
     const bool is_needed = role == Role::output && !backward;
-    if (!is_needed && !given.has(option)) continue;
+    if (!is_needed && !settings.has(option)) continue;
     roles.push_back(role);
     outputs.push_back(read(option, is_per_channel(role)));
   }
   const std::string parameters = fmt::format("{:a} {:a} {}", problem.norm.epsilon, problem.norm.negative_slope,
                                              static_cast<int>(problem.norm.layout));
-  verify::Check check = check_of_given(std::move(problem), contract, roles, std::move(outputs));
-  check.inputs = given.hash_of({"--input", "--scale", "--bias", "--grad-output"}, parameters);
+  Check check = check_of_given(std::move(problem), contract, roles, std::move(outputs));
+  check.inputs = settings.hash_of({"input", "scale", "bias", "grad_output"}, parameters);
   return check;
 }
 
-}  // namespace halfcheck::cli
+std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& settings) {
+  Variant variant{.type = subject.type,
+                  .weights = subject.weights,
+                  .layout = layout_of(settings),
+                  .has_leaky_relu = false,
+                  .takes_both_weights = false,
+                  .takes_single_elements = subject.takes_smallest};
+  std::vector<Check> checks;
+  for (const bool backward : {false, true}) {
+    variant.backward = backward;
+    if (backward && !subject.has_backward) break;
+    checks.push_back(make_check(
+        {subject.name + suffix_of(variant), subject.target, {}, variant, contract_of(settings), subject.kernel}));
+  }
+  return checks;
+}
+
+}  // namespace
+
+InstanceNormContract contract_of(const Settings& settings) {
+  InstanceNormContract contract{.accuracy = static_cast<Accuracy>(settings.choice("accuracy", {"float32", "tight"}))};
+  if (!settings.has("sum_depth")) return contract;
+  const double depth = settings.number("sum_depth");
+  if (depth < 1 || depth > 0x1p53 || depth != std::floor(depth)) {
+    throw UsageError(fmt::format("{} takes a whole number from 1 up, not '{}'", settings.spell("sum_depth"),
+                                 settings.text("sum_depth")));
+  }
+  contract.sum_depth = static_cast<std::uint64_t>(depth);
+  return contract;
+}
+
+Layout layout_of(const Settings& settings) {
+  return static_cast<Layout>(settings.choice("layout", {"channels-first", "channels-last"}));
+}
+
+const TensorOperation& operation() {
+  static const TensorOperation declared{
+      .name = "instance_norm",
+      .family = "instance norm",
+      .contract_source = "docs/instance-norm.md",
+      .types = {F16::type, F32::type},
+      .arguments = {{"input", {"images", "channels", "height", "width"}, true},
+                    {.name = "scale", .axes = {"channels"}, .has_gradient = true, .is_weight = true, .neutral = 1},
+                    {.name = "bias", .axes = {"channels"}, .has_gradient = true, .is_weight = true}},
+      .parameters = {1e-5},
+      .results = {{"output", {"images", "channels", "height", "width"}}},
+      .may_refuse_smallest = true,
+      .options = {data_option("scale", "One factor for each channel"),
+                  data_option("bias", "One offset for each channel"),
+                  {"epsilon", "E", "What is added to the variance", Option::judge},
+                  {"accuracy", "float32|tight", "tight makes no allowance for a large mean. Default: float32"},
+                  {"sum_depth", "N", "The most additions that one term passes through. Default: a tree's"},
+                  {"leaky_relu", "ALPHA", "The slope of a leaky ReLU on the output. Default: none", Option::judge},
+                  {"layout", "channels-first|channels-last", "Default: channels-first"},
+                  data_option("grad_scale", "What the backward pass returned for the scale"),
+                  data_option("grad_bias", "What it returned for the bias")},
+      .usage = "--input X --scale G --bias B --epsilon E --output Y",
+      .sweep = sweep_kernel,
+      .judge = judge_given};
+  return declared;
+}
+
+}  // namespace halfcheck::verify::instance_norm

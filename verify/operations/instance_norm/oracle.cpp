@@ -6,8 +6,8 @@
 
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
-#include "verify/numbers/value.hpp"
 #include "verify/numbers/exact.hpp"
+#include "verify/numbers/value.hpp"
 
 namespace halfcheck::verify::instance_norm {
 namespace {

@@ -6,18 +6,11 @@
 
 #include <halfcheck/instance_norm.hpp>
 
+#include <halfcheck/detail/vocabulary.hpp>
 #include "verify/tensor/tensor.hpp"
 
 // What an instance-norm kernel is given, and what it is held to. Of the library, only the parameters are used here.
 namespace halfcheck::verify::instance_norm {
-
-enum class Accuracy : std::uint8_t { float32, tight };
-
-struct NormContract {
-  Accuracy accuracy = Accuracy::float32;
-  /// The most additions that one term of a sum passes through. Without it, that of a balanced tree.
-  std::optional<std::uint64_t> sum_depth{};
-};
 
 /// The tensors that a kernel returns.
 enum class Role : std::uint8_t { output, grad_input, grad_scale, grad_bias };
@@ -34,6 +27,14 @@ struct Problem {
 
   bool has_backward() const { return grad_output.size() != 0; }
   std::size_t count(Role role) const { return is_per_channel(role) ? norm.channels : norm.elements(); }
+
+  /// As a framework has it: with two spatial axes, or three if there is a depth.
+  Extents shape() const {
+    Extents extents{norm.images, norm.height, norm.width};
+    if (norm.depth != 1) extents.insert(extents.begin() + 1, norm.depth);
+    extents.insert(norm.layout == Layout::channels_last ? extents.end() : extents.begin() + 1, norm.channels);
+    return extents;
+  }
 
   /// From one element of a plane to the next.
   std::size_t stride() const { return norm.layout == Layout::channels_last ? norm.channels : 1; }

@@ -34,7 +34,7 @@ std::vector<std::array<double, Count>> plane_means(const Problem& problem, int t
 
 }  // namespace
 
-Reference::Reference(const Problem& problem, const NormContract& contract, int threads)
+Reference::Reference(const Problem& problem, const InstanceNormContract& contract, int threads)
     : problem_(&problem), contract_(contract), moments_(problem.norm.planes()) {
   find_moments(threads);
   if (problem.has_backward()) find_gradient_moments(threads);

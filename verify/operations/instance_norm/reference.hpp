@@ -10,10 +10,10 @@ namespace halfcheck::verify::instance_norm {
 /// The problem must outlive it.
 class Reference {
  public:
-  Reference(const Problem& problem, const NormContract& contract, int threads);
+  Reference(const Problem& problem, const InstanceNormContract& contract, int threads);
 
   const Problem& problem() const { return *problem_; }
-  const NormContract& contract() const { return contract_; }
+  const InstanceNormContract& contract() const { return contract_; }
   const Moments& moments(std::size_t plane) const { return moments_[plane]; }
   /// The length of the longest sum behind a tensor.
   std::uint64_t terms(Role role) const;
@@ -34,7 +34,7 @@ class Reference {
   Expected weight_gradient(Role role, std::size_t channel, Type type, const Allowance& allowance) const;
 
   const Problem* problem_;
-  NormContract contract_;
+  InstanceNormContract contract_;
   std::vector<Moments> moments_;
   std::vector<GradientMoments> gradient_moments_;
 };

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "verify/system/parallel.hpp"
 #include "verify/operations/instance_norm/problem.hpp"
+#include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify::instance_norm {
 

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "verify/operations/roi_pool/judge/backward_judge.hpp"
 #include "verify/operations/roi_pool/checks.hpp"
+#include "verify/operations/roi_pool/judge/backward_judge.hpp"
 #include "verify/operations/roi_pool/judge/forward_judge.hpp"
-#include "verify/tensor/driver.hpp"
+#include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -45,7 +45,7 @@ std::shared_ptr<Passes> passes_of(Dumps dumps) {
   return passes;
 }
 
-void note_silent_boxes(const Problem& problem, const Windows& windows, Result& result) {
+void note_silent_boxes(const Problem& problem, const Windows& windows, Syntax syntax, Result& result) {
   int first = 0;
   int count = 0;
   for (int roi = 0; roi < problem.shape.rois; ++roi) {
@@ -54,46 +54,39 @@ void note_silent_boxes(const Problem& problem, const Windows& windows, Result& r
   if (count == 0) return;
   result.notes.push_back(fmt::format(
       "{} of {} boxes, the first being ROI {}, have an image out of range or a corner that is not finite in this "
-      "geometry; --invalid-boxes empty judges them",
-      count, problem.shape.rois, first));
+      "geometry; {} judges them",
+      count, problem.shape.rois, first, spell(syntax, "invalid_boxes", "empty")));
 }
 
 void run(const Passes& passes, RunContext& context, Result& result) {
   const int threads = context.options.threads;
+  const Syntax syntax = context.options.syntax;
   const auto forward = std::make_shared<const ForwardJudge>(passes.problem, passes.model, threads);
-  note_silent_boxes(*passes.problem, forward->expected().windows, result);
+  note_silent_boxes(*passes.problem, forward->expected().windows, syntax, result);
   std::vector<TensorCase> cases;
   if (!passes.forward->empty()) cases.emplace_back(case_of(forward)).given = passes.forward;
   if (passes.gradients) {
     Gradients gradients = *passes.gradients;
     if (gradients.argmax_is_given && passes.forward->empty()) {
-      result.notes.emplace_back("--argmax is taken on trust; give --output too, and it is judged");
+      result.notes.push_back(fmt::format("{} is taken on trust; give {} too, and it is judged", spell(syntax, "argmax"),
+                                         spell(syntax, "output")));
     }
     if (!gradients.argmax_is_given) gradients.argmax = forward->expected().argmax;
     const auto backward = std::make_shared<const BackwardJudge>(passes.problem, forward->expected().windows,
                                                                 std::move(gradients), threads);
     cases.emplace_back(case_of(backward)).given = passes.backward;
   }
-  const TensorSuite suite{
-      .domain = {.name = "given"}, .coverage = Coverage::given, .size = cases.size(), .make = [&](std::size_t number) {
-        return cases[number];
-      }};
-  run_suite(suite, Target::cpu, context, result);
+  run_given(cases, context, result);
 }
 
 }  // namespace
 
 Check check_of(Dumps dumps) {
   const std::shared_ptr<const Passes> passes = passes_of(std::move(dumps));
-  return {.id = "roi_pool/cpu/given",
-          .family = family,
-          .describe =
-              [passes](Result& result) {
-                result.contract = describe(passes->model);
-                if (passes->gradients) result.contract += std::string("; ") + gradient_contract;
-                result.contract_source = contract_source;
-              },
-          .run = [passes](RunContext& context, Result& result) { run(*passes, context, result); }};
+  Check check = operation().blank_check(
+      Target::cpu, "given", describe(passes->model) + (passes->gradients ? std::string("; ") + gradient_contract : ""));
+  check.run = [passes](RunContext& context, Result& result) { run(*passes, context, result); };
+  return check;
 }
 
 }  // namespace halfcheck::verify::roi_pool

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "verify/run/check.hpp"
 #include "verify/operations/roi_pool/reference/model.hpp"
 #include "verify/operations/roi_pool/reference/problem.hpp"
+#include "verify/run/check.hpp"
 
 namespace halfcheck::verify::roi_pool {
 

@@ -4,9 +4,9 @@
 #include <functional>
 #include <string>
 
-#include "verify/run/device/device.hpp"
 #include "verify/operations/roi_pool/reference/model.hpp"
 #include "verify/operations/roi_pool/reference/problem.hpp"
+#include "verify/run/device/device.hpp"
 
 // A ROI pool under test. Addresses are on its target, and a device kernel enqueues its work on `cudaStreamPerThread`.
 namespace halfcheck::verify::roi_pool {
@@ -45,12 +45,5 @@ struct Kernel {
   std::function<void(const ForwardCall&)> forward{};
   std::function<void(const BackwardCall&)> backward{};
 };
-
-Kernel library_kernel(Target target, Type type, const RoiPoolContract& contract = {});
-
-/// The textbook forward pass for half, which compares with the toolkit's `__hgt` and never widens.
-Kernel native_half_kernel(Target target);
-
-RoiBoxes boxes_of(Type type, const void* boxes);
 
 }  // namespace halfcheck::verify::roi_pool

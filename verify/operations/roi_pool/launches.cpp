@@ -18,17 +18,17 @@ void launch_forward(const Kernel& kernel, const Problem& problem, const TensorCa
     kernel.forward({.shape = shape,
                     .scale = scale,
                     .box_type = box_type,
-                    .boxes = static_cast<const std::byte*>(call.inputs[1]) + box_type.bytes() * 5 * roi,
-                    .input = call.inputs[0],
-                    .output = static_cast<std::byte*>(call.outputs[0]) + first * kernel.type.bytes(),
-                    .argmax = kernel.has_argmax ? static_cast<std::int32_t*>(call.outputs[1]) + first : nullptr});
+                    .boxes = call.arguments[1].as<std::byte>() + box_type.bytes() * 5 * roi,
+                    .input = call.arguments[0].data,
+                    .output = call.results[0].as<std::byte>() + first * kernel.type.bytes(),
+                    .argmax = kernel.has_argmax ? call.results[1].as<std::int32_t>() + first : nullptr});
     roi += shape.rois;
   }
 }
 
 Outputs run_once(const TensorCase& tensor_case, Target target, const RunContext& context) {
   Launched launched = launch_guarded(tensor_case, target, first_fill, context);
-  if (!launched.trespass.empty()) throw std::runtime_error("the kernel " + launched.trespass);
+  if (!launched.out_of_bounds.empty()) throw std::runtime_error("the kernel " + launched.out_of_bounds);
   return std::move(launched.outputs);
 }
 
@@ -36,15 +36,15 @@ Outputs run_once(const TensorCase& tensor_case, Target target, const RunContext&
 
 void set_forward_launch(const Kernel& kernel, const std::shared_ptr<const Problem>& problem, TensorCase& tensor_case) {
   tensor_case.inputs = {problem->input, problem->boxes};
-  tensor_case.outputs = {{kernel.type, problem->outputs()}};
-  if (kernel.has_argmax) tensor_case.outputs.push_back({I32::type, problem->outputs(), true});
+  tensor_case.outputs = {{{kernel.type, output_shape(problem->shape)}}};
+  if (kernel.has_argmax) tensor_case.outputs.push_back({{I32::type, output_shape(problem->shape)}, true});
   tensor_case.launch = [kernel, problem](const TensorCall& call) { launch_forward(kernel, *problem, call); };
 }
 
 void set_backward_launch(const Kernel& kernel, const Problem& problem, const Tensor& grad_output, const Tensor& argmax,
                          TensorCase& tensor_case) {
   tensor_case.inputs = {problem.boxes, grad_output, argmax};
-  tensor_case.outputs = {{kernel.type, problem.inputs()}};
+  tensor_case.outputs = {{{kernel.type, input_shape(problem.shape)}}};
   if (kernel.backward_repeats_forward) {
     if (problem.scales.size() != 1) throw std::logic_error("a backward pass has one scale");
     tensor_case.inputs.push_back(problem.input);
@@ -53,12 +53,12 @@ void set_backward_launch(const Kernel& kernel, const Problem& problem, const Ten
                         scale = problem.scales.front()](const TensorCall& call) {
     kernel.backward({.shape = shape,
                      .box_type = box_type,
-                     .boxes = call.inputs[0],
-                     .grad_output = call.inputs[1],
-                     .argmax = static_cast<const std::int32_t*>(call.inputs[2]),
-                     .grad_input = call.outputs[0],
+                     .boxes = call.arguments[0].data,
+                     .grad_output = call.arguments[1].data,
+                     .argmax = call.arguments[2].as<std::int32_t>(),
+                     .grad_input = call.results[0].as(),
                      .scale = scale,
-                     .input = kernel.backward_repeats_forward ? call.inputs[3] : nullptr});
+                     .input = kernel.backward_repeats_forward ? call.arguments[3].data : nullptr});
   };
 }
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "verify/run/run_context.hpp"
 #include "verify/operations/roi_pool/kernel.hpp"
+#include "verify/run/run_context.hpp"
 #include "verify/tensor/tensor_case.hpp"
 
 // From a kernel and a problem to its launch. Every box reaches the kernel as it is.

@@ -1,108 +1,176 @@
-// `halfcheck judge roi_pool`: from options and files to a check.
-#include <algorithm>
-#include <utility>
-
+// ROI pool as an entry of the registry: its declaration, and the way from its options to checks.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "tools/cli/commands.hpp"
-#include "verify/scalar/check/options.hpp"
 #include "verify/numbers/text.hpp"
+#include "verify/operations/roi_pool/checks.hpp"
 #include "verify/operations/roi_pool/dumps.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify::roi_pool {
 namespace {
 
-using verify::F16;
-using verify::F32;
-using verify::F64;
-using verify::roi_pool::Dumps;
-
-constexpr std::string_view pooled_axes = "(rois, channels, pooled height, pooled width)";
-
-int extent(const TensorFile& file, std::size_t axis, std::size_t most = INT32_MAX) {
-  if (file.shape[axis] > most) file.refuse(fmt::format("its axis {} is longer than {}", axis, most));
-  return static_cast<int>(file.shape[axis]);
+Model model_of(Type type, const Settings& settings) {
+  return {contract_of(type, settings), settings.choice("invalid_boxes", {"unjudged", "empty"}) == 1};
 }
 
-void require_cells(const TensorFile& argmax, std::size_t cells) {
-  const verify::Type type = argmax.tensor.type();
+GivenTensor read(const Settings& settings, std::string_view option, const TensorRole& role,
+                 const std::vector<Type>& types) {
+  GivenTensor given = settings.tensor(option, types);
+  given.require_rank(role.axes.size(), role.axes.size(), role.axes);
+  return given;
+}
+
+void require_judgeable(const GivenTensor& given) {
+  given.require_elements();
+  if (given.tensor.size() > INT32_MAX) given.refuse("it has 2^31 elements or more; judge it in parts");
+}
+
+int extent(const GivenTensor& given, std::size_t axis, std::size_t most = INT32_MAX) {
+  if (given.tensor.shape()[axis] > most) given.refuse(fmt::format("its axis {} is longer than {}", axis, most));
+  return static_cast<int>(given.tensor.shape()[axis]);
+}
+
+void require_cells(const GivenTensor& argmax, std::size_t cells) {
+  const Type type = argmax.tensor.type();
   for (std::size_t i = 0; i < argmax.tensor.size(); ++i) {
     const std::uint64_t bits = argmax.tensor.bits(i);
     if (bits < cells || bits == type.mask()) continue;
     argmax.refuse(fmt::format("its element {} is {}, which is neither -1 nor a cell of a plane of {}", i,
-                              verify::value_text(type, bits), cells));
+                              value_text(type, bits), cells));
   }
 }
 
 /// The output, its argmax and its gradient. The first that is given sets the number of bins.
-void read_pooled(const OperationOptions& given, verify::Type type, Dumps& dumps) {
+void read_pooled(const Settings& settings, Type type, Dumps& dumps) {
+  const TensorRole& role = operation().results.front();
   RoiPoolShape& shape = dumps.problem.shape;
-  std::vector<std::size_t> pooled;
+  bool is_first = true;
   for (const auto& [option, tensor] :
-       {std::pair{"--output", &dumps.output}, {"--grad-output", &dumps.grad_output}, {"--argmax", &dumps.argmax}}) {
-    if (!given.has(option)) continue;
-    TensorFile file = given.tensor(option);
-    if (tensor == &dumps.argmax) {
-      file.require_type({verify::I32::type, verify::I64::type});
-    } else {
-      file.require_type({type});
+       {std::pair{"output", &dumps.output}, {"grad_output", &dumps.grad_output}, {"argmax", &dumps.argmax}}) {
+    if (!settings.has(option)) continue;
+    GivenTensor given =
+        read(settings, option, role, tensor == &dumps.argmax ? std::vector{I32::type, I64::type} : std::vector{type});
+    if (std::exchange(is_first, false)) {
+      shape.pooled_height = extent(given, 2, 1 << 20);
+      shape.pooled_width = extent(given, 3, 1 << 20);
     }
-    file.require_rank(4, 4, pooled_axes);
-    if (pooled.empty()) {
-      shape.pooled_height = extent(file, 2, 1 << 20);
-      shape.pooled_width = extent(file, 3, 1 << 20);
-      pooled = {static_cast<std::size_t>(shape.rois), static_cast<std::size_t>(shape.channels), file.shape[2],
-                file.shape[3]};
-    }
-    file.require_shape(pooled, pooled_axes);
-    if (file.tensor.size() == 0) file.refuse("it has no elements, so there is nothing to judge");
-    if (file.tensor.size() > INT32_MAX) file.refuse("it has 2^31 elements or more; judge it in parts");
-    if (tensor == &dumps.argmax && !dumps.output) require_cells(file, dumps.problem.cells());
-    *tensor = std::move(file.tensor);
+    given.require_shape(output_shape(shape), fmt::format("({})", fmt::join(role.axes, ", ")));
+    require_judgeable(given);
+    if (tensor == &dumps.argmax && !dumps.output) require_cells(given, dumps.problem.cells());
+    *tensor = std::move(given.tensor);
   }
 }
 
-}  // namespace
-
-verify::Check judge_roi_pool(const OperationOptions& given) {
-  const bool backward = given.has("--grad-output") || given.has("--grad-input");
+Check judge_given(const Settings& settings) {
+  const bool backward = settings.has("grad_output") || settings.has("grad_input");
   // A missing option is named before any file is read.
-  for (const char* option : {"--input", "--rois", backward ? "--grad-output" : "--output"}) given.text(option);
-  if (backward) given.text("--grad-input");
-  Dumps dumps{.problem = {.scales = {given.number("--spatial-scale")}}};
+  for (const char* option : {"input", "rois", backward ? "grad_output" : "output"}) settings.text(option);
+  if (backward) settings.text("grad_input");
+  Dumps dumps{.problem = {.scales = {settings.number("spatial_scale")}}};
 
-  TensorFile input = given.tensor("--input");
-  input.require_type({F16::type, F32::type, F64::type});
-  input.require_rank(4, 4, "(images, channels, height, width)");
-  if (input.tensor.size() == 0) input.refuse("it has no elements, so there is nothing to judge");
-  if (input.tensor.size() > INT32_MAX) input.refuse("it has 2^31 elements or more; judge it in parts");
-  dumps.model = {roi_pool_contract(input.tensor.type(), given),
-                 given.choice("--invalid-boxes", {"unjudged", "empty"}) == 1};
-
-  TensorFile rois = given.tensor("--rois");
-  rois.require_type({F16::type, F32::type, F64::type});
-  rois.require_rank(2, 2, "(rois, 5)");
-  rois.require_shape({rois.shape[0], 5}, "one (image, x1, y1, x2, y2) to a row");
-  dumps.problem.shape = {extent(input, 0), extent(input, 1), extent(input, 2), extent(input, 3), extent(rois, 0)};
-
-  read_pooled(given, input.tensor.type(), dumps);
+  GivenTensor input = read(settings, "input", operation().arguments[0], operation().types);
+  require_judgeable(input);
+  const Type type = input.tensor.type();
+  dumps.model = model_of(type, settings);
+  GivenTensor rois = read(settings, "rois", operation().arguments[1], operation().types);
+  rois.require_shape({rois.tensor.shape()[0], 5}, "one (image, x1, y1, x2, y2) to a row");
+  RoiPoolShape& shape = dumps.problem.shape;
+  shape = {extent(input, 0), extent(input, 1), extent(input, 2), extent(input, 3), extent(rois, 0)};
+  read_pooled(settings, type, dumps);
   if (backward) {
-    TensorFile gradient = given.tensor("--grad-input");
-    gradient.require_type({input.tensor.type()});
-    gradient.require_shape(input.shape, "that of --input");
+    GivenTensor gradient = settings.tensor("grad_input", {type});
+    gradient.require_shape(input.tensor.shape(), "that of " + settings.spell("input"));
     dumps.grad_input = std::move(gradient.tensor);
   }
   dumps.problem.input = std::move(input.tensor);
   dumps.problem.boxes = std::move(rois.tensor);
-  const RoiPoolShape& shape = dumps.problem.shape;
+
   const std::string parameters =
-      fmt::format("{:a} {} {}", given.number("--spatial-scale"), shape.pooled_height, shape.pooled_width);
+      fmt::format("{:a} {} {}", dumps.problem.scales[0], shape.pooled_height, shape.pooled_width);
   // Without the output, the argmax is not judged but taken on trust.
   const std::string inputs =
-      given.hash_of({"--input", "--rois", "--grad-output", dumps.output ? "" : "--argmax"}, parameters);
-  verify::Check check = check_of(std::move(dumps));
+      settings.hash_of({"input", "rois", "grad_output", dumps.output ? "" : "argmax"}, parameters);
+  Check check = check_of(std::move(dumps));
   check.inputs = inputs;
   return check;
 }
 
-}  // namespace halfcheck::cli
+/// What both passes take.
+template <class Call>
+TensorCall declared_call(Type type, const Call& call) {
+  return {.arguments = {{{type, input_shape(call.shape)}, call.input},
+                        {{call.box_type, extents_of({call.shape.rois, 5})}, call.boxes}},
+          .parameters = {std::pair{call.shape.pooled_height, call.shape.pooled_width}, call.scale}};
+}
+
+std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& settings) {
+  const Type type = subject.type;
+  Kernel kernel{.target = subject.target,
+                .type = type,
+                .model = model_of(type, settings),
+                .has_argmax = subject.results > 1,
+                .backward_repeats_forward = true};
+  kernel.forward = [type, launch = subject.kernel](const ForwardCall& forward) {
+    TensorCall call = declared_call(type, forward);
+    call.results = {{{type, output_shape(forward.shape)}, forward.output}};
+    if (forward.argmax != nullptr) call.results.push_back({{I32::type, output_shape(forward.shape)}, forward.argmax});
+    launch(call);
+  };
+  if (subject.has_backward) {
+    kernel.backward = [type, launch = subject.kernel](const BackwardCall& backward) {
+      TensorCall call = declared_call(type, backward);
+      call.is_backward = true;
+      call.arguments.push_back({{type, output_shape(backward.shape)}, backward.grad_output});
+      call.results = {{{type, input_shape(backward.shape)}, backward.grad_input}};
+      launch(call);
+    };
+  }
+  return checks_of(kernel, subject.name);
+}
+
+}  // namespace
+
+RoiPoolContract contract_of(Type type, const Settings& settings) {
+  RoiPoolContract contract;
+  if (settings.has("preset")) {
+    settings.choice("preset", {"torchvision"});
+    if (type == F64::type) throw UsageError(settings.spell("preset") + " torchvision is for float16 and float32");
+    contract = type == F16::type ? torchvision_roi_pool<HalfBits> : torchvision_roi_pool<float>;
+  }
+  // The words are in the order of the enumerators.
+  const auto amend = [&]<class Rule>(Rule& rule, std::string_view option, const std::vector<std::string>& words) {
+    if (settings.has(option)) rule = static_cast<Rule>(settings.choice(option, words));
+  };
+  amend(contract.geometry, "geometry", {"exact", "float32", "half"});
+  amend(contract.nan, "nan", {"ignore", "propagate"});
+  amend(contract.no_winner, "no_winner", {"minus-inf", "lowest"});
+  return contract;
+}
+
+const TensorOperation& operation() {
+  static const std::vector<std::string_view> pooled{"rois", "channels", "pooled height", "pooled width"};
+  static const TensorOperation declared{
+      .name = "roi_pool",
+      .family = "ROI pool",
+      .contract_source = "docs/roi-pool.md",
+      .types = {F16::type, F32::type, F64::type},
+      .arguments = {{"input", {"images", "channels", "height", "width"}, true}, {"rois", {"rois", "5"}}},
+      .parameters = {std::pair{1, 1}, 1.0},
+      .results = {{"output", pooled}, {"argmax", pooled}},
+      .options = {data_option("rois", "The boxes, one (image, x1, y1, x2, y2) to a row"),
+                  {"spatial_scale", "S", "What box coordinates are multiplied by", Option::judge},
+                  data_option("argmax", "The winning cells, as row * width + column, or -1"),
+                  {"geometry", "exact|float32|half", "The arithmetic of the bin edges. Default: exact"},
+                  {"nan", "ignore|propagate", "Whether NaN wins a window. Default: ignore"},
+                  {"no_winner", "minus-inf|lowest", "What the maximum starts from. Default: minus-inf"},
+                  // A library says it in its flags.
+                  {"invalid_boxes", "unjudged|empty", "empty: such a box must give 0 and argmax -1. Default: unjudged",
+                   Option::judge | Option::python_sweep},
+                  {"preset", "torchvision", "That library's contract for the input's type; other options amend it"}},
+      .usage = "--input X --rois R --spatial-scale S --output Y [--argmax A]",
+      .sweep = sweep_kernel,
+      .judge = judge_given};
+  return declared;
+}
+
+}  // namespace halfcheck::verify::roi_pool

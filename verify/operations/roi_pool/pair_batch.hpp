@@ -76,7 +76,7 @@ struct PairBatch {
   }
 
   /// Each output starts as the complement of what it should be, so one that is left unwritten is wrong.
-  HALFCHECK_HOST_DEVICE void spoil(std::uint32_t i, const PairOutputs& outputs) const {
+  HALFCHECK_HOST_DEVICE void poison(std::uint32_t i, const PairOutputs& outputs) const {
     const PairResult want = expected(i, outputs.start);
     outputs.values[i] = static_cast<std::uint16_t>(~want.value);
     outputs.argmax[i] = ~want.argmax;
@@ -86,8 +86,8 @@ struct PairBatch {
     std::uint16_t* plane = input + 2 * (i - i % pairs_per_plane);
     plane[cell(i, 0)] = a(i);
     plane[cell(i, 1)] = b(i);
-    spoil(i, before);
-    if (after.values != nullptr) spoil(i, after);
+    poison(i, before);
+    if (after.values != nullptr) poison(i, after);
   }
 
   HALFCHECK_HOST_DEVICE bool is_right(std::uint32_t i, const PairOutputs& outputs, PairResult got) const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <mutex>
 #include <set>
 #include <stdexcept>
 #include <utility>
@@ -11,11 +10,12 @@
 
 #include <fmt/format.h>
 
-#include "verify/run/check.hpp"
-#include "verify/run/indexing.hpp"
-#include "verify/system/parallel.hpp"
-#include "verify/system/host_mode.hpp"
+#include "verify/operations/roi_pool/pair_batch.hpp"
 #include "verify/operations/roi_pool/reference/oracle.hpp"
+#include "verify/run/indexing.hpp"
+#include "verify/system/host_mode.hpp"
+#include "verify/system/parallel.hpp"
+#include "verify/tensor/driver.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -50,10 +50,15 @@ std::uint16_t start_of(const Kernel& kernel) {
 }
 
 /// One thread's tensors, and what it does with a batch.
-class BatchRunner {
+class PairRunner : public CaseRunner {
  public:
-  BatchRunner(const PairSweep& sweep, std::uint32_t count, const RunContext& context)
-      : sweep_(&sweep), context_(&context), count_(count), on_device_(sweep.before.target == Target::cuda) {
+  PairRunner(const PairSweep& sweep, const std::vector<std::uint32_t>& starts, std::uint32_t count,
+             const RunContext& context)
+      : sweep_(&sweep),
+        starts_(&starts),
+        context_(&context),
+        count_(count),
+        on_device_(sweep.before.target == Target::cuda) {
     if (on_device_) {
       use_device(context.device);
       device_ = DeviceBuffer(bytes());
@@ -62,8 +67,8 @@ class BatchRunner {
     }
   }
 
-  PairTally run(std::uint32_t first) {
-    first_ = first;
+  CaseTally run(std::size_t number) override {
+    first_ = starts_->at(number);
     const PairBatch batch = batch_in(memory());
     if (on_device_) {
       fill_on_device(batch);
@@ -82,28 +87,33 @@ class BatchRunner {
     };
     launch(sweep_->before, batch.before);
     if (sweep_->after) launch(*sweep_->after, batch.after);
-    return judge();
+
+    const PairTally tally = judge();
+    if (tally.cases != count_) throw std::logic_error("some pairs were not judged");
+    is_clean_ = tally.mismatches == 0;
+    if (is_clean_ && number % (starts_->size() / batches_resampled + 1) == 0 &&
+        ask_oracle(batch, static_cast<std::uint32_t>(draw(context_->options.seed, number) % count_))) {
+      throw std::logic_error("halfcheck's own fault: the oracle rejects a passed pair");
+    }
+    CaseTally counted{first_, {.cases = tally.cases, .mismatches = tally.mismatches, .digest = tally.digest}};
+    if (sweep_->after)
+      counted.counts.classes = {{"value changes", tally.value_changes}, {"argmax changes", tally.argmax_changes}};
+    return counted;
   }
 
-  /// Spoils one output of a batch that had no mismatch, and throws unless exactly that is then found.
-  void plant_canary(std::uint64_t seed) {
-    const auto i = static_cast<std::uint32_t>(seed % count_);
+  bool plant_canary() override {
+    if (!is_clean_) return false;
+    const auto i = static_cast<std::uint32_t>(draw(~context_->options.seed, 0) % count_);
     const PairBatch batch = batch_in(memory());
     const std::uint16_t right = batch.expected(i, batch.before.start).value;
-    const auto spoilt = static_cast<std::uint16_t>(right ^ 1);
-    copy(copy_to_device, batch.before.values + i, &spoilt, sizeof spoilt);
+    const auto wrong = static_cast<std::uint16_t>(right ^ 1);
+    copy(copy_to_device, batch.before.values + i, &wrong, sizeof wrong);
     if (judge().mismatches != 1) throw std::logic_error("the canary planted among the pairs went unseen");
     copy(copy_to_device, batch.before.values + i, &right, sizeof right);
+    return true;
   }
 
-  /// The oracle judges one output of a batch that had no mismatch.
-  void resample(std::uint64_t seed) {
-    const auto i = static_cast<std::uint32_t>(seed % count_);
-    if (ask_oracle(batch_in(memory()), i))
-      throw std::logic_error("halfcheck's own fault: the oracle rejects a passed pair");
-  }
-
-  std::vector<Witness> witnesses() {
+  std::vector<Witness> witnesses() override {
     const PairBatch batch = fetched();
     std::vector<Witness> found;
     for (std::uint32_t i = 0; i < count_ && found.size() < max_witnesses; ++i) {
@@ -209,68 +219,34 @@ class BatchRunner {
   }
 
   const PairSweep* sweep_;
+  const std::vector<std::uint32_t>* starts_;
   const RunContext* context_;
   std::uint32_t count_;
   bool on_device_;
   bool has_box_ = false;
+  bool is_clean_ = false;
   std::uint32_t first_ = 0;
   DeviceBuffer device_;
   std::vector<std::byte> host_;
 };
 
-void keep_first(std::vector<Witness> found, std::vector<Witness>& kept) {
-  std::ranges::move(found, std::back_inserter(kept));
-  std::ranges::sort(kept, {}, &Witness::index);
-  kept.resize(std::min(kept.size(), max_witnesses));
-}
-
-void give_verdict(const PairTally& total, std::uint64_t pairs, const RunContext& context, Result& result) {
-  result.cases = total.cases;
-  result.mismatches = total.mismatches;
-  result.digest = total.digest;
-  result.status = total.mismatches == 0 ? Status::pass : Status::fail;
-  if (total.cases == pairs) return;
-  if (!context.is_interrupted()) throw std::logic_error("some pairs were not judged");
-  mark_interrupted(result);
-}
-
 }  // namespace
 
-PairTally run_pair_sweep(const PairSweep& sweep, RunContext& context, Result& result) {
+void run_pair_sweep(const PairSweep& sweep, const RunContext& context, Result& result) {
   const RunOptions& options = context.options;
-  const bool all = options.level_for(sweep.before.target) != Level::quick;
+  const Level level = options.level_for(sweep.before.target);
+  const bool all = level != Level::quick;
   const bool on_device = sweep.before.target == Target::cuda;
   const std::uint32_t batch = on_device && all ? device_batch : row;
-  const std::vector<std::uint32_t> starts = batch_starts(options.level_for(sweep.before.target), batch, options.seed);
-  result.domain = {.name = all ? "all pairs" : "pairs with 24 first cells", .seed = all ? 0 : options.seed};
-  result.region_size = all_pairs / max_regions;
-  result.region_digests.assign(max_regions, 0);
-
-  PairTally total;
-  std::mutex mutex;
-  WorkQueue queue(starts.size());
-  run_in_parallel(on_device ? 1 : options.threads, queue, [&](int /*thread*/) {
-    BatchRunner runner(sweep, batch, context);
-    for (std::uint64_t number = 0; !context.is_interrupted() && queue.take(number);) {
-      const PairTally tally = runner.run(starts[number]);
-      if (tally.mismatches == 0) {
-        if (number % (starts.size() / batches_resampled + 1) == 0) runner.resample(draw(options.seed, number));
-        if (number == 0) runner.plant_canary(draw(~options.seed, 0));
-      }
-      const std::scoped_lock lock(mutex);
-      total.add(tally);
-      result.region_digests[starts[number] / result.region_size] += tally.digest;
-      std::vector<Witness>& kept = result.witnesses;
-      if (tally.mismatches != 0 && (kept.size() < max_witnesses || starts[number] < kept.back().index)) {
-        keep_first(runner.witnesses(), kept);
-      }
-      context.report_progress(static_cast<double>(total.cases) / batch / static_cast<double>(starts.size()));
-    }
-  });
-
-  result.coverage = all ? Coverage::exhaustive : Coverage::boundary;
-  give_verdict(total, starts.size() * batch, context, result);
-  return total;
+  const std::vector<std::uint32_t> starts = batch_starts(level, batch, options.seed);
+  run_cases({.domain = {.name = all ? "all pairs" : "pairs with 24 first cells", .seed = all ? 0 : options.seed},
+             .coverage = all ? Coverage::exhaustive : Coverage::boundary,
+             .size = starts.size(),
+             .region_size = all_pairs / max_regions,
+             .regions = max_regions,
+             .concurrency = on_device ? 1 : options.threads,
+             .make_runner = [&] { return std::make_unique<PairRunner>(sweep, starts, batch, context); }},
+            context, result);
 }
 
 }  // namespace halfcheck::verify::roi_pool

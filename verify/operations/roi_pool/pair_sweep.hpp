@@ -2,10 +2,9 @@
 
 #include <optional>
 
-#include "verify/run/run_context.hpp"
-#include "verify/report/report.hpp"
 #include "verify/operations/roi_pool/kernel.hpp"
-#include "verify/operations/roi_pool/pair_batch.hpp"
+#include "verify/report/report.hpp"
+#include "verify/run/run_context.hpp"
 
 namespace halfcheck::verify::roi_pool {
 
@@ -20,6 +19,7 @@ struct PairSweep {
 };
 
 /// Fills in `result`, with its status. The tensors are made and judged on the target, since they come to 40 GB.
-PairTally run_pair_sweep(const PairSweep& sweep, RunContext& context, Result& result);
+/// A claim's classes count the pairs whose value changes, and those whose argmax does.
+void run_pair_sweep(const PairSweep& sweep, const RunContext& context, Result& result);
 
 }  // namespace halfcheck::verify::roi_pool

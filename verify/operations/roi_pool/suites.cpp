@@ -27,12 +27,14 @@ std::shared_ptr<const Problem> made_safe_for(const Kernel& kernel, Problem probl
   return std::make_shared<const Problem>(std::move(problem));
 }
 
-TensorCase forward_case(const Kernel& kernel, Problem made, Strays* strays) {
+TensorCase forward_case(const Kernel& kernel, Problem made, OutsideReads* outside_reads) {
   const std::shared_ptr<const Problem> problem = made_safe_for(kernel, std::move(made));
   const auto judge = std::make_shared<const ForwardJudge>(problem, kernel.model, 1);
   TensorCase tensor_case = case_of(judge);
-  if (strays != nullptr) {
-    tensor_case.review = [=](const Outputs& outputs, const Marks& marks) { strays->review(*judge, outputs, marks); };
+  if (outside_reads != nullptr) {
+    tensor_case.review = [=](const Outputs& outputs, const Marks& marks) {
+      outside_reads->review(*judge, outputs, marks);
+    };
   }
   set_forward_launch(kernel, problem, tensor_case);
   return tensor_case;
@@ -51,7 +53,7 @@ TensorCase backward_case(const Kernel& kernel, const GradientCase& made) {
 
 }  // namespace
 
-TensorSuite forward_suite(const Kernel& kernel, Cases cases, Strays* strays) {
+TensorSuite forward_suite(const Kernel& kernel, Cases cases, OutsideReads* outside_reads) {
   if (!kernel.model.invalid_boxes_are_empty) {
     cases.domain.name += ", ordinary boxes only";
     if (cases.sweeps_geometry) cases.coverage = Coverage::boundary;
@@ -59,8 +61,8 @@ TensorSuite forward_suite(const Kernel& kernel, Cases cases, Strays* strays) {
   return {.domain = cases.domain,
           .coverage = cases.coverage,
           .size = cases.makers.size(),
-          .make = [kernel, strays, makers = std::move(cases.makers)](
-                      std::size_t number) { return forward_case(kernel, makers[number](), strays); },
+          .make = [kernel, outside_reads, makers = std::move(cases.makers)](
+                      std::size_t number) { return forward_case(kernel, makers[number](), outside_reads); },
           .concurrency = cases_at_once};
 }
 

@@ -37,7 +37,7 @@ std::string inputs_of(const Report& report, const Result& result) {
 std::string changed_regions(const Result& before, const Result& after) {
   const std::size_t count = after.region_digests.size();
   if (before.region_digests.size() != count || before.region_size != after.region_size) return "";
-  const bool is_tensor = after.id.starts_with("roi_pool/") || after.id.starts_with("instance_norm/");
+  const bool is_tensor = after.region_size >> 32 != 0;  // there, the number of a case is the top half of an index
   const bool is_by_input = after.domain.name == "all" || after.domain.name == "all pairs";
   Lines spans;
   for (std::size_t first = 0; first < count; ++first) {

@@ -9,8 +9,6 @@
 
 #include <fmt/format.h>
 
-#include "verify/run/indexing.hpp"
-
 namespace halfcheck::verify {
 namespace {
 
@@ -98,54 +96,6 @@ std::vector<std::uint64_t> held_once(const Parts& parts) {
   return held;
 }
 
-void add_each(std::vector<std::uint64_t>& sums, const std::vector<std::uint64_t>& terms) {
-  sums.resize(std::max(sums.size(), terms.size()));
-  std::ranges::transform(terms, sums, sums.begin(), std::plus{});
-}
-
-void add_accuracy(Result& sum, const Result& other) {
-  sum.max_ulp = std::max(sum.max_ulp, other.max_ulp);
-  if (other.misrounded) {
-    add_each((sum.misrounded ? *sum.misrounded : sum.misrounded.emplace()).histogram, other.misrounded->histogram);
-  }
-  sum.failure_map.resize(std::max(sum.failure_map.size(), other.failure_map.size()));
-  std::ranges::transform(other.failure_map, sum.failure_map, sum.failure_map.begin(), std::bit_or{});
-  sum.errors.resize(std::max(sum.errors.size(), other.errors.size()));
-  std::ranges::transform(other.errors, sum.errors, sum.errors.begin(), std::ranges::max);
-  if (!other.worst) return;
-  if (!sum.worst || other.worst_ulp > sum.worst_ulp ||
-      (other.worst_ulp == sum.worst_ulp && other.worst->index < sum.worst->index)) {
-    sum.worst = other.worst;
-    sum.worst_ulp = other.worst_ulp;
-  }
-}
-
-void add_by_name(std::vector<NamedCount>& sums, const std::vector<NamedCount>& terms) {
-  std::map<std::string, std::size_t> positions;
-  for (std::size_t i = 0; i < sums.size(); ++i) positions.emplace(sums[i].name, i);
-  for (const NamedCount& count : terms) {
-    const auto [position, is_new] = positions.emplace(count.name, sums.size());
-    NamedCount& total = is_new ? sums.emplace_back(NamedCount{count.name}) : sums[position->second];
-    total.cases += count.cases;
-    total.mismatches += count.mismatches;
-  }
-}
-
-void add_counts(Result& sum, const Result& other) {
-  sum.cases += other.cases;
-  sum.mismatches += other.mismatches;
-  sum.unjudged += other.unjudged;
-  sum.digest += other.digest;
-  sum.seconds += other.seconds;
-  add_each(sum.region_digests, other.region_digests);
-  add_by_name(sum.classes, other.classes);
-  add_by_name(sum.regions, other.regions);
-  std::ranges::sort(sum.regions, {}, &NamedCount::name);
-  sum.witnesses.insert(sum.witnesses.end(), other.witnesses.begin(), other.witnesses.end());
-  std::ranges::stable_sort(sum.witnesses, {}, &Witness::index);
-  sum.witnesses.resize(std::min(sum.witnesses.size(), max_witnesses));
-}
-
 void add_words(Result& sum, const Result& other) {
   std::set<std::string> known(sum.notes.begin(), sum.notes.end());
   for (const std::string& note : other.notes) {
@@ -193,8 +143,7 @@ Result merge_check(const Parts& parts, std::size_t position, bool complete) {
     } else {
       sum.share.reset();
     }
-    add_counts(sum, result);
-    add_accuracy(sum, result);
+    sum.add(result);
     add_words(sum, result);
     add_status(sum, result);
   }

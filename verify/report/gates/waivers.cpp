@@ -10,28 +10,25 @@
 #include <toml++/toml.h>
 #endif
 
+#include "verify/report/hash.hpp"
 #include "verify/system/errors.hpp"
 #include "verify/system/files.hpp"
-#include "verify/report/json/stored_files.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
-
-using verify::Result;
-using verify::Status;
 
 /// Empty if it applies.
 std::string why_unused(const Waiver& waiver, const Result& result) {
   if (result.status != Status::fail && result.status != Status::waived)
     return fmt::format("the check's status is {}", name_of(result.status));
-  if (result.coverage == verify::Coverage::partial) return "only part of the check ran";
+  if (result.coverage == Coverage::partial) return "only part of the check ran";
   if (!waiver.inputs.empty() && waiver.inputs != result.inputs)
     return result.inputs.empty() ? "the result has no hash of its inputs"
                                  : "the inputs have changed, to " + result.inputs;
   if (result.mismatches != waiver.count || result.digest != waiver.digest) {
     return fmt::format("the deviation has changed, to count {} and digest {:#018x}", result.mismatches, result.digest);
   }
-  return result.diagnosis.starts_with("writes ") ? "the subject also " + result.diagnosis : "";
+  return result.out_of_bounds ? "the subject also " + result.diagnosis : "";
 }
 
 #if __has_include(<toml++/toml.h>)
@@ -117,7 +114,7 @@ std::vector<Waiver> read_waivers(const std::string& /*path*/) {
 }
 #endif
 
-void apply_waivers(const std::vector<Waiver>& waivers, verify::Report& report) {
+void apply_waivers(const std::vector<Waiver>& waivers, Report& report) {
   report.unused_waivers.clear();
   std::map<std::string_view, Result*> by_id;
   for (Result& result : report.results) by_id.emplace(result.id, &result);
@@ -137,4 +134,4 @@ void apply_waivers(const std::vector<Waiver>& waivers, verify::Report& report) {
   }
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -6,7 +6,7 @@
 
 #include "verify/report/report.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 struct Waiver {
   std::string id;
@@ -20,6 +20,6 @@ struct Waiver {
 std::vector<Waiver> read_waivers(const std::string& path);
 
 /// Waives each failure that is just as a waiver says, and lists the other waivers as unused.
-void apply_waivers(const std::vector<Waiver>& waivers, verify::Report& report);
+void apply_waivers(const std::vector<Waiver>& waivers, Report& report);
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -86,6 +86,7 @@ Json result_json(const Result& result) {
   json["region_digests"] = array_of(result.region_digests, digest_json);
   json["seconds"] = seconds_json(result.seconds);
   json["diagnosis"] = text_or_null(result.diagnosis);
+  if (result.out_of_bounds) json["out_of_bounds"] = true;
   if (!result.notes.empty()) json["notes"] = result.notes;
   json["witnesses"] = array_of(result.witnesses, witness_json);
   return json;

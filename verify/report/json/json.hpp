@@ -25,6 +25,9 @@ inline constexpr std::size_t most_values_in_a_result = std::size_t{1} << 21;
 /// Throws ReportError, with the place of what is wrong.
 Report from_json(std::string_view text);
 
+/// From a file. It also refuses one whose counts deny its verdicts. Throws UsageError.
+Report read_report(const std::string& path);
+
 /// With U+FFFD for each byte that is not UTF-8.
 std::string as_utf8(const std::string& text);
 

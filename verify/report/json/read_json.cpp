@@ -7,8 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "verify/scalar/tally/input_map.hpp"
-#include "verify/run/shard.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/report/json/parse_json.hpp"
 
@@ -172,14 +170,19 @@ Result read_result(const Field& field) {
     const Field share = field["share"];
     result.share = {share["done"].count(), share["of"].count(), share["coverage"].named(Coverage::partial)};
   }
-  if (result.id.find('/') == std::string::npos) field["id"].refuse("is not the id of a check");
+  // A report of 0.1.0 says it only in words.
+  result.out_of_bounds =
+      field.has("out_of_bounds") ? field["out_of_bounds"].truth() : result.diagnosis.starts_with("writes ");
+  const std::size_t slash = result.id.find('/');
+  if (slash == std::string::npos) field["id"].refuse("is not the id of a check");
+  if (result.id.compare(slash, 6, "/cuda/") == 0) result.target = Target::cuda;
   return result;
 }
 
 Shards read_shards(const Field& field) {
   Shards shards{field["count"].count(), field["held"].list(&Field::count)};
   std::ranges::sort(shards.held);
-  if (shards.count < 2 || shards.count > Shard::max_count) field["count"].refuse("is out of range");
+  if (shards.count < 2 || shards.count > max_shards) field["count"].refuse("is out of range");
   if (shards.held.empty() || std::ranges::max(shards.held) >= shards.count) field["held"].refuse("is out of range");
   return shards;
 }

@@ -45,7 +45,7 @@ std::vector<Group> groups_of(const Report& report, Keep keep, Key key) {
   return groups;
 }
 
-bool on_device(const Result& result) { return result.id.find("/cuda/") != std::string::npos; }
+bool on_device(const Result& result) { return result.target == Target::cuda; }
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");

@@ -6,14 +6,11 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include "verify/system/enum_names.hpp"
 
 // All that the engine needs of CUDA, with none of its headers. Work goes to the calling thread's own stream,
 // `cudaStreamPerThread`. A build without the toolkit has the same functions, and finds no device.
 namespace halfcheck::verify {
-
-enum class Target : std::uint8_t { cpu, cuda };
-
-constexpr std::string_view name_of(Target target) { return target == Target::cpu ? "cpu" : "cuda"; }
 
 struct CudaError : std::runtime_error {
   using std::runtime_error::runtime_error;

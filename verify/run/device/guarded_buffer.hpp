@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "verify/numbers/type.hpp"
 #include "verify/run/device/device.hpp"
 
 namespace halfcheck::verify {
@@ -12,8 +13,13 @@ namespace halfcheck::verify {
 /// counts as unwritten only if it keeps both. They differ in the sign bit and make no NaN, in any format.
 inline constexpr std::byte first_fill{0xa5};
 inline constexpr std::byte second_fill{0x5a};
-/// A huge positive number in every format, so that a read past an input wins a maximum and spoils a sum.
+/// A huge positive number in every format, so that a read past an input wins a maximum and shows in a sum.
 inline constexpr std::byte input_guard{0x7b};
+
+/// A result of `type` that consists of `fill` bytes.
+constexpr std::uint64_t filled_with(Type type, std::byte fill) {
+  return (static_cast<std::uint64_t>(fill) * 0x0101010101010101U) & type.mask();
+}
 
 /// An array for a subject to read or write, with a guard zone on each side. For a device subject it has a twin in
 /// device memory, which send() and fetch() keep in step, guards included.

@@ -13,16 +13,17 @@ namespace halfcheck::verify {
 
 namespace {
 
-/// `subject`, as one that lends its results.
-Subject lending(const Subject& subject) {
-  Subject lender{.target = subject.target, .run = subject.run};
-  lender.lend = [run = subject.run, results = std::make_shared<DeviceBuffer>()](Batch batch, const auto& /*owner*/) {
+/// `subject`, as one that allocates its results.
+Subject allocating(const Subject& subject) {
+  Subject exchange{.target = subject.target, .run = subject.run};
+  exchange.run_allocating = [run = subject.run, results = std::make_shared<DeviceBuffer>()](Batch batch,
+                                                                                            const auto& /*owner*/) {
     *results = DeviceBuffer(batch.count * sizeof(std::uint16_t));
     batch.results = results->data();
     run(batch);
     return static_cast<const void*>(batch.results);
   };
-  return lender;
+  return exchange;
 }
 
 }  // namespace
@@ -35,7 +36,7 @@ std::vector<Subject> canary_subjects(Target target, Canary canary) {
 std::optional<std::string> canary_problem(Target target, const RunContext& context,
                                           const std::function<std::vector<Subject>(Target, Canary)>& make_subjects) {
   // Both operands are below 2, so the sum is finite and the flipped bit is an error of one ULP. The case lies in the
-  // last rows of its granule, by which time the screen is at work.
+  // last rows of its granule, by which time the interval test is at work.
   const Canary canary{(static_cast<std::uint32_t>(draw(context.options.seed, 0)) & 0xbfffbfffU) | 0x00700000U};
   try {
     const Operation& operation = operation_named(Canary::Op::name());
@@ -53,9 +54,9 @@ std::optional<std::string> canary_problem(Target target, const RunContext& conte
                   return !subject.run_fused || sees_canary(subject, sweep_fused, granule_bits);
                 });
     if (target == Target::cuda) {
-      // The two share their judges, so each takes one: a rule that means nothing to a sum turns the screen off.
+      // The two share their judges, so each takes one: a rule that means nothing to a sum turns the interval test off.
       seen = seen && sees_canary(plain, sweep_staged, granule_bits + 1, {.keep_first = true}) &&
-             sees_canary(lending(plain), sweep_lent, granule_bits);
+             sees_canary(allocating(plain), sweep_allocating, granule_bits);
     }
     if (seen) return std::nullopt;
     return fmt::format("the canary fault planted on the {} target went unseen, so no verdict there can be trusted",

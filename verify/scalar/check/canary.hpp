@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "verify/run/run_context.hpp"
-#include "verify/scalar/subject/subject.hpp"
 #include "verify/scalar/reference/arithmetic.hpp"
+#include "verify/scalar/subject/subject.hpp"
 
 // Before a run trusts a target, it sweeps a subject there that is wrong by one bit on one seeded input.
 namespace halfcheck::verify {

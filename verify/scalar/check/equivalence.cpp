@@ -71,10 +71,8 @@ class Other {
 
 Check equivalence_check(const Operation& operation, const std::string& name, const Subject& subject,
                         const Subject& other) {
-  const auto base = std::make_shared<const Operation>(Operation{.name = operation.name,
-                                                                .family = operation.family,
-                                                                .signature = operation.signature,
-                                                                .is_another_subject = true});
+  const auto base = std::make_shared<const Operation>(Operation{
+      .name = operation.name, .kind = operation.kind, .signature = operation.signature, .is_another_subject = true});
   // A canonical NaN is one whose bits must be those expected.
   const ScalarCheck scalar{
       base.get(), name, {.rules = {.canonical_nan = true}, .source = "the other implementation"}, subject};

@@ -10,12 +10,13 @@
 
 #include <fmt/format.h>
 
+#include "verify/numbers/text.hpp"
 #include "verify/scalar/diagnosis/diagnosis.hpp"
+#include "verify/scalar/domain/levels.hpp"
 #include "verify/scalar/sweep/short_batches.hpp"
 #include "verify/scalar/sweep/staged_sweep.hpp"
 #include "verify/scalar/sweep/sweep.hpp"
 #include "verify/scalar/tally/tally_report.hpp"
-#include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -90,7 +91,7 @@ bool visits_every_input(const ScalarCheck& check, const RunOptions& options) {
   if (is_exhaustive(check.operation->signature, level)) return true;
   if (level != Level::deep || check.subject.target == Target::cpu || !is_judged_on_device(*check.operation))
     return false;
-  return check.id() == "f16_fma/cuda/__hfma" || std::ranges::count(options.all_triples, check.id()) != 0;
+  return check.all_triples_at_deep;
 }
 
 /// The inputs that are wrong in short batches alone, or nothing if the sweep itself does not pass.
@@ -122,13 +123,13 @@ Domain domain_of(const ScalarCheck& check, RunContext& context, Result& result) 
   if (check.contract.in_range_only) return in_range_domain(signature, rules.rounding);
   if (check.contract.is_free_out_of_range &&
       is_judged_in_range_only({*check.operation, rules, Domain::all(signature), check.subject}, context)) {
-    result.notes.emplace_back(
-        "NaN and numbers out of range, which IEEE 754 leaves open, are left out; "
-        "--out-of-range saturate judges them");
+    result.notes.emplace_back("NaN and numbers out of range, which IEEE 754 leaves open, are left out; " +
+                              spell(options.syntax, "out_of_range", "saturate") + " judges them");
     return in_range_domain(signature, rules.rounding);
   }
   if (visits_every_input(check, options)) return Domain::all(signature);
-  return context.domains.get(signature, options.level_for(check.subject.target), options.seed, options.threads);
+  if (!context.domains) context.domains = std::make_shared<DomainCache>();
+  return context.domains->get(signature, options.level_for(check.subject.target), options.seed, options.threads);
 }
 
 /// A waiver speaks of the whole domain, so a shard that needs one sweeps it all.
@@ -193,6 +194,7 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   } else if (!tally.is_clean()) {
     Diagnosis diagnosis = diagnose(what, tally, result.witnesses, context);
     result.diagnosis = std::move(diagnosis.cause);
+    result.out_of_bounds = tally.overran;
     if (check.known_deviation && tails.newly_wrong.empty() && is_waived(*check.known_deviation, what, tally, context)) {
       result.status = Status::waived;
       result.reason = check.known_deviation->reason;
@@ -220,7 +222,8 @@ std::string ScalarCheck::id() const { return fmt::format("{}/{}/{}", operation->
 Check make_check(ScalarCheck scalar) {
   const auto shared = std::make_shared<const ScalarCheck>(std::move(scalar));
   return {.id = shared->id(),
-          .family = shared->operation->family,
+          .operation = shared->operation->name,
+          .family = family_of(shared->operation->kind),
           .target = shared->subject.target,
           .unavailable = shared->subject.unavailable,
           .describe =

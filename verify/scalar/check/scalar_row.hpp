@@ -5,8 +5,8 @@
 #include <string>
 
 #include "verify/report/coverage.hpp"
-#include "verify/scalar/subject/subject.hpp"
 #include "verify/scalar/operation/operation.hpp"
+#include "verify/scalar/subject/subject.hpp"
 
 // A scalar check as data. The lists of rows are slow to compile, so this header stays clear of runs and reports.
 namespace halfcheck::verify {
@@ -31,6 +31,7 @@ struct ScalarCheck {
   Contract contract{};
   Subject subject{};
   std::optional<KnownDeviation> known_deviation{};
+  bool all_triples_at_deep = true;  ///< On a GPU, it then visits all 2^48, which takes minutes.
 
   std::string id() const;
 };

@@ -7,9 +7,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "verify/numbers/text.hpp"
 #include "verify/scalar/diagnosis/fault_search.hpp"
 #include "verify/scalar/subject/lane.hpp"
-#include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -88,15 +88,14 @@ std::optional<std::string> special_value_fault(const Sweep& what, const Tally& t
 }
 
 /// The options of `sweep` that state `rules`, if there are any.
-std::optional<std::string> options_for(const Rules& rules) {
+std::optional<std::string> options_for(const Rules& rules, Syntax syntax) {
   if (rules.via_float) return std::nullopt;
   std::vector<std::string> options;
-  if (rules.rounding != Rounding::nearest_even)
-    options.push_back(fmt::format("--rounding {}", name_of(rules.rounding)));
-  if (rules.max_ulp > 0) options.push_back(fmt::format("--max-ulp {}", rules.max_ulp));
-  if (rules.flush_subnormals) options.emplace_back("--subnormals flush");
-  if (rules.keep_first) options.emplace_back("--min-max first");
-  return options.empty() ? "the default contract" : fmt::format("{}", fmt::join(options, " "));
+  if (rules.rounding != Rounding::nearest_even) options.push_back(spell(syntax, "rounding", name_of(rules.rounding)));
+  if (rules.max_ulp > 0) options.push_back(spell(syntax, "max_ulp", fmt::format("{}", rules.max_ulp)));
+  if (rules.flush_subnormals) options.push_back(spell(syntax, "subnormals", "flush"));
+  if (rules.keep_first) options.push_back(spell(syntax, "min_max", "first"));
+  return options.empty() ? "the default contract" : fmt::format("{}", fmt::join(options, separator(syntax)));
 }
 
 /// What the subject passes on its whole domain, as a sweep has shown.
@@ -109,7 +108,7 @@ std::optional<std::string> passed_contract(const Sweep& what, const Fit& fit, co
     rules.max_ulp = (std::floor(fit.tally.max_ulp() * 1000) + 1) / 1000;
     if (!follows({*fit.model.operation, rules, what.domain, what.subject}, rules, context)) return std::nullopt;
   }
-  const std::optional<std::string> options = options_for(rules);
+  const std::optional<std::string> options = options_for(rules, context.options.syntax);
   if (!options) return std::nullopt;
   return fmt::format("it would pass {}with {}",
                      fit.model.is_another_operation ? "as " + fit.model.operation->name + ", " : "", *options);

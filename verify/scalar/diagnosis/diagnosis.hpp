@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "verify/scalar/sweep/sweep.hpp"
 #include "verify/report/report.hpp"
+#include "verify/scalar/sweep/sweep.hpp"
 
 // Why a scalar subject fails.
 namespace halfcheck::verify {

@@ -154,7 +154,7 @@ std::vector<Kind> kinds_for(const Operation& operation, const Rules& rules) {
                      {"mishandles overflow: it saturates, and so does infinity",
                       [](FaultModel& model) { model.quirks.saturation = Saturation::of_infinity_too; }}});
   }
-  if (operation.family == "min and max" && !rules.keep_first) {
+  if (operation.kind == OperationKind::min_max && !rules.keep_first) {
     kinds.push_back(
         {{"keeps the first operand on ties and NaN", [](FaultModel& model) { model.rules.keep_first = true; }}});
   }

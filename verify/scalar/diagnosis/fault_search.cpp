@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 #include <vector>
+#include "verify/scalar/domain/levels.hpp"
 
 namespace halfcheck::verify {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "verify/scalar/subject/batch_runner.hpp"
-#include "verify/scalar/diagnosis/diagnosis.hpp"
-#include "verify/system/host_mode.hpp"
 #include "verify/numbers/text.hpp"
+#include "verify/scalar/diagnosis/diagnosis.hpp"
+#include "verify/scalar/subject/batch_runner.hpp"
+#include "verify/system/host_mode.hpp"
 
 namespace halfcheck::verify {
 namespace {

@@ -7,19 +7,19 @@
 #include <stdexcept>
 
 #include "verify/numbers/seeded.hpp"
-#include "verify/scalar/domain/triples.hpp"
 #include "verify/numbers/value.hpp"
+#include "verify/scalar/domain/triples.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
 constexpr std::uint64_t bit(int position) { return std::uint64_t{1} << position; }
 
-/// Calls `visit` with each non-negative number of `format` and each midpoint, up to the power of two past the last.
+/// Calls `visit` with each non-negative number of `format` and each midpoint, up to the step past the last.
 template <class Visit>
 void for_each_rounding_boundary(Format format, Visit visit) {
-  const double beyond = std::ldexp(1.0, format.bias() + 1);
-  for (std::uint64_t pattern = 0; pattern < format.infinity(); ++pattern) {
+  const double beyond = first_beyond(format);
+  for (std::uint64_t pattern = 0; pattern <= format.max_finite(); ++pattern) {
     const double value = to_double(format, pattern);
     visit(value);
     visit((value + (pattern == format.max_finite() ? beyond : to_double(format, pattern + 1))) / 2);
@@ -127,7 +127,7 @@ Packed aimed_input(Type source, Format target, Draws& draws) {
   }
   const Format format = source.format;
   const int lowest = std::max(format.bias() + target.min_exponent() - target.fraction_bits - 3, 0);
-  const int highest = std::min(format.bias() + target.bias() + 1, 2 * format.bias());
+  const int highest = std::min(format.bias() + target.max_exponent() + 1, 2 * format.bias());
   const std::uint64_t field = lowest + draws.below(highest - lowest + 1);
   return (bits & ~format.infinity()) | (field << format.fraction_bits);
 }

@@ -5,18 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "verify/numbers/signature.hpp"
 #include "verify/report/coverage.hpp"
 #include "verify/system/isa.hpp"
-#include "verify/numbers/signature.hpp"
 
 namespace halfcheck::verify {
-
-/// Two runs saw the same inputs in the same order if these are equal.
-struct DomainId {
-  std::string name;
-  int version = 1;         ///< Raised whenever the inputs behind a name change.
-  std::uint64_t seed = 0;  ///< Zero for a domain that uses none.
-};
 
 /// A pure map from an index to operands. Inputs are distinct and ascend with the index, so counts are counts of
 /// inputs, and the lowest index is the lowest input. Copies share their storage.

@@ -7,10 +7,10 @@
 
 #include <boost/sort/block_indirect_sort/block_indirect_sort.hpp>
 
-#include "verify/scalar/domain/boundaries.hpp"
 #include "verify/numbers/seeded.hpp"
-#include "verify/system/parallel.hpp"
 #include "verify/numbers/value.hpp"
+#include "verify/scalar/domain/boundaries.hpp"
+#include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify {
 

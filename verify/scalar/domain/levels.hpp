@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "verify/scalar/domain/domain.hpp"
 #include "verify/numbers/contract.hpp"
+#include "verify/scalar/domain/domain.hpp"
 
 namespace halfcheck::verify {
 

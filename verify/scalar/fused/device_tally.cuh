@@ -36,7 +36,7 @@ __device__ __noinline__ inline void record(Type operand, int arity, Type type, c
   const Verdict verdict = judge(type, rules, got, want);
   if (verdict.same) {
     if (want.error != 0 && want.error > atomicMax(&block.rounding_error, want.error)) {
-      atomicMax(&tally.rounding_error, Counter{want.error});  // at once, since other blocks' screens wait for it
+      atomicMax(&tally.rounding_error, Counter{want.error});  // at once, since other blocks' uses_intervals wait for it
     }
     return;
   }

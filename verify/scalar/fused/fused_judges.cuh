@@ -91,18 +91,18 @@ class ReferenceJudge {
   std::uint32_t error_ = 0;
 };
 
-/// Passes what the screen vouches for. The screen measures no error, so it leaves finite results to examine() until
-/// the sweep has met a tie: no correctly rounded result is further off than that.
+/// Passes what the interval test vouches for. The interval test measures no error, so it leaves finite results to
+/// examine() until the sweep has met a tie: no correctly rounded result is further off than that.
 template <class Op>
-class ScreenJudge {
+class IntervalJudge {
  public:
   using Results = Pairs;
 
-  __device__ ScreenJudge(const FusedLaunch& launch, const Rules& /*rules*/, std::uint32_t top,
-                         std::uint32_t first_column)
+  __device__ IntervalJudge(const FusedLaunch& launch, const Rules& /*rules*/, std::uint32_t top,
+                           std::uint32_t first_column)
       : error_(&launch.tally->rounding_error),
         top_(launch.values[top]),
-        is_proved_(launch.may_screen),
+        is_proved_(launch.may_use_intervals),
         is_closed_(is_proved_ && has_met_tie() ? 0 : 1) {
 #pragma unroll
     for (std::uint32_t j = 0; j < columns_per_thread; ++j) columns_[j] = launch.values[first_column + j];

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "verify/scalar/fused/device_tally.cuh"
 #include "verify/run/digest.hpp"
+#include "verify/scalar/fused/device_tally.cuh"
 #include "verify/scalar/fused/fused_judges.cuh"
 
 // The fused sweep: subject, reference and digest in one kernel, with nothing but the tally written to memory.
@@ -95,11 +95,11 @@ class Source<Shape, Recorded<Word>> {
 };
 
 /// `subject` maps operand words to a result word of at most 16 bits. `rules` returns the rules as a constant.
-template <class Op, bool Screened, class Subject, class ConstantRules>
+template <class Op, bool ByIntervals, class Subject, class ConstantRules>
 __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subject subject, ConstantRules rules) {
   using Shape = reference::ShapeOf<Op>;
   static_assert(Shape::Result::bits <= 16 && Shape::input_bits >= 32 && Shape::input_bits <= 48);
-  using Judge = std::conditional_t<Screened, ScreenJudge<Op>, ReferenceJudge<Op>>;
+  using Judge = std::conditional_t<ByIntervals, IntervalJudge<Op>, ReferenceJudge<Op>>;
 
   const std::uint32_t granule = blockIdx.x / blocks_per_granule;
   const std::uint64_t granule_start = launch.first + (std::uint64_t{granule} << granule_bits);
@@ -116,7 +116,8 @@ __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subj
   if (threadIdx.x == 0) block = {};
   if (threadIdx.x < rows_per_granule) {
     const std::uint32_t row = first_row + threadIdx.x;
-    rows[threadIdx.x] = {launch.patterns[row], row_key(index_at(row, block_column)), Screened ? launch.values[row] : 0};
+    rows[threadIdx.x] = {launch.patterns[row], row_key(index_at(row, block_column)),
+                         ByIntervals ? launch.values[row] : 0};
   }
   __syncthreads();
 
@@ -160,9 +161,9 @@ __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subj
 }
 // NOLINTEND(modernize-avoid-c-arrays)
 
-template <class Op, bool Screened, class Subject, class ConstantRules>
+template <class Op, bool ByIntervals, class Subject, class ConstantRules>
 void launch_sweep(const FusedLaunch& launch, Subject subject, ConstantRules rules) {
-  sweep_kernel<Op, Screened>
+  sweep_kernel<Op, ByIntervals>
       <<<launch.granules * blocks_per_granule, threads, 0, cudaStreamPerThread>>>(launch, subject, rules);
 }
 

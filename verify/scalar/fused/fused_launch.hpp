@@ -42,7 +42,7 @@ struct FusedLaunch {
   const std::uint16_t* patterns = nullptr;     ///< 0, 1, 2 ... 65535, in device memory.
   const std::uint32_t* column_keys = nullptr;  ///< A table, or the compiler would hash them again in every row.
   const float* values = nullptr;               ///< The value of each pattern, in the result's format.
-  bool may_screen = false;                     ///< The run has proved the conversion on which the screen rests.
+  bool may_use_intervals = false;              ///< The run has proved the conversion on which the interval test rests.
   DeviceTally* tally = nullptr;
 };
 

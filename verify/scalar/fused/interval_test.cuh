@@ -11,13 +11,13 @@
 // exact value, and rounding is monotonic: if both ends narrow to the subject's bits, so does everything between.
 // When they do not, nothing is concluded, and the integer reference decides.
 //
-// Narrowing is a half instruction, so the screen is used only after the same run has proved that instruction on all
-// 2^32 floats against the integer reference. Each step is written in PTX, which no compiler flag changes.
+// Narrowing is a half instruction, so the interval test is used only after the same run has proved that instruction on
+// all 2^32 floats against the integer reference. Each step is written in PTX, which no compiler flag changes.
 namespace halfcheck::verify::fused {
 
-/// Whether the screen applies to `Op` under `rules`.
+/// Whether the interval test applies to `Op` under `rules`.
 template <class Op>
-HALFCHECK_HOST_DEVICE constexpr bool is_screened(const Rules& rules) {
+HALFCHECK_HOST_DEVICE constexpr bool has_interval_test(const Rules& rules) {
   return requires { Op::enclosure; } && rules == Rules{.canonical_nan = rules.canonical_nan};
 }
 

@@ -23,17 +23,17 @@ struct GivenRules {
 
 template <class Op>
 Subject recorded(const Rules& rules, const void* results) {
-  const bool screens = fused::is_screened<Op>(rules);
+  const bool uses_intervals = fused::has_interval_test<Op>(rules);
   const auto judge = [=](const FusedLaunch& launch) {
     using Recorded = fused::Recorded<typename reference::ResultOf<Op>::Word>;
     const Recorded source{static_cast<const typename Recorded::Pack*>(results),
                           static_cast<std::uint32_t>(launch.first)};
-    if constexpr (fused::is_screened<Op>({})) {
-      if (screens) return fused::launch_sweep<Op, true>(launch, source, GivenRules{rules});
+    if constexpr (fused::has_interval_test<Op>({})) {
+      if (uses_intervals) return fused::launch_sweep<Op, true>(launch, source, GivenRules{rules});
     }
     fused::launch_sweep<Op, false>(launch, source, GivenRules{rules});
   };
-  return {.target = Target::cuda, .run_fused = judge, .fused_rules = rules, .fused_screens = screens};
+  return {.target = Target::cuda, .run_fused = judge, .fused_rules = rules, .fused_uses_intervals = uses_intervals};
 }
 
 using Judges = std::map<std::string, StagedJudge>;
@@ -73,7 +73,7 @@ __global__ void write_operands(int shift, std::uint64_t first, uint4* array) {
   array[pack] = packed;
 }
 
-__global__ void compare(const uint4* first, const uint4* second, unsigned guard, unsigned packs, unsigned* spoilt) {
+__global__ void compare(const uint4* first, const uint4* second, unsigned guard, unsigned packs, unsigned* corrupted) {
   const unsigned pack = blockIdx.x * threads + threadIdx.x;
   if (pack >= packs) return;
   const uint4 a = first[pack];
@@ -84,7 +84,7 @@ __global__ void compare(const uint4* first, const uint4* second, unsigned guard,
     return uint4{word, word, word, word};
   };
   const bool is_guard = pack < guard || pack >= packs - guard;
-  if (is_guard ? differs(a, filled(first_fill)) || differs(b, filled(second_fill)) : differs(a, b)) *spoilt = 1;
+  if (is_guard ? differs(a, filled(first_fill)) || differs(b, filled(second_fill)) : differs(a, b)) *corrupted = 1;
 }
 
 }  // namespace staged
@@ -92,8 +92,7 @@ __global__ void compare(const uint4* first, const uint4* second, unsigned guard,
 StagedJudge staged_judge_of(const std::string& operation) {
   static const staged::Judges judges = [] {
     staged::Judges all;
-    staged::add_format<F16>(all);
-    staged::add_format<BF16>(all);
+    for_each_format<16>([&]<class F>(F) { staged::add_format<F>(all); });
     return all;
   }();
   const auto found = judges.find(operation);
@@ -106,18 +105,18 @@ void enqueue_operands(Type type, int shift, std::uint64_t first, std::size_t cou
   kernel<<<blocks, staged::threads, 0, cudaStreamPerThread>>>(shift, first, static_cast<uint4*>(array));
 }
 
-void enqueue_comparison(const std::byte* first, const std::byte* second, std::size_t bytes, unsigned* spoilt) {
+void enqueue_comparison(const std::byte* first, const std::byte* second, std::size_t bytes, unsigned* corrupted) {
   constexpr unsigned guard = GuardedBuffer::guard_bytes / sizeof(uint4);
   const unsigned packs = static_cast<unsigned>(bytes / sizeof(uint4)) + 2 * guard;
   staged::compare<<<packs / staged::threads + 1, staged::threads, 0, cudaStreamPerThread>>>(
-      reinterpret_cast<const uint4*>(first), reinterpret_cast<const uint4*>(second), guard, packs, spoilt);
+      reinterpret_cast<const uint4*>(first), reinterpret_cast<const uint4*>(second), guard, packs, corrupted);
 }
 #else
 // With no judge, nothing is ever staged.
 StagedJudge staged_judge_of(const std::string& /*operation*/) { return nullptr; }
 void enqueue_operands(Type /*type*/, int /*shift*/, std::uint64_t /*first*/, std::size_t /*count*/, void* /*array*/) {}
 void enqueue_comparison(const std::byte* /*first*/, const std::byte* /*second*/, std::size_t /*bytes*/,
-                        unsigned* /*spoilt*/) {}
+                        unsigned* /*corrupted*/) {}
 #endif
 
 }  // namespace halfcheck::verify

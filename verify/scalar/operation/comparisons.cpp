@@ -6,12 +6,13 @@ namespace {
 
 template <class F, Relation... Predicates>
 void add_predicates(std::vector<Operation>& list) {
-  (list.push_back(define<reference::Compare<F, Predicates>>("comparison", oracle::comparison(Predicates))), ...);
+  (list.push_back(define<reference::Compare<F, Predicates>>(OperationKind::comparison, oracle::comparison(Predicates))),
+   ...);
 }
 
 template <class F, Extremum... Extrema>
 void add_extrema(std::vector<Operation>& list) {
-  (list.push_back(define<reference::Select<F, Extrema>>("min and max", oracle::extremum(Extrema))), ...);
+  (list.push_back(define<reference::Select<F, Extrema>>(OperationKind::min_max, oracle::extremum(Extrema))), ...);
 }
 
 template <class F>
@@ -19,17 +20,16 @@ void add_comparisons_of(std::vector<Operation>& list) {
   using enum Relation;
   add_predicates<F, eq, ne, lt, le, gt, ge, equ, neu, ltu, leu, gtu, geu>(list);
   add_extrema<F, Extremum::min, Extremum::max, Extremum::min_nan, Extremum::max_nan>(list);
-  list.push_back(define<reference::IsNan<F>>("classifiers", oracle::is_nan()));
-  list.push_back(define<reference::IsInf<F>>("classifiers", oracle::is_inf()));
-  list.push_back(define<reference::InfSign<F>>("classifiers", oracle::inf_sign()));
-  list.push_back(define<reference::IsFinite<F>>("classifiers", oracle::is_finite()));
+  list.push_back(define<reference::IsNan<F>>(OperationKind::classifier, oracle::is_nan()));
+  list.push_back(define<reference::IsInf<F>>(OperationKind::classifier, oracle::is_inf()));
+  list.push_back(define<reference::InfSign<F>>(OperationKind::classifier, oracle::inf_sign()));
+  list.push_back(define<reference::IsFinite<F>>(OperationKind::classifier, oracle::is_finite()));
 }
 
 }  // namespace
 
 void add_comparisons(std::vector<Operation>& list) {
-  add_comparisons_of<F16>(list);
-  add_comparisons_of<BF16>(list);
+  for_each_format<16>([&]<class F>(F) { add_comparisons_of<F>(list); });
 }
 
 }  // namespace halfcheck::verify

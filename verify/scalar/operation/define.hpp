@@ -24,9 +24,10 @@ std::optional<std::uint32_t> expect_run(const Batch& batch, const reference::Und
 
   const auto at_first = expect(first);
   const auto at_second = expect(first + 1);
-  auto* results = static_cast<std::uint16_t*>(batch.results);
-  std::fill_n(results, batch.count, static_cast<std::uint16_t>(at_second.bits));
-  results[0] = static_cast<std::uint16_t>(at_first.bits);
+  using Word = typename reference::ResultOf<Op>::Word;
+  auto* results = static_cast<Word*>(batch.results);
+  std::fill_n(results, batch.count, static_cast<Word>(at_second.bits));
+  results[0] = static_cast<Word>(at_first.bits);
   return std::max({at_first.error, at_second.error, expect(floats[batch.count - 1]).error});
 }
 
@@ -77,9 +78,9 @@ Expectation expect_one(Packed packed, const Rules& rules) {
 }  // namespace detail
 
 template <class Op>
-Operation define(const char* family, const oracle::Definition& definition) {
+Operation define(OperationKind kind, const oracle::Definition& definition) {
   return {.name = Op::name(),
-          .family = family,
+          .kind = kind,
           .signature = reference::ShapeOf<Op>::signature,
           .definition = definition,
           .expect = &detail::expect_one<Op>,

@@ -15,9 +15,10 @@ const std::vector<Operation>& operations() {
     add_arithmetic(list);
     add_fused_arithmetic(list);
     add_tabulated(list);
-    // Half first. Operations that share a domain are then neighbours, and it is built once.
-    std::ranges::stable_partition(list, [](const Operation& operation) {
-      return operation.signature.operands[0] != BF16::type && operation.signature.result != BF16::type;
+    // Format by format. Operations that share a domain are then neighbours, and it is built once.
+    std::ranges::stable_sort(list, {}, [](const Operation& operation) {
+      const auto row = [](Type type) { return type.is_floating() && type.bits <= 16 ? position_of(type.format) : 0; };
+      return std::max(row(operation.signature.operands[0]), row(operation.signature.result));
     });
     return list;
   }();

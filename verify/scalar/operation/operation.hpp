@@ -7,17 +7,40 @@
 #include <vector>
 
 #include "verify/numbers/contract.hpp"
-#include "verify/system/isa.hpp"
 #include "verify/numbers/signature.hpp"
 #include "verify/scalar/oracle/definitions.hpp"
 #include "verify/scalar/reference/expectation.hpp"
+#include "verify/system/isa.hpp"
 
 namespace halfcheck::verify {
+
+enum class OperationKind : std::uint8_t {
+  widening,
+  narrowing,
+  to_integer,
+  from_integer,
+  comparison,
+  min_max,
+  classifier,
+  arithmetic,
+  multiply_add,
+  round_to_whole,
+  math_function,
+  own
+};
+
+/// The line of the audit's summary in which such checks are counted.
+inline std::string family_of(OperationKind kind) {
+  constexpr std::array names{"widening",     "narrowing",      "to integer",     "from integer",
+                             "comparison",   "min and max",    "classifiers",    "arithmetic",
+                             "multiply-add", "round to whole", "math functions", "your own"};
+  return names.at(static_cast<std::size_t>(kind));
+}
 
 /// The mathematics of a scalar operation, twice over: the oracle that defines it and the reference that is fast.
 struct Operation {
   std::string name;
-  std::string family;  ///< The line of the audit's summary in which its checks are counted.
+  OperationKind kind = OperationKind::own;
   Signature signature;
   oracle::Definition definition;
 
@@ -34,7 +57,7 @@ struct Operation {
 };
 
 /// An operation on one or two 16-bit floats of `type`, from its values as oracle::rounded() takes them.
-Operation operation_of_values(std::string name, Type type, std::size_t arity,
+Operation operation_of_values(const std::string& name, Type type, std::size_t arity,
                               const std::function<double(Packed)>& value_at);
 
 /// Every built-in scalar operation.

@@ -7,10 +7,10 @@
 #include <memory>
 #include <mutex>
 
-#include "verify/system/parallel.hpp"
 #include "verify/scalar/operation/define.hpp"
 #include "verify/scalar/oracle/table.hpp"
 #include "verify/scalar/reference/conversion.hpp"
+#include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -32,7 +32,7 @@ Expectation look_up(const ValueAt& value_at, std::size_t arity, Packed packed, c
 
 template <class From, class To = From>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved, in an initialiser that the check cannot read
-Operation from_values(std::string name, const char* family, std::size_t arity, const ValueAt& value_at) {
+Operation from_values(std::string name, OperationKind kind, std::size_t arity, const ValueAt& value_at) {
   const auto expect = [value_at, arity](Packed packed, const Rules& rules) {
     return look_up<From, To>(value_at, arity, packed, reference::PreparedRules(rules));
   };
@@ -47,7 +47,7 @@ Operation from_values(std::string name, const char* family, std::size_t arity, c
     return error;
   };
   Operation operation{.name = std::move(name),
-                      .family = family,
+                      .kind = kind,
                       .signature = arity == 1 ? Shape<To(From)>::signature : Shape<To(From, From)>::signature,
                       .definition = oracle::rounded(value_at),
                       .expect = expect,
@@ -64,20 +64,20 @@ Operation from_values(std::string name, const char* family, std::size_t arity, c
 }
 
 template <class From, class To = From>
-Operation tabulate(Unary function, const char* family) {
+Operation tabulate(Unary function, OperationKind kind) {
   const auto table = std::make_shared<const oracle::Table>(function, From::type);
-  return from_values<From, To>(reference::tabulated_name(function, From::type, To::type), family, 1,
+  return from_values<From, To>(reference::tabulated_name(function, From::type, To::type), kind, 1,
                                [table](Packed input) { return table->at(static_cast<std::uint16_t>(input)); });
 }
 
-const char* family_of(Unary function) {
-  if (function <= Unary::abs) return "arithmetic";
-  return function <= Unary::round ? "round to whole" : "math functions";
+OperationKind kind_of(Unary function) {
+  if (function <= Unary::abs) return OperationKind::arithmetic;
+  return function <= Unary::round ? OperationKind::round_to_whole : OperationKind::math_function;
 }
 
 }  // namespace
 
-Operation operation_of_values(std::string name, Type type, std::size_t arity,
+Operation operation_of_values(const std::string& name, Type type, std::size_t arity,
                               const std::function<double(Packed)>& value_at) {
   ValueAt kept = value_at;
   if (arity == 1) {
@@ -88,19 +88,24 @@ Operation operation_of_values(std::string name, Type type, std::size_t arity,
       return std::bit_cast<double>(~entry.load());
     };
   }
-  constexpr const char* family = "your own";
-  return type == F16::type ? from_values<F16>(std::move(name), family, arity, kept)
-                           : from_values<BF16>(std::move(name), family, arity, kept);
+  Operation operation;
+  for_each_format<16>([&]<class F>(F) {
+    if (type == F::type) operation = from_values<F>(name, OperationKind::own, arity, kept);
+  });
+  return operation;
 }
 
 void add_tabulated(std::vector<Operation>& list) {
   for (std::size_t i = 0; i < unary_names.size(); ++i) {
     const auto function = static_cast<Unary>(i);
-    list.push_back(tabulate<F16>(function, family_of(function)));
-    list.push_back(tabulate<BF16>(function, family_of(function)));
+    for_each_format<16>([&]<class F>(F) { list.push_back(tabulate<F>(function, kind_of(function))); });
   }
-  list.push_back(tabulate<F16, BF16>(Unary::identity, "narrowing"));
-  list.push_back(tabulate<BF16, F16>(Unary::identity, "narrowing"));
+  for_each_format<16>([&]<class From>(From) {
+    for_each_format<16>([&]<class To>(To) {
+      if constexpr (From::type != To::type)
+        list.push_back(tabulate<From, To>(Unary::identity, OperationKind::narrowing));
+    });
+  });
 }
 
 }  // namespace halfcheck::verify

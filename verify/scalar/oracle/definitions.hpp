@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <functional>
 
-#include "verify/scalar/oracle/complex_slice.hpp"
 #include "verify/numbers/contract.hpp"
-#include "verify/scalar/oracle/relation.hpp"
+#include "verify/numbers/relation.hpp"
 #include "verify/numbers/signature.hpp"
-#include "verify/scalar/reference/expectation.hpp"
+#include "verify/scalar/oracle/complex_slice.hpp"
+#include "verify/scalar/oracle/expectation.hpp"
 
 // The oracle of each scalar operation, behind an interface that is free of Boost.
 namespace halfcheck::verify::oracle {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "verify/scalar/oracle/relation.hpp"
+#include "verify/numbers/relation.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/scalar/reference/rounding.hpp"
 

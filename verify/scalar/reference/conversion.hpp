@@ -9,7 +9,7 @@
 
 namespace halfcheck::verify::reference {
 
-/// To a floating type with fewer fraction bits and no more exponent bits.
+/// From a type of IEEE 754 to one with fewer fraction bits and no more exponent bits.
 template <class From, class To>
 HALFCHECK_HOST_DEVICE constexpr Expected<To> narrow(const Thresholds& thresholds, Register<From> bits) {
   using S = Fields<From>;
@@ -25,12 +25,12 @@ HALFCHECK_HOST_DEVICE constexpr Expected<To> narrow(const Thresholds& thresholds
   const R wide = (binade - ((field - 1) << S::fraction_bits)) | fraction;
   const R dropped = lesser<R>(S::fraction_bits - T::fraction_bits + first_normal - field, From::bits - 1);
   R floor = wide >> dropped;
-  if constexpr (From::bits == 64) floor = lesser<R>(floor, T::infinity);
+  if constexpr (From::bits == 64) floor = lesser<R>(floor, T::max_finite + 1);
 
   const Expected<To> finite = round_pattern<To>(thresholds, negative, static_cast<std::uint32_t>(floor),
                                                 sticky_fraction<R>(wide << (From::bits - dropped)));
   // Infinity and NaN have overflowed like any large number, and perhaps stopped at the largest finite one.
-  const std::uint32_t special = pick(fraction != 0, T::nan, T::infinity | pick(negative, T::sign, 0));
+  const std::uint32_t special = pick(fraction != 0, T::nan, T::overflow | pick(negative, T::sign, 0));
   return {pick(binade != S::infinity, finite.bits, special), finite.error};
 }
 
@@ -42,8 +42,8 @@ HALFCHECK_HOST_DEVICE constexpr Expected<To> widen(Register<From> bits) {
   using R = Register<To>;
   const std::uint32_t magnitude = bits & S::magnitude;
   const R sign = (bits & S::sign) != 0 ? T::sign : 0;
-  if (magnitude > S::infinity) return {T::nan};
-  if (magnitude == S::infinity) return {sign | T::infinity};
+  constexpr Format source = From::format;
+  if (!source.is_finite(bits)) return {source.is_nan(bits) ? T::nan : sign | T::infinity};
   if (magnitude == 0) return {sign};
   // A subnormal moves up to the hidden bit, as far as the target's exponent can go down.
   const std::uint32_t below_hidden_bit =
@@ -95,7 +95,7 @@ HALFCHECK_HOST_DEVICE constexpr Expected<To> to_integer(const PreparedRules& rul
   return {static_cast<Register<To>>(saturated & target.mask())};
 }
 
-/// Any conversion that has a 16-bit floating type on one side.
+/// Any conversion that has a floating type of 16 bits or fewer on one side.
 template <class From, class To>
 struct Convert {
   using Function = To(From);

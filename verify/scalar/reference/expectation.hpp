@@ -4,18 +4,8 @@
 
 #include "verify/numbers/signature.hpp"
 #include "verify/numbers/value.hpp"
+#include "verify/scalar/oracle/expectation.hpp"
 #include "verify/scalar/reference/rounding.hpp"
-
-namespace halfcheck::verify {
-
-/// What a reference or the oracle says about one case.
-struct Expectation {
-  std::uint64_t bits = 0;
-  std::uint32_t error = 0;  ///< As in reference::Expected. The oracle leaves it zero.
-  double unrounded = 0;     ///< The result before rounding: 53 bits, rounded to odd. Floating results only.
-};
-
-}  // namespace halfcheck::verify
 
 // A reference `Op` gives only its mathematics: `Function` (its signature), `name()`, `expect(rules, operands...)`
 // and, if it rounds, `unrounded(operands...)`. The rules that are the same for all operations are applied here.

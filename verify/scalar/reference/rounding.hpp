@@ -32,6 +32,9 @@ struct Fields {
   static constexpr R min_normal = F::format.min_normal();
   static constexpr R infinity = F::format.infinity();
   static constexpr R nan = F::format.canonical_nan();
+  static constexpr R max_finite = F::format.max_finite();
+  static constexpr R overflow = F::format.overflow();
+  static constexpr bool has_negative_zero = F::format.has_negative_zero;
 };
 
 template <class T>
@@ -130,10 +133,12 @@ HALFCHECK_HOST_DEVICE constexpr Expected<F> round_pattern(const Thresholds& thre
   const bool up = thresholds.rounds_up(negative, floor, fraction);
   const std::uint32_t rounded = floor + static_cast<std::uint32_t>(up);
   const std::uint32_t limit =
-      K::infinity - static_cast<std::uint32_t>(thresholds.for_sign(negative) == Thresholds::never);
+      K::overflow -
+      (K::overflow - K::max_finite) * static_cast<std::uint32_t>(thresholds.for_sign(negative) == Thresholds::never);
   // At a tie either way gives the same error, so this need not wait for `up`.
   const std::uint32_t error = pick(fraction > thresholds.for_sign(negative), 0 - fraction, fraction);
-  return {lesser(rounded, limit) | pick(negative, K::sign, 0), pick(floor < K::infinity, error, 0)};
+  if constexpr (!K::has_negative_zero) negative = negative && rounded != 0;
+  return {lesser(rounded, limit) | pick(negative, K::sign, 0), pick(floor < K::max_finite + 1, error, 0)};
 }
 
 }  // namespace halfcheck::verify::reference

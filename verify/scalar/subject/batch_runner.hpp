@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "verify/run/device/guarded_buffer.hpp"
-#include "verify/scalar/domain/domain.hpp"
 #include "verify/run/run_context.hpp"
+#include "verify/scalar/domain/domain.hpp"
 #include "verify/scalar/subject/subject.hpp"
 
 namespace halfcheck::verify {

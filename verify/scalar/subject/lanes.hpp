@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "verify/numbers/relation.hpp"
+#include "verify/scalar/subject/lane.hpp"
 #include "verify/scalar/subject/native.hpp"
 #include "verify/scalar/subject/routine.hpp"
-#include "verify/scalar/subject/lane.hpp"
-#include "verify/scalar/oracle/relation.hpp"
 
 // Makes scalar subjects of functions on pairs. The case goes in one lane and other values in the other, so that a lane
 // that is swapped, copied or leaked into gives a wrong result. The lane is data rather than a template argument:

@@ -7,7 +7,7 @@ namespace halfcheck::verify {
 Subject subject_of(const Routine& routine) {
   Subject subject{.target = routine.target,
                   .fused_rules = routine.fused_rules,
-                  .fused_screens = routine.fused_screens,
+                  .fused_uses_intervals = routine.fused_uses_intervals,
                   .short_batches = routine.target == Target::cpu ? 256U : 0U,  // a compiler makes the host's tails
                   .unavailable = routine.unavailable};
   if (routine.run == nullptr) return subject;

@@ -34,7 +34,7 @@ struct Routine {
   void (*run)(const State&, const Batch&) = nullptr;
   void (*run_fused)(const State&, const FusedLaunch&) = nullptr;
   Rules fused_rules{};
-  bool fused_screens = false;
+  bool fused_uses_intervals = false;
   const char* unavailable = "";
 
   State state{};

@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
-#include "verify/run/device/device.hpp"
 #include "verify/numbers/contract.hpp"
 #include "verify/numbers/signature.hpp"
+#include "verify/run/device/device.hpp"
 
 namespace halfcheck::verify {
 
@@ -28,14 +28,14 @@ struct Subject {
   /// registers. It is compiled for `fused_rules`, and is not used under any others.
   std::function<void(const FusedLaunch&)> run_fused{};
   Rules fused_rules{};
-  bool fused_screens = false;  ///< The kernel would use the float screen, which needs a proof first.
+  bool fused_uses_intervals = false;  ///< The kernel would use the interval test, which needs a proof first.
 
   /// Optional, for one lane of a function on pairs: as `run`, with every bit of the other lane flipped.
   std::function<void(const Batch&)> run_beside_others{};
 
   /// Optional, for a subject that allocates its own results, as an array framework does. The operands are complete on
   /// entry, and `owner` keeps them allocated. It returns complete results, which last until the subject next runs.
-  std::function<const void*(const Batch&, const std::shared_ptr<void>& owner)> lend{};
+  std::function<const void*(const Batch&, const std::shared_ptr<void>& owner)> run_allocating{};
 
   /// How many calls it can afford to spend on its code for tails; `deep` spends the most. Zero if it has no such code,
   /// as a kernel of ours with one thread for each case has not.

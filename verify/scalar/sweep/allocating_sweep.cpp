@@ -48,7 +48,7 @@ class Operands {
 
 }  // namespace
 
-Tally sweep_lent(const Sweep& what, Range range, const RunContext& context) {
+Tally sweep_allocating(const Sweep& what, Range range, const RunContext& context) {
   use_device(context.device);
   RunContext quiet = context;
   quiet.progress = nullptr;
@@ -70,7 +70,7 @@ Tally sweep_lent(const Sweep& what, Range range, const RunContext& context) {
     const Range next = slab_from(slab.end);
     if (next.size() != 0) operands[1].enqueue(next);
 
-    const void* results = what.subject.lend(operands[0].batch(slab.size()), operands[0].owner());
+    const void* results = what.subject.run_allocating(operands[0].batch(slab.size()), operands[0].owner());
     DeviceBuffer aligned;
     if (reinterpret_cast<std::uintptr_t>(results) % 16 != 0) {
       const std::size_t bytes = slab.size() * signature.result.bytes();

@@ -4,11 +4,11 @@
 #include <mutex>
 
 #include "verify/scalar/subject/batch_runner.hpp"
-#include "verify/system/parallel.hpp"
-#include "verify/scalar/tally/scan.hpp"
 #include "verify/scalar/sweep/short_plan.hpp"
 #include "verify/scalar/sweep/sweep.hpp"
+#include "verify/scalar/tally/scan.hpp"
 #include "verify/system/host_mode.hpp"
+#include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 /// A host batch stays in the first-level cache. Any other is large enough to hide the latency of copies or of a
 /// framework.
 std::size_t batch_size(const Subject& subject) {
-  return subject.target == Target::cpu && !subject.lend ? digest_columns : std::size_t{1} << 18;
+  return subject.target == Target::cpu && !subject.run_allocating ? digest_columns : std::size_t{1} << 18;
 }
 constexpr std::uint64_t chunk_size = std::uint64_t{1} << 18;
 /// Bounds the memory of a device sweep. More threads than this only wait for the bus.
@@ -78,8 +78,8 @@ class Worker {
 
     const auto digests_before = tally_.region_digests;
     Findings findings = scan_rows(first, count);
-    // A subject that lends its results never sees the fill.
-    if (findings.holds_fill && !what_.subject.lend) {
+    // A subject that allocates its results never sees the fill.
+    if (findings.holds_fill && !what_.subject.run_allocating) {
       run_with_second_fill(first, count);
       tally_.region_digests = digests_before;
       findings = scan_rows(first, count);

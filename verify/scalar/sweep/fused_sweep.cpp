@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "verify/scalar/fused/fused_launch.hpp"
+#include "verify/scalar/reference/conversion.hpp"
 #include "verify/scalar/sweep/narrowing_proof.hpp"
 #include "verify/scalar/sweep/sweep.hpp"
-#include "verify/scalar/reference/conversion.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -35,10 +35,12 @@ DeviceBuffer column_key_table() {
   return on_device(keys);
 }
 
-template <class F>
-DeviceBuffer value_table() {
+DeviceBuffer value_table(Type type) {
   std::vector<std::uint32_t> floats(65536);
-  for (std::uint32_t bits = 0; bits < floats.size(); ++bits) floats[bits] = reference::widen<F, F32>(bits).bits;
+  for_each_format<16>([&]<class F>(F) {
+    for (std::uint32_t bits = 0; bits < floats.size() && type == F::type; ++bits)
+      floats[bits] = reference::widen<F, F32>(bits).bits;
+  });
   return on_device(floats);
 }
 
@@ -75,7 +77,7 @@ Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch) {
 
 /// What all the fused sweeps of a run share.
 struct FusedWorkspace {
-  struct Screen {
+  struct IntervalTest {
     DeviceBuffer values;
     bool is_proved = false;
   };
@@ -83,17 +85,13 @@ struct FusedWorkspace {
   DeviceBuffer patterns = pattern_table();
   DeviceBuffer column_keys = column_key_table();
   DeviceBuffer tally{sizeof(DeviceTally)};
-  std::optional<Screen> half_screen;
-  std::optional<Screen> bfloat_screen;
+  std::array<std::optional<IntervalTest>, formats.size()> interval_tests;
 
-  const Screen& screen(Type type, const RunContext& context) {
-    const bool half = type == F16::type;
-    std::optional<Screen>& screen = half ? half_screen : bfloat_screen;
-    if (screen) return *screen;
+  const IntervalTest& interval_test(Type type, const RunContext& context) {
+    std::optional<IntervalTest>& test = interval_tests.at(position_of(type.format));
     // The proof is kept, so an interrupt must not cut it short.
-    const RunContext whole{.device = context.device, .fused = context.fused};
-    screen = Screen{half ? value_table<F16>() : value_table<BF16>(), proves_narrowing(type, whole)};
-    return *screen;
+    if (!test) test = {value_table(type), proves_narrowing(type, {.device = context.device, .fused = context.fused})};
+    return *test;
   }
 };
 
@@ -117,10 +115,10 @@ void continue_fused(const Sweep& what, Range range, const RunContext& context, T
                      .patterns = reinterpret_cast<const std::uint16_t*>(workspace.patterns.data()),
                      .column_keys = reinterpret_cast<const std::uint32_t*>(workspace.column_keys.data()),
                      .tally = reinterpret_cast<DeviceTally*>(workspace.tally.data())};
-  if (what.subject.fused_screens) {
-    const FusedWorkspace::Screen& screen = workspace.screen(what.operation.signature.result, context);
-    launch.values = reinterpret_cast<const float*>(screen.values.data());
-    launch.may_screen = screen.is_proved;
+  if (what.subject.fused_uses_intervals) {
+    const FusedWorkspace::IntervalTest& test = workspace.interval_test(what.operation.signature.result, context);
+    launch.values = reinterpret_cast<const float*>(test.values.data());
+    launch.may_use_intervals = test.is_proved;
   }
 
   for (launch.first = range.first; launch.first < range.end && !context.is_interrupted();) {

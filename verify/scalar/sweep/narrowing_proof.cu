@@ -31,7 +31,9 @@ bool proves_narrowing_to(const RunContext& context) {
 }
 
 bool proves_narrowing(Type type, const RunContext& context) {
-  return type == F16::type ? proves_narrowing_to<F16>(context) : proves_narrowing_to<BF16>(context);
+  // These are the two that PTX narrows to in pairs.
+  return type == F16::type ? proves_narrowing_to<F16>(context)
+                           : type == BF16::type && proves_narrowing_to<BF16>(context);
 }
 #else
 bool proves_narrowing(Type /*type*/, const RunContext& /*context*/) { return false; }

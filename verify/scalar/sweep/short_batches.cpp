@@ -10,8 +10,8 @@
 #include <fmt/format.h>
 
 #include "verify/scalar/subject/batch_runner.hpp"
-#include "verify/scalar/tally/scan.hpp"
 #include "verify/scalar/sweep/short_plan.hpp"
+#include "verify/scalar/tally/scan.hpp"
 #include "verify/system/host_mode.hpp"
 
 namespace halfcheck::verify {
@@ -57,7 +57,7 @@ class Stretch {
       what_.operation.expect_batch(operands, what_.rules, isa_);
     }
     run_subject(first_fill, got_);
-    if (what_.subject.lend) return;  // it never sees a fill
+    if (what_.subject.run_allocating) return;  // it never sees a fill
     runner_.load(plan_->spread, batch.first, batch.size());
     run_subject(second_fill, again_);
   }

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "verify/scalar/domain/domain.hpp"
 #include "verify/run/indexing.hpp"
+#include "verify/scalar/domain/domain.hpp"
 
 namespace halfcheck::verify {
 

@@ -38,13 +38,13 @@ class Slab {
       enqueue_fill(block, bytes + 2 * guard, pass == 0 ? first_fill : second_fill);
       what_.subject.run({operands_[0].data(), operands_[1].data(), operands_[2].data(), block + guard, range.size()});
     }
-    unsigned spoilt = 0;
-    enqueue_fill(spoilt_.data(), sizeof spoilt, std::byte{0});
-    enqueue_comparison(blocks_[0].data(), blocks_[1].data(), bytes, reinterpret_cast<unsigned*>(spoilt_.data()));
+    unsigned corrupted = 0;
+    enqueue_fill(differs_.data(), sizeof corrupted, std::byte{0});
+    enqueue_comparison(blocks_[0].data(), blocks_[1].data(), bytes, reinterpret_cast<unsigned*>(differs_.data()));
     finish_device_work();
     leave(context_->watch);
-    copy_to_host(&spoilt, spoilt_.data(), sizeof spoilt);
-    return spoilt == 0;
+    copy_to_host(&corrupted, differs_.data(), sizeof corrupted);
+    return corrupted == 0;
   }
 
   const std::byte* results() const { return blocks_[0].data() + guard; }
@@ -54,7 +54,7 @@ class Slab {
   const RunContext* context_;
   std::array<DeviceBuffer, max_operands> operands_;
   std::array<DeviceBuffer, 2> blocks_;
-  DeviceBuffer spoilt_{sizeof(unsigned)};
+  DeviceBuffer differs_{sizeof(unsigned)};
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ bool can_stage(const Sweep& what, Range range);
 
 // These give the same tally as sweep_in_batches().
 Tally sweep_staged(const Sweep& what, Range range, const RunContext& context);
-/// For a subject that lends its results. They are judged where they lie.
-Tally sweep_lent(const Sweep& what, Range range, const RunContext& context);
+/// For a subject that allocates its results. They are judged where they lie.
+Tally sweep_allocating(const Sweep& what, Range range, const RunContext& context);
 
 }  // namespace halfcheck::verify

@@ -10,7 +10,7 @@ Tally sweep(const Sweep& what, Range range, const RunContext& context) {
   if (context.options.host_reference) return sweep_in_batches(what, range, context);
   if (can_fuse(what, range)) return sweep_fused(what, range, context);
   if (!can_stage(what, range)) return sweep_in_batches(what, range, context);
-  return what.subject.lend ? sweep_lent(what, range, context) : sweep_staged(what, range, context);
+  return what.subject.run_allocating ? sweep_allocating(what, range, context) : sweep_staged(what, range, context);
 }
 
 std::uint64_t run_alone(const Operation& operation, const Subject& subject, Packed input, const RunContext& context) {

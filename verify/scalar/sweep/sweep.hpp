@@ -2,11 +2,11 @@
 
 #include <cstdint>
 
-#include "verify/scalar/domain/domain.hpp"
 #include "verify/run/run_context.hpp"
+#include "verify/scalar/domain/domain.hpp"
+#include "verify/scalar/operation/operation.hpp"
 #include "verify/scalar/subject/subject.hpp"
 #include "verify/scalar/tally/tally.hpp"
-#include "verify/scalar/operation/operation.hpp"
 
 namespace halfcheck::verify {
 
@@ -24,7 +24,7 @@ Tally sweep(const Sweep& what, Range range, const RunContext& context);
 /// Two of the ways in which sweep() does it; staged_sweep.hpp has the others. All give the same tally.
 Tally sweep_in_batches(const Sweep& what, Range range, const RunContext& context);
 Tally sweep_fused(const Sweep& what, Range range, const RunContext& context);
-/// As sweep_fused(), added to `total`. A tie that it has already met opens the screen at once.
+/// As sweep_fused(), added to `total`. A tie that it has already met lets the interval test start at once.
 void continue_fused(const Sweep& what, Range range, const RunContext& context, Tally& total);
 
 /// Whether sweep_fused() can take this range: whole granules of a dense domain, for a subject that has the kernel.

@@ -4,12 +4,10 @@
 #include <cstdint>
 
 #include "verify/numbers/signature.hpp"
+#include "verify/report/limits.hpp"
 
 // Two pictures of a domain, of one size whatever the domain's. Stored reports hold them, so they can never change.
 namespace halfcheck::verify {
-
-inline constexpr std::size_t map_words = 65536 / 32;
-inline constexpr std::size_t error_bins = 1024;
 
 /// The top 16 bits of the first operand.
 HALFCHECK_HOST_DEVICE constexpr std::uint32_t leading_bits(int operand_bits, int arity, Packed input) {

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "verify/numbers/contract.hpp"
-#include "verify/system/isa.hpp"
 #include "verify/numbers/type.hpp"
+#include "verify/system/isa.hpp"
 
 namespace halfcheck::verify {
 
@@ -20,10 +20,5 @@ Scan scan(Type type, const void* got, const void* want, std::uint64_t first, std
 
 /// Whether results that differ in their bits are all NaN for NaN, which `rules` allow.
 bool differ_only_in_nan(Type type, const Rules& rules, const void* got, const void* want, std::size_t count, Isa isa);
-
-/// A result of `type` that consists of `fill` bytes.
-constexpr std::uint64_t filled_with(Type type, std::byte fill) {
-  return (static_cast<std::uint64_t>(fill) * 0x0101010101010101U) & type.mask();
-}
 
 }  // namespace halfcheck::verify

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verify/scalar/tally/tally.hpp"
-#include "verify/scalar/operation/operation.hpp"
 #include "verify/report/report.hpp"
+#include "verify/scalar/operation/operation.hpp"
+#include "verify/scalar/tally/tally.hpp"
 
 // How a scalar tally and its cases appear in a result.
 namespace halfcheck::verify {

@@ -36,7 +36,7 @@ HALFCHECK_HOST_DEVICE inline Verdict judge(Type type, const Rules& rules, std::u
 
   // No bound covers NaN, infinity or overflow.
   const bool measurable =
-      format.is_finite(got) && format.is_finite(want.bits) && fabs(want.unrounded) < ldexp(1.0, format.bias() + 1);
+      format.is_finite(got) && format.is_finite(want.bits) && fabs(want.unrounded) < first_beyond(format);
   if (!measurable) return {.same = false, .accepted = false};
 
   const double ulp = ulp_distance(format, to_double(format, got), want.unrounded);

@@ -3,45 +3,42 @@
 #include <algorithm>
 #include <exception>
 
-#include "verify/system/interrupt.hpp"
 #include "verify/scalar/subject/batch_runner.hpp"
+#include "verify/system/interrupt.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
-
-using verify::Domain;
 
 constexpr std::uint64_t pieces = 4096;
 
-void run_in_pieces(const verify::Signature& signature, const OpenCall& call, const verify::Subject& subject,
-                   const verify::RunContext& context) {
+void run_in_pieces(const Signature& signature, const OpenCall& call, const Subject& subject,
+                   const RunContext& context) {
   const bool is_listed = !call.listed.empty();
-  const Domain domain =
-      is_listed ? Domain::of(signature, call.listed, {}, verify::Coverage::given) : Domain::all(signature);
-  const verify::Range range = is_listed ? verify::Range{0, domain.size()} : call.consecutive;
+  const Domain domain = is_listed ? Domain::of(signature, call.listed, {}, Coverage::given) : Domain::all(signature);
+  const Range range = is_listed ? Range{0, domain.size()} : call.consecutive;
   const std::uint64_t step = (range.size() + pieces - 1) / pieces;
-  verify::BatchRunner runner(signature, subject, step, context);
+  BatchRunner runner(signature, subject, step, context);
   for (std::uint64_t first = range.first; first < range.end; first += step) {
     runner.load(domain, first, std::min(step, range.end - first));
-    static_cast<void>(runner.run(verify::first_fill));
+    static_cast<void>(runner.run(first_fill));
   }
 }
 
 }  // namespace
 
-std::optional<verify::Packed> find_culprit(const verify::Signature& signature, std::vector<OpenCall> suspects,
-                                           double call_seconds, const Reload& reload) {
+std::optional<Packed> bisect(const Signature& signature, std::vector<OpenCall> suspects, double call_seconds,
+                             const Reload& reload) {
   constexpr double time_to_load = 30;
   const ChildLimits limits{.call_seconds = std::min(call_seconds, 2.0), .total_seconds = call_seconds + time_to_load};
   const auto has_no_inputs = [](const OpenCall& call) { return call.size() == 0; };
   std::erase_if(suspects, has_no_inputs);
   while (!suspects.empty() && !InterruptScope::flag()) {
-    const auto retry = [&](verify::Watch& watch) {
+    const auto retry = [&](Watch& watch) {
       try {
-        verify::RunContext context{.watch = &watch};
-        const std::vector<verify::Subject> subjects = reload(context);
+        RunContext context{.watch = &watch};
+        const std::vector<Subject> subjects = reload(context);
         for (const OpenCall& call : suspects) {
-          for (const verify::Subject& subject : subjects) run_in_pieces(signature, call, subject, context);
+          for (const Subject& subject : subjects) run_in_pieces(signature, call, subject, context);
         }
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the call that it left open says all
       }
@@ -53,4 +50,4 @@ std::optional<verify::Packed> find_culprit(const verify::Signature& signature, s
   return std::nullopt;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -20,15 +20,14 @@
 #include "verify/system/interrupt.hpp"
 #include "verify/system/process_tree.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 /// Not 0, which the user's code may well exit with.
 constexpr int work_returned = 77;
 constexpr double grace_seconds = 2;
 
-[[noreturn]] void be_the_child(pid_t parent, SharedWatch& watch,
-                               const std::function<void(verify::Watch&)>& work) noexcept {
+[[noreturn]] void be_the_child(pid_t parent, SharedWatch& watch, const std::function<void(Watch&)>& work) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   const rlimit no_core{};
@@ -93,7 +92,7 @@ class Supervisor {
 
 }  // namespace
 
-ChildEnd run_in_child(const ChildLimits& limits, const std::function<void(verify::Watch&)>& work) {
+ChildEnd run_in_child(const ChildLimits& limits, const std::function<void(Watch&)>& work) {
   SharedWatch watch(limits.threads);
   std::cout.flush();
   const OrphanReaper reaper;
@@ -114,4 +113,4 @@ ChildEnd run_in_child(const ChildLimits& limits, const std::function<void(verify
   return {cause_of(status), watch.open_calls()};
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

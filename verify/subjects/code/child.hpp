@@ -7,7 +7,7 @@
 
 #include "verify/subjects/code/shared_watch.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 struct ChildLimits {
   int threads = 1;
@@ -23,6 +23,6 @@ struct ChildEnd {
 /// Does `work` in a child process, whose standard output goes to standard error. It is killed if it passes a limit, or
 /// does not end soon after an interrupt; and so is all that it started. The caller must have no other threads, and must
 /// not have started CUDA.
-ChildEnd run_in_child(const ChildLimits& limits, const std::function<void(verify::Watch&)>& work);
+ChildEnd run_in_child(const ChildLimits& limits, const std::function<void(Watch&)>& work);
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

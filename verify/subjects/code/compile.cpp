@@ -9,16 +9,15 @@
 #include <fmt/ranges.h>
 
 #include "verify/compilers/compiler_run.hpp"
-#include "verify/subjects/code/expression_source.hpp"
 #include "verify/compilers/find_compiler.hpp"
+#include "verify/report/hash.hpp"
+#include "verify/subjects/code/expression_source.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
-using verify::BF16;
-using verify::F16;
 
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
@@ -31,7 +30,7 @@ bool has_flag(const OwnCode& code, std::initializer_list<std::string_view> names
 }
 
 /// Ours, and then the user's. nvcc refuses some flags twice.
-Words flags_for(const OwnCode& code, const verify::Device* gpu) {
+Words flags_for(const OwnCode& code, const Device* gpu) {
   Words flags;
   if (!has_flag(code, {"std"})) flags.emplace_back("-std=c++20");
   if (gpu == nullptr && !has_flag(code, {"O"})) flags.emplace_back("-O3");
@@ -44,11 +43,14 @@ Words flags_for(const OwnCode& code, const verify::Device* gpu) {
   return flags;
 }
 
-std::string half_type(const OwnCode& code, verify::Type operand, bool has_cuda) {
-  if (code.as_bits || (operand != F16::type && operand != BF16::type)) return "std::uint16_t";
-  if (has_cuda) return operand == F16::type ? "__half" : "__nv_bfloat16";
-  if (operand == F16::type) return "_Float16";
-  throw CompileError("error: without CUDA's headers there is no type for bfloat16 operands; give --bits\n");
+std::string half_type(const OwnCode& code, Type operand, bool has_cuda) {
+  if (!operand.is_floating() || operand.bits > 16) return "std::uint16_t";
+  if (code.as_bits) return fmt::format("std::uint{}_t", operand.bits);
+  const FormatRow& row = row_of(operand.format);
+  const std::string_view type = has_cuda ? row.cuda_type : row.host_type;
+  if (!type.empty()) return std::string(type);
+  throw CompileError(
+      fmt::format("error: without CUDA's headers there is no type for {} operands; give --bits\n", row.numpy_name));
 }
 
 /// The files of a make rule, in which a backslash escapes a space or a hash, and a dollar is doubled.
@@ -76,13 +78,13 @@ std::string version_of(const std::string& compiler, bool is_nvcc, const ProgramL
   return compiler;
 }
 
-Words forced_includes(const std::string& expression, const OwnCode& code, const verify::Signature& signature,
-                      bool with_cuda) {
+Words forced_includes(const std::string& expression, const OwnCode& code, const Signature& signature, bool with_cuda) {
   Words words{"-include", "cstdint", "-include", "cmath"};
-  if (with_cuda) append(words, {"-include", "cuda_fp16.h"});
-  const bool has_bfloat = signature.operands[0] == BF16::type || signature.result == BF16::type ||
-                          expression.find("bfloat16") != std::string::npos;
-  if (with_cuda && has_bfloat) append(words, {"-include", "cuda_bf16.h"});
+  for (const FormatRow& row : formats) {
+    const bool is_used = row.format == binary16 || row.format == signature.operands[0].format ||
+                         row.format == signature.result.format || expression.find(row.numpy_name) != std::string::npos;
+    if (with_cuda && is_used && !row.cuda_header.empty()) append(words, {"-include", std::string(row.cuda_header)});
+  }
   for (const std::string& header : code.headers) {
     append(words, {"-include", fs::is_regular_file(header) ? fs::absolute(header).string() : header});
   }
@@ -91,8 +93,8 @@ Words forced_includes(const std::string& expression, const OwnCode& code, const 
 
 }  // namespace
 
-Compiled compile_expression(const Source& source, const OwnCode& code, const verify::Signature& signature,
-                            const verify::Device* gpu, const ScratchFolder& folder, const ProgramLimits& limits) {
+Compiled compile_expression(const Source& source, const OwnCode& code, const Signature& signature, const Device* gpu,
+                            const ScratchFolder& folder, const ProgramLimits& limits) {
   const std::optional<fs::path> nvcc = find_nvcc();
   if (gpu != nullptr && !nvcc)
     throw CompileError("error: nvcc was not found; put it on the PATH, or name it in CUDACXX\n");
@@ -104,7 +106,7 @@ Compiled compile_expression(const Source& source, const OwnCode& code, const ver
   const std::string file = stem + (gpu != nullptr ? ".cu" : ".cpp");
   const std::string output = stem + (gpu != nullptr ? ".cubin" : ".so");
   write_file(file, expression_source(*source.expression, source.option("expr"), signature, half,
-                                     gpu != nullptr ? verify::Target::cuda : verify::Target::cpu));
+                                     gpu != nullptr ? Target::cuda : Target::cpu));
 
   const std::string compiler = gpu != nullptr ? nvcc->string() : host_compiler();
   const Words flags = flags_for(code, gpu);
@@ -119,10 +121,10 @@ Compiled compile_expression(const Source& source, const OwnCode& code, const ver
   };
   const Finished first = compile(has_cuda);
   // CUDA's header takes the name `half`, which the user's may want.
-  const bool may_do_without = has_cuda && half == "std::uint16_t" && !code.headers.empty();
+  const bool may_do_without = has_cuda && half.starts_with("std::") && !code.headers.empty();
   if (!first.succeeded && !(may_do_without && compile(false).succeeded)) throw CompileError(first.output);
   return {output, version_of(compiler, gpu != nullptr, limits), fmt::format("{}", fmt::join(flags, " ")),
           hash_of_dependencies(read_file(stem + ".d").value_or(""))};
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

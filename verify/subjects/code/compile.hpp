@@ -5,13 +5,13 @@
 #include <stdexcept>
 #include <string>
 
-#include "verify/system/files.hpp"
-#include "verify/subjects/code/own_code.hpp"
-#include "verify/system/program.hpp"
-#include "verify/run/device/device.hpp"
 #include "verify/numbers/signature.hpp"
+#include "verify/run/device/device.hpp"
+#include "verify/subjects/code/own_code.hpp"
+#include "verify/system/files.hpp"
+#include "verify/system/program.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// Its text is all that the compiler printed.
 struct CompileError : std::runtime_error {
@@ -26,7 +26,7 @@ struct Compiled {
 };
 
 /// Compiles the expression of `source`: for `gpu` with nvcc, or without one with the host's compiler.
-Compiled compile_expression(const Source& source, const OwnCode& code, const verify::Signature& signature,
-                            const verify::Device* gpu, const ScratchFolder& folder, const ProgramLimits& limits);
+Compiled compile_expression(const Source& source, const OwnCode& code, const Signature& signature, const Device* gpu,
+                            const ScratchFolder& folder, const ProgramLimits& limits);
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -6,10 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
-
-using verify::Type;
 
 constexpr std::string_view common = R"(#include <cmath>
 #include <cstddef>
@@ -83,7 +81,7 @@ struct ResultRule {
 };
 
 ResultRule rule_for(Type type) {
-  if (type == verify::Bool::type) {
+  if (type == Bool::type) {
     return {"std::is_integral<Result>::value", "a bool or an integer",
             "result == Result(0) ? 0 : (result == Result(1) ? 1 : 0xff)"};
   }
@@ -97,8 +95,8 @@ ResultRule rule_for(Type type) {
 
 }  // namespace
 
-std::string expression_source(const std::string& expression, const std::string& label,
-                              const verify::Signature& signature, const std::string& half, verify::Target target) {
+std::string expression_source(const std::string& expression, const std::string& label, const Signature& signature,
+                              const std::string& half, Target target) {
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
   for (std::size_t k = 0; k < signature.arity; ++k) {
@@ -108,7 +106,7 @@ std::string expression_source(const std::string& expression, const std::string& 
     arguments.push_back(
         fmt::format("halfcheck_bits<{}>(static_cast<const {}*>({})[i])", native_of(type, half), word_of(type), name));
   }
-  const bool is_host = target == verify::Target::cpu;
+  const bool is_host = target == Target::cpu;
   const ResultRule rule = rule_for(signature.result);
   return fmt::format(common, fmt::arg("space", is_host ? "" : "__device__"), fmt::arg("label", label),
                      fmt::arg("expression", expression), fmt::arg("parameters", fmt::join(parameters, ", ")),
@@ -118,4 +116,4 @@ std::string expression_source(const std::string& expression, const std::string& 
       .append(is_host ? on_host : on_device);
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

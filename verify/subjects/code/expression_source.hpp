@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "verify/run/device/device.hpp"
 #include "verify/numbers/signature.hpp"
+#include "verify/run/device/device.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 // The C functions that a source defines. The first is a kernel on a GPU; the second exists only on the host.
 /// void (const void* a, const void* b, const void* c, void* results, size_t count)
@@ -15,7 +15,7 @@ inline constexpr const char* limits_symbol = "halfcheck_limits";
 
 /// A C++14 source that computes `expression` on a batch. `half` is the name of the type of 16-bit floating operands,
 /// and `label` is the file name that the compiler's messages give the expression.
-std::string expression_source(const std::string& expression, const std::string& label,
-                              const verify::Signature& signature, const std::string& half, verify::Target target);
+std::string expression_source(const std::string& expression, const std::string& label, const Signature& signature,
+                              const std::string& half, Target target);
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

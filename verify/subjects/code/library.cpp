@@ -10,7 +10,7 @@
 
 #include "verify/system/host_mode.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 namespace fs = std::filesystem;
@@ -29,7 +29,7 @@ bool is_on_noexec_mount(const fs::path& file) {
 
 }  // namespace
 
-Library::Library(const fs::path& path, bool apart, const verify::RunContext& context)
+Library::Library(const fs::path& path, bool apart, const RunContext& context)
     : file_(fs::absolute(path)), is_apart_(apart) {
   if (is_on_noexec_mount(file_)) throw NoExecError(file_.parent_path().string() + " is mounted noexec");
   // The linker would replace these, and load another file.
@@ -37,7 +37,7 @@ Library::Library(const fs::path& path, bool apart, const verify::RunContext& con
     if (file_.native().find(word) != std::string::npos)
       throw std::invalid_argument(fmt::format("the dynamic linker cannot take a path with {} in it", word));
   }
-  const verify::HostModeScope mode;
+  const HostModeScope mode;
   // Its constructors are the user's code too.
   enter(context.watch, {.label = "its start-up code"});
   handle_ = dlmopen(apart ? LM_ID_NEWLM : LM_ID_BASE, file_.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
@@ -57,14 +57,14 @@ void* Library::find(const std::string& symbol) const {
 
 fs::path Library::provider_of(const std::string& symbol) { return file_at(dlsym(RTLD_DEFAULT, symbol.c_str())); }
 
-verify::Subject Library::in_its_mode(verify::Subject subject) const {
+Subject Library::in_its_mode(Subject subject) const {
   if (!mode_) return subject;
-  subject.run = [mode = *mode_, run = subject.run](const verify::Batch& batch) {
-    const verify::HostModeScope restores;
+  subject.run = [mode = *mode_, run = subject.run](const Batch& batch) {
+    const HostModeScope restores;
     std::fesetenv(&mode);
     run(batch);
   };
   return subject;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -6,11 +6,11 @@
 #include <stdexcept>
 #include <string>
 
-#include "verify/subjects/code/linkage.hpp"
 #include "verify/run/run_context.hpp"
 #include "verify/scalar/subject/subject.hpp"
+#include "verify/subjects/code/linkage.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 struct NoExecError : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
@@ -22,7 +22,7 @@ class Library {
  public:
   /// One namespace holds one dependency, and one inline variable, of each name. `apart` gives it a namespace of its
   /// own. Throws std::invalid_argument.
-  Library(const std::filesystem::path& path, bool apart, const verify::RunContext& context);
+  Library(const std::filesystem::path& path, bool apart, const RunContext& context);
 
   /// Null if there is none. Throws std::invalid_argument if only a dependency defines it.
   void* find(const std::string& symbol) const;
@@ -36,7 +36,7 @@ class Library {
   /// Whether loading it changed the floating-point mode, as linking with -ffast-math can.
   bool sets_mode() const { return mode_.has_value(); }
   /// `subject`, run in that mode, as a program that links the library would run it.
-  verify::Subject in_its_mode(verify::Subject subject) const;
+  Subject in_its_mode(Subject subject) const;
 
  private:
   std::filesystem::path file_;
@@ -45,4 +45,4 @@ class Library {
   std::optional<std::fenv_t> mode_;
 };
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -6,7 +6,7 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 namespace fs = std::filesystem;
 
@@ -54,4 +54,4 @@ fs::path file_at(const void* address) {
   return dladdr(address, &about) != 0 ? about.dli_fname : "";
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

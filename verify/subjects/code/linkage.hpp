@@ -8,7 +8,7 @@
 #include "verify/system/program.hpp"
 
 // What the dynamic linker makes of a library.
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// Shared objects, by the name that they are asked for by.
 using SharedObjects = std::map<std::string, std::filesystem::path>;
@@ -27,4 +27,4 @@ SharedObjects loaded_objects(void* handle = nullptr);
 /// The file that holds the code at `address`.
 std::filesystem::path file_at(const void* address);
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -7,22 +7,20 @@
 #include <fmt/format.h>
 #include <halfcheck/limits.hpp>
 
+#include "verify/compilers/find_compiler.hpp"
+#include "verify/report/hash.hpp"
+#include "verify/run/device/cubin.hpp"
 #include "verify/subjects/code/compile.hpp"
 #include "verify/subjects/code/expression_source.hpp"
-#include "verify/compilers/find_compiler.hpp"
 #include "verify/system/terminal.hpp"
-#include "verify/run/device/cubin.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 namespace {
 
 namespace fs = std::filesystem;
-using verify::Batch;
-using verify::Subject;
-using verify::Target;
 
-Subject device_expression(const verify::Device& device, const std::string& path) {
-  const auto run = [kernel = verify::CubinKernel(device, path, run_symbol)](Batch batch) {
+Subject device_expression(const Device& device, const std::string& path) {
+  const auto run = [kernel = CubinKernel(device, path, run_symbol)](Batch batch) {
     std::array<void*, 5> arguments{static_cast<void*>(&batch.a), static_cast<void*>(&batch.b),
                                    static_cast<void*>(&batch.c), static_cast<void*>(&batch.results), &batch.count};
     kernel.launch(batch.count, arguments);
@@ -31,11 +29,11 @@ Subject device_expression(const verify::Device& device, const std::string& path)
 }
 
 /// The loop is the compiler's to vectorise, so the watch hears of it only between stretches. The last one has the tail.
-Subject in_stretches(void* address, const verify::Signature& signature) {
+Subject in_stretches(void* address, const Signature& signature) {
   using Run = void (*)(const void*, const void*, const void*, void*, std::size_t);
   return {.run = [run = reinterpret_cast<Run>(address), signature](const Batch& batch) {
     constexpr std::size_t stretch = 256;
-    verify::Pulse pulse;
+    Pulse pulse;
     for (std::size_t first = 0, count = 0; first < batch.count; first += count, pulse()) {
       count = batch.count - first < 2 * stretch ? batch.count - first : stretch;
       const auto from = [&](const void* array, std::size_t k) -> const void* {
@@ -77,9 +75,8 @@ std::string first_error(const std::string& output) {
   return output.substr(0, output.find('\n'));
 }
 
-Loader::Loader(const OwnCode& code, const CommonOptions& options, const ScratchFolder& folder,
-               verify::RunContext& context)
-    : code_(&code), options_(&options), folder_(&folder), context_(&context), limits_(compiler_limits(options)) {
+Loader::Loader(const OwnCode& code, const RunRequest& request, const ScratchFolder& folder, RunContext& context)
+    : code_(&code), request_(&request), folder_(&folder), context_(&context), limits_(compiler_limits(request)) {
   // A limit that suits one call of a subject is too short for a compiler at work.
   limits_.seconds_if_busy = 20;
 }
@@ -146,7 +143,7 @@ Loader::Offered Loader::offered_by(const Source& source, const std::string& oper
   const Linkage linkage = record_linkage(source, *source.library);
   const std::vector<std::string> clashes = clashes_of(linkage);
   const Library first = open_library(source, linkage, source.is_other || !clashes.empty());
-  const verify::abi::Erased given = subject_in(first, source, operation);
+  const abi::Erased given = subject_in(first, source, operation);
   if (!first.is_apart() || given.subject.target != HALFCHECK_ON_CUDA) return {first, given};
 
   // A namespace of its own would have a CUDA driver of its own, which knows nothing of our memory.
@@ -164,11 +161,11 @@ Loader::Offered Loader::offered_by(const Source& source, const std::string& oper
   return {second, subject_in(second, source, operation)};
 }
 
-verify::abi::Erased Loader::through_abi(const Source& source, const std::string& operation) {
+abi::Erased Loader::through_abi(const Source& source, const std::string& operation) {
   return offered_by(source, operation).subject;
 }
 
-verify::abi::Erased Loader::subject_in(const Library& library, const Source& source, const std::string& operation) {
+abi::Erased Loader::subject_in(const Library& library, const Source& source, const std::string& operation) {
   void* const entry = library.find("halfcheck_subject_for");
   if (entry == nullptr) {
     throw UsageError(fmt::format("{} does not export halfcheck_subject_for; for a plain C function, give {}",
@@ -182,14 +179,14 @@ verify::abi::Erased Loader::subject_in(const Library& library, const Source& sou
     throw UsageError(fmt::format("{} has ABI version {}, and this halfcheck loads version {}", *source.library,
                                  subject->abi, HALFCHECK_ABI));
   }
-  if (subject->target == HALFCHECK_ON_CUDA) context_->device = chosen_device(*options_);
+  if (subject->target == HALFCHECK_ON_CUDA) context_->device = request_->device.find();
   return {.subject = *subject};
 }
 
-Subject Loader::library_subject(const Source& source, const verify::Operation& operation) {
+Subject Loader::library_subject(const Source& source, const Operation& operation) {
   if (!source.symbol) {
     const auto [library, given] = offered_by(source, operation.name);
-    const Subject subject = verify::abi::scalar_subject(given);
+    const Subject subject = abi::scalar_subject(given);
     return subject.target == Target::cpu ? library.in_its_mode(subject) : subject;
   }
   const Linkage linkage = record_linkage(source, *source.library);
@@ -199,11 +196,11 @@ Subject Loader::library_subject(const Source& source, const verify::Operation& o
     throw UsageError(
         fmt::format("{} does not export {}; in C++, declare it extern \"C\"", *source.library, *source.symbol));
   }
-  return library.in_its_mode(verify::abi::subject_of_symbol(operation.signature, address));
+  return library.in_its_mode(abi::subject_of_symbol(operation.signature, address));
 }
 
-Subject Loader::host_expression(const Source& source, const std::string& path, const verify::Signature& signature) {
-  const verify::Type result = signature.result;
+Subject Loader::host_expression(const Source& source, const std::string& path, const Signature& signature) {
+  const Type result = signature.result;
   const Linkage linkage = record_linkage(source, path);
   std::optional<Library> library;
   try {
@@ -220,15 +217,15 @@ Subject Loader::host_expression(const Source& source, const std::string& path, c
   void* const limits_of = library->find(limits_symbol);
   void* const run = library->find(run_symbol);
   if (limits_of == nullptr || run == nullptr) throw CompileError("error: these flags hide the expression's function\n");
-  detail::Limits limits{};
+  halfcheck::detail::Limits limits{};
   if (result.is_floating() && reinterpret_cast<bool (*)(int*)>(limits_of)(limits.data())) {
-    for (const std::string& fault : detail::faults_of(limits, result.format))
+    for (const std::string& fault : halfcheck::detail::faults_of(limits, result.format))
       provenance_.notes.push_back("its type's " + fault);
   }
   return library->in_its_mode(in_stretches(run, signature));
 }
 
-void Loader::compile_all(const verify::Operation& operation, bool on_gpu, LoadedScalars& loaded) {
+void Loader::compile_all(const Operation& operation, bool on_gpu, LoadedScalars& loaded) {
   const Provenance before = provenance_;
   loaded.compile_error.clear();
   for (std::size_t i = 0; i < code_->sources.size(); ++i) {
@@ -242,7 +239,7 @@ void Loader::compile_all(const verify::Operation& operation, bool on_gpu, Loaded
                                   : host_expression(code_->sources[i], compiled.file, operation.signature);
       provenance_.compiler = compiled.compiler;
       provenance_.flags = compiled.flags;
-      provenance_.hash = verify::draw(provenance_.hash, compiled.hash);
+      provenance_.hash = draw(provenance_.hash, compiled.hash);
     } catch (const CompileError& error) {
       loaded.compile_error = error.what();
       provenance_ = before;
@@ -252,14 +249,14 @@ void Loader::compile_all(const verify::Operation& operation, bool on_gpu, Loaded
 
 /// Expressions follow the libraries beside them, so that `equiv` compares on one target unless it is told otherwise.
 bool Loader::takes_the_gpu(const LoadedScalars& loaded) {
-  const std::optional<Target> chosen = chosen_target(*options_);
+  const std::optional<Target> chosen = request_->device.target;
   const auto is_on_host = [](const Subject& subject) { return subject.run && subject.target == Target::cpu; };
   if (chosen == Target::cpu || (!chosen && std::ranges::any_of(loaded.subjects, is_on_host))) return false;
-  context_->device = chosen_device(*options_);
-  return chosen || context_->device.state != verify::Device::State::absent;
+  context_->device = request_->device.find();
+  return chosen || context_->device.state != Device::State::absent;
 }
 
-LoadedScalars Loader::scalars(const verify::Operation& operation) {
+LoadedScalars Loader::scalars(const Operation& operation) {
   LoadedScalars loaded;
   for (const Source& source : code_->sources)
     loaded.subjects.push_back(source.library ? library_subject(source, operation) : Subject{});
@@ -272,7 +269,7 @@ LoadedScalars Loader::scalars(const verify::Operation& operation) {
   }
   const bool on_gpu = takes_the_gpu(loaded);
   compile_all(operation, on_gpu, loaded);
-  if (!on_gpu || loaded.compile_error.empty() || chosen_target(*options_)) return loaded;
+  if (!on_gpu || loaded.compile_error.empty() || request_->device.target) return loaded;
   LoadedScalars on_host = loaded;
   compile_all(operation, false, on_host);
   if (!on_host.compile_error.empty()) {
@@ -284,4 +281,4 @@ LoadedScalars Loader::scalars(const verify::Operation& operation) {
   return on_host;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -6,30 +6,30 @@
 #include <vector>
 
 #include "verify/run/request.hpp"
-#include "verify/system/files.hpp"
+#include "verify/scalar/operation/operation.hpp"
+#include "verify/subjects/abi.hpp"
 #include "verify/subjects/code/library.hpp"
 #include "verify/subjects/code/own_code.hpp"
 #include "verify/subjects/code/provenance.hpp"
-#include "verify/subjects/abi.hpp"
-#include "verify/scalar/operation/operation.hpp"
+#include "verify/system/files.hpp"
 
 // Brings the user's code into this process, which must be a child that may crash. It stays loaded.
 // A bad library or a missing symbol throws UsageError.
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 struct LoadedScalars {
   /// One for each source. After a compile error, or without the GPU that they need, they have only their target.
-  std::vector<verify::Subject> subjects{};
+  std::vector<Subject> subjects{};
   std::string compile_error{};  ///< All that the compiler printed.
 };
 
 class Loader {
  public:
   /// Sets `context.device` when the code needs a GPU or could use one.
-  Loader(const OwnCode& code, const CommonOptions& options, const ScratchFolder& folder, verify::RunContext& context);
+  Loader(const OwnCode& code, const RunRequest& request, const ScratchFolder& folder, RunContext& context);
 
-  LoadedScalars scalars(const verify::Operation& operation);
-  verify::abi::Erased through_abi(const Source& source, const std::string& operation);
+  LoadedScalars scalars(const Operation& operation);
+  abi::Erased through_abi(const Source& source, const std::string& operation);
 
   /// So far: the code may load more as it runs.
   const Provenance& provenance();
@@ -37,23 +37,23 @@ class Loader {
  private:
   struct Offered {
     Library library;
-    verify::abi::Erased subject;
+    abi::Erased subject;
   };
 
   Linkage record_linkage(const Source& source, const std::filesystem::path& file);
   Library open(const std::filesystem::path& file, const Linkage& linkage, bool apart);
   Library open_library(const Source& source, const Linkage& linkage, bool apart);
   Offered offered_by(const Source& source, const std::string& operation);
-  verify::abi::Erased subject_in(const Library& library, const Source& source, const std::string& operation);
-  verify::Subject library_subject(const Source& source, const verify::Operation& operation);
-  void compile_all(const verify::Operation& operation, bool on_gpu, LoadedScalars& loaded);
-  verify::Subject host_expression(const Source& source, const std::string& path, const verify::Signature& signature);
+  abi::Erased subject_in(const Library& library, const Source& source, const std::string& operation);
+  Subject library_subject(const Source& source, const Operation& operation);
+  void compile_all(const Operation& operation, bool on_gpu, LoadedScalars& loaded);
+  Subject host_expression(const Source& source, const std::string& path, const Signature& signature);
   bool takes_the_gpu(const LoadedScalars& loaded);
 
   const OwnCode* code_;
-  const CommonOptions* options_;
+  const RunRequest* request_;
   const ScratchFolder* folder_;
-  verify::RunContext* context_;
+  RunContext* context_;
   ProgramLimits limits_;
   SharedObjects halfchecks_own_ = loaded_objects();
   std::set<std::filesystem::path> recorded_;  ///< The files that `provenance_` has under the name of their role.
@@ -64,4 +64,4 @@ class Loader {
 /// The line of a compiler's output that says most.
 std::string first_error(const std::string& output);
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

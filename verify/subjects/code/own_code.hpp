@@ -5,7 +5,7 @@
 #include <vector>
 
 // The user's code, as the command line names it.
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 struct Source {
   bool is_other = false;
@@ -24,4 +24,4 @@ struct OwnCode {
   bool as_bits = false;
 };
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -8,7 +8,7 @@
 
 #include "verify/report/report.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// What a report says of the user's code.
 struct Provenance {
@@ -23,7 +23,7 @@ struct Provenance {
   /// Records the contents of `file`, unless `name` is known.
   void add_file(const std::string& name, const std::filesystem::path& file);
   void add_fallback(const std::string& sentence);
-  void add_to(verify::Report& report) const;
+  void add_to(Report& report) const;
 };
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -6,16 +6,17 @@
 #include <system_error>
 
 #include <sys/mman.h>
+#include "verify/scalar/domain/domain.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// All zeros is an idle one. Pages that are never touched take no memory.
 struct alignas(64) SharedWatch::Slot {
   std::uint64_t steps;  ///< Odd during a call.
-  verify::Range consecutive;
+  Range consecutive;
   std::size_t listed_count;
   std::array<char, 200> label;
-  std::array<verify::Packed, 1 << 18> listed;
+  std::array<Packed, 1 << 18> listed;
 };
 
 // Lanes of checks come and go with teams of their own, so there are more slots than threads at any one time.
@@ -34,10 +35,10 @@ SharedWatch::Slot& SharedWatch::own_slot() {
   return slots_[position % count_];
 }
 
-std::uint64_t& SharedWatch::enter(const verify::Call& call) {
+std::uint64_t& SharedWatch::enter(const Call& call) {
   Slot& slot = own_slot();
   const bool is_listed = call.domain != nullptr && !call.domain->is_dense();
-  slot.consecutive = is_listed ? verify::Range{} : call.range;
+  slot.consecutive = is_listed ? Range{} : call.range;
   slot.listed_count = is_listed ? std::min(call.range.size(), slot.listed.size()) : 0;
   for (std::size_t i = 0; i < slot.listed_count; ++i) slot.listed[i] = call.domain->at(call.range.first + i);
   slot.label.at(call.label.copy(slot.label.data(), slot.label.size() - 1)) = 0;
@@ -74,4 +75,4 @@ std::vector<OpenCall> SharedWatch::open_calls() const {
   return calls;
 }
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -6,24 +6,25 @@
 #include <string>
 #include <vector>
 
+#include "verify/numbers/signature.hpp"
 #include "verify/run/watch.hpp"
 
-namespace halfcheck::cli {
+namespace halfcheck::verify {
 
 /// A call of the user's code that has not returned.
 struct OpenCall {
   std::uint64_t number = 0;  ///< No other call has it.
   std::string label{};
-  std::vector<verify::Packed> listed{};
-  verify::Range consecutive{};  ///< Its inputs, unless they are listed.
+  std::vector<Packed> listed{};
+  Range consecutive{};  ///< Its inputs, unless they are listed.
 
   std::uint64_t size() const { return listed.empty() ? consecutive.size() : listed.size(); }
-  verify::Packed first() const { return listed.empty() ? consecutive.first : listed.front(); }
+  Packed first() const { return listed.empty() ? consecutive.first : listed.front(); }
 };
 
 /// Keeps each thread's call in memory that is shared with the child processes made after it. So the parent can see
 /// that a call takes too long, and what a child was doing when it died.
-class SharedWatch : public verify::Watch {
+class SharedWatch : public Watch {
  public:
   explicit SharedWatch(int threads);
   SharedWatch(const SharedWatch&) = delete;
@@ -32,7 +33,7 @@ class SharedWatch : public verify::Watch {
   SharedWatch& operator=(SharedWatch&&) = delete;
   ~SharedWatch() override;
 
-  std::uint64_t& enter(const verify::Call& call) override;
+  std::uint64_t& enter(const Call& call) override;
   void leave() override;
 
   std::vector<std::uint64_t> open_numbers() const;
@@ -48,4 +49,4 @@ class SharedWatch : public verify::Watch {
   std::atomic<std::size_t> taken_ = 0;
 };
 
-}  // namespace halfcheck::cli
+}  // namespace halfcheck::verify

@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "verify/scalar/domain/domain.hpp"
 #include "verify/operations/roi_pool/reference/problem.hpp"
+#include "verify/scalar/domain/domain.hpp"
 
 // The built-in problems. Input and boxes are of the same type.
 namespace halfcheck::verify::roi_pool {

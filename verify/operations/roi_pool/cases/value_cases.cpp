@@ -8,6 +8,7 @@
 #include "verify/numbers/seeded.hpp"
 #include "verify/operations/roi_pool/cases/cases.hpp"
 #include "verify/operations/roi_pool/reference/dyadic.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {

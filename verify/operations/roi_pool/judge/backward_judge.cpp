@@ -8,10 +8,10 @@
 
 #include <fmt/format.h>
 
-#include "verify/system/parallel.hpp"
 #include "verify/operations/roi_pool/reference/dyadic.hpp"
 #include "verify/operations/roi_pool/reference/oracle.hpp"
-#include "verify/operations/roi_pool/reference/value_of.hpp"
+#include "verify/system/parallel.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -144,7 +144,7 @@ std::vector<std::uint64_t> BackwardJudge::terms_of(std::size_t element) const {
   return terms;
 }
 
-Marks BackwardJudge::judge(const Outputs& outputs) const {
+Marks BackwardJudge::marks(const Outputs& outputs) const {
   const Format format = gradients_.values.type().format;
   const std::size_t cells = problem_->cells();
   Marks marks{.elements = std::vector(problem_->inputs(), Mark::unjudged), .max_ulp = 0};
@@ -179,7 +179,7 @@ Marks BackwardJudge::judge(const Outputs& outputs) const {
   return marks;
 }
 
-Mark BackwardJudge::ask_oracle(const Outputs& outputs, std::size_t element) const {
+Mark BackwardJudge::oracle_mark(const Outputs& outputs, std::size_t element) const {
   const Type type = gradients_.values.type();
   const std::vector<std::uint64_t> terms = terms_of(element);
   const Sum sum = sum_of(type.format, terms);
@@ -208,7 +208,7 @@ Witness BackwardJudge::describe(const Outputs& outputs, std::size_t element) con
 
 std::string BackwardJudge::diagnose(const Outputs& outputs) const {
   const Format format = gradients_.values.type().format;
-  const std::vector<Mark> marks = judge(outputs).elements;
+  const std::vector<Mark> marks = this->marks(outputs).elements;
   bool in_order_in_half = true;
   bool one_kept = true;
   bool near_in_half = true;
@@ -230,13 +230,10 @@ std::string BackwardJudge::diagnose(const Outputs& outputs) const {
 }
 
 TensorCase case_of(const std::shared_ptr<const BackwardJudge>& judge) {
-  return {
-      .name = judge->problem().name,
-      .outputs = {{judge->gradients().values.type(), judge->problem().inputs()}},
-      .judge = [judge](const Outputs& outputs) { return judge->judge(outputs); },
-      .oracle = [judge](const Outputs& outputs, std::size_t element) { return judge->ask_oracle(outputs, element); },
-      .describe = [judge](const Outputs& outputs, std::size_t element) { return judge->describe(outputs, element); },
-      .diagnose = [judge](const Outputs& outputs) { return judge->diagnose(outputs); }};
+  TensorCase made = judged_by(judge);
+  made.name = judge->problem().name;
+  made.outputs = {{{judge->gradients().values.type(), input_shape(judge->problem().shape)}}};
+  return made;
 }
 
 }  // namespace halfcheck::verify::roi_pool

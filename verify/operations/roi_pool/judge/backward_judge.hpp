@@ -28,8 +28,8 @@ class BackwardJudge {
   const Problem& problem() const { return *problem_; }
   const Gradients& gradients() const { return gradients_; }
 
-  Marks judge(const Outputs& outputs) const;
-  Mark ask_oracle(const Outputs& outputs, std::size_t element) const;
+  Marks marks(const Outputs& outputs) const;
+  Mark oracle_mark(const Outputs& outputs, std::size_t element) const;
   Witness describe(const Outputs& outputs, std::size_t element) const;
   std::string diagnose(const Outputs& outputs) const;
 

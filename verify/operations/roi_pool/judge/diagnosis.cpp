@@ -21,9 +21,9 @@ void use_geometry(Model& model) {
   model.contract.scale_via_float = ViaFloat;
 }
 
-template <bool Slips::*... Chosen>
-void slip(Model& model) {
-  ((model.slips.*Chosen = true), ...);
+template <bool Faults::*... Chosen>
+void with_faults(Model& model) {
+  ((model.faults.*Chosen = true), ...);
 }
 
 // The likelier comes first, since the first that fits is named.
@@ -32,27 +32,28 @@ constexpr auto departures = std::to_array<Departure>({
     {"float32 geometry", use_geometry<RoiGeometry::float32>},
     {"exact geometry", use_geometry<RoiGeometry::exact>},
     {"half geometry with the scale narrowed by way of float", use_geometry<RoiGeometry::half, true>},
-    {"float64 geometry", slip<&Slips::float64_geometry>},
+    {"float64 geometry", with_faults<&Faults::float64_geometry>},
     {"a maximum that starts from lowest()", [](Model& model) { model.contract.no_winner = RoiNoWinner::lowest; }},
     {"a maximum that starts from -inf", [](Model& model) { model.contract.no_winner = RoiNoWinner::minus_infinity; }},
-    {"a maximum that starts from 0", slip<&Slips::starts_from_zero>},
+    {"a maximum that starts from 0", with_faults<&Faults::starts_from_zero>},
     {"the NaN rule 'propagate'", [](Model& model) { model.contract.nan = RoiNan::propagate; }},
     {"the NaN rule 'ignore'", [](Model& model) { model.contract.nan = RoiNan::ignore; }},
-    {"the last maximum winning instead of the first", slip<&Slips::last_wins>},
-    {"an argmax for a window with no winner", slip<&Slips::start_can_win>},
-    {"the last maximum winning instead of the first, as with >=", slip<&Slips::last_wins, &Slips::start_can_win>},
-    {"+0 winning over -0", slip<&Slips::orders_zeros>},
-    {"subnormals flushed to zero", slip<&Slips::compares_flushed, &Slips::returns_flushed>},
-    {"subnormals compared as zero", slip<&Slips::compares_flushed>},
-    {"subnormal results flushed to zero", slip<&Slips::returns_flushed>},
-    {"an index held in half", slip<&Slips::index_in_half>},
-    {"the last element of each plane dropped", slip<&Slips::drops_last_cell>},
-    {"the last row of each window dropped", slip<&Slips::drops_last_row>},
-    {"the last column of each window dropped", slip<&Slips::drops_last_column>},
-    {"corners truncated instead of rounded", slip<&Slips::truncates_corners>},
-    {"ROIs that leave out their last row and column", slip<&Slips::excludes_end>},
-    {"bins that end at the floor instead of the ceiling", slip<&Slips::floors_edges>},
-    {"every ROI read from image 0", slip<&Slips::first_image_only>},
+    {"the last maximum winning instead of the first", with_faults<&Faults::last_wins>},
+    {"an argmax for a window with no winner", with_faults<&Faults::start_can_win>},
+    {"the last maximum winning instead of the first, as with >=",
+     with_faults<&Faults::last_wins, &Faults::start_can_win>},
+    {"+0 winning over -0", with_faults<&Faults::orders_zeros>},
+    {"subnormals flushed to zero", with_faults<&Faults::compares_flushed, &Faults::returns_flushed>},
+    {"subnormals compared as zero", with_faults<&Faults::compares_flushed>},
+    {"subnormal results flushed to zero", with_faults<&Faults::returns_flushed>},
+    {"an index held in half", with_faults<&Faults::index_in_half>},
+    {"the last element of each plane dropped", with_faults<&Faults::drops_last_cell>},
+    {"the last row of each window dropped", with_faults<&Faults::drops_last_row>},
+    {"the last column of each window dropped", with_faults<&Faults::drops_last_column>},
+    {"corners truncated instead of rounded", with_faults<&Faults::truncates_corners>},
+    {"ROIs that leave out their last row and column", with_faults<&Faults::excludes_end>},
+    {"bins that end at the floor instead of the ceiling", with_faults<&Faults::floors_edges>},
+    {"every ROI read from image 0", with_faults<&Faults::first_image_only>},
 });
 
 /// A full trial costs as much as the verdict did, so only a model that explains the probes gets one. Trials and
@@ -63,7 +64,7 @@ class Search {
       : judge_(&judge),
         outputs_(&outputs),
         cells_left_(16 * static_cast<std::int64_t>(judge.problem().inputs()) + (1 << 26)) {
-    const std::vector<Mark> marks = judge.judge(outputs).elements;
+    const std::vector<Mark> marks = judge.marks(outputs).elements;
     for (const Mark wanted : {Mark::wrong, Mark::right}) {
       for (std::size_t part = 0; part < parts; ++part) {
         const auto end = marks.begin() + static_cast<std::ptrdiff_t>((part + 1) * marks.size() / parts);
@@ -87,7 +88,7 @@ class Search {
     };
     if (trials_left_ == 0 || cells_left_ < 0 || !std::ranges::all_of(probes_, explains)) return false;
     --trials_left_;
-    const std::vector<Mark> marks = judge_->under(model).judge(*outputs_).elements;
+    const std::vector<Mark> marks = judge_->under(model).marks(*outputs_).elements;
     const auto wrong = std::ranges::find(marks, Mark::wrong);
     if (wrong == marks.end()) return std::ranges::count(marks, Mark::unjudged) <= unjudged_;
     probes_.push_back(wrong - marks.begin());
@@ -105,7 +106,7 @@ class Search {
 };
 
 /// Where the two models disagree on the window of `element`, the line that made the difference.
-std::string stray_line(const ForwardJudge& judge, const Model& model, std::size_t element) {
+std::string misread_line(const ForwardJudge& judge, const Model& model, std::size_t element) {
   const Problem& problem = judge.problem();
   const int width = problem.shape.width;
   const Bin bin = problem.bin_of(element);
@@ -118,7 +119,7 @@ std::string stray_line(const ForwardJudge& judge, const Model& model, std::size_
                        is_row ? "row" : "column", is_row ? cell / width : cell % width);
   };
   Model true_index = model;
-  true_index.slips.index_in_half = false;
+  true_index.faults.index_in_half = false;
   const std::string read = outside("read", right, expect(problem, true_index, used, bin.channel).argmax);
   return read.empty() ? outside("missed", used, judge.expected().at(element).argmax) : read;
 }
@@ -130,7 +131,7 @@ std::string diagnose(const ForwardJudge& judge, const Outputs& outputs) {
   const auto verdict = [&](const Model& model, std::string_view names) {
     const std::string& name = judge.problem().name;
     return fmt::format("matches {} on every element{}{}{}", names, name.empty() ? "" : " of case ", name,
-                       stray_line(judge, model, search.first_wrong()));
+                       misread_line(judge, model, search.first_wrong()));
   };
   for (const Departure& departure : departures) {
     Model model = judge.model();

@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "verify/system/parallel.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/operations/roi_pool/judge/diagnosis.hpp"
 #include "verify/operations/roi_pool/reference/oracle.hpp"
+#include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -52,7 +52,7 @@ void ForwardJudge::judge_roi(const Outputs& outputs, int roi, Marks& marks) cons
   }
 }
 
-Marks ForwardJudge::judge(const Outputs& outputs) const {
+Marks ForwardJudge::marks(const Outputs& outputs) const {
   Marks marks{.elements = std::vector(problem_->outputs(), Mark::wrong)};
   const std::int64_t rois = marks.elements.empty() ? 0 : problem_->shape.rois;
   const std::int64_t runs = std::min<std::int64_t>(rois, 4 * threads_);
@@ -64,7 +64,7 @@ Marks ForwardJudge::judge(const Outputs& outputs) const {
   return marks;
 }
 
-Mark ForwardJudge::ask_oracle(const Outputs& outputs, std::size_t element) const {
+Mark ForwardJudge::oracle_mark(const Outputs& outputs, std::size_t element) const {
   const Bin bin = problem_->bin_of(element);
   const Window window = exact_window(*problem_, model_, bin);
   return mark(outputs, element, window, exact_maximum(*problem_, model_.contract, window, bin.channel));
@@ -96,13 +96,12 @@ Witness ForwardJudge::describe(const Outputs& outputs, std::size_t element) cons
 
 TensorCase case_of(const std::shared_ptr<const ForwardJudge>& judge) {
   const Problem& problem = judge->problem();
-  return {
-      .name = problem.name,
-      .outputs = {{problem.input.type(), problem.outputs()}, {I32::type, problem.outputs(), true}},
-      .judge = [judge](const Outputs& outputs) { return judge->judge(outputs); },
-      .oracle = [judge](const Outputs& outputs, std::size_t element) { return judge->ask_oracle(outputs, element); },
-      .describe = [judge](const Outputs& outputs, std::size_t element) { return judge->describe(outputs, element); },
-      .diagnose = [judge](const Outputs& outputs) { return diagnose(*judge, outputs); }};
+  TensorCase made = judged_by(judge);
+  made.name = problem.name;
+  made.outputs = {{{problem.input.type(), output_shape(problem.shape)}},
+                  {{I32::type, output_shape(problem.shape)}, true}};
+  made.diagnose = [judge](const Outputs& outputs) { return diagnose(*judge, outputs); };
+  return made;
 }
 
 }  // namespace halfcheck::verify::roi_pool

@@ -23,8 +23,8 @@ class ForwardJudge {
   /// The judge of the same problem under another model.
   ForwardJudge under(const Model& model) const { return {problem_, model, threads_}; }
 
-  Marks judge(const Outputs& outputs) const;
-  Mark ask_oracle(const Outputs& outputs, std::size_t element) const;
+  Marks marks(const Outputs& outputs) const;
+  Mark oracle_mark(const Outputs& outputs, std::size_t element) const;
   /// The mark of one element, if `window` is its window and `want` its result.
   Mark mark(const Outputs& outputs, std::size_t element, const Window& window, Pooled want) const;
   Witness describe(const Outputs& outputs, std::size_t element) const;

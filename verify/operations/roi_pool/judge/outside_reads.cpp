@@ -23,7 +23,7 @@ bool came_from_outside(const Problem& problem, int channel, Span roi, std::uint6
 
 }  // namespace
 
-void Strays::review(const ForwardJudge& judge, const Outputs& outputs, const Marks& marks) {
+void OutsideReads::review(const ForwardJudge& judge, const Outputs& outputs, const Marks& marks) {
   const Problem& problem = judge.problem();
   const bool along_x = problem.shape.height == 1;
   const auto corner = [&](int roi, int field) {
@@ -41,7 +41,7 @@ void Strays::review(const ForwardJudge& judge, const Outputs& outputs, const Mar
   }
 }
 
-std::vector<std::string> Strays::notes() const {
+std::vector<std::string> OutsideReads::notes() const {
   std::vector<std::string> notes;
   for (const auto& [sizes, word] : {std::pair{&widths_, "wide"}, {&heights_, "high"}}) {
     std::map<int, std::vector<int>> bins_by_size;

@@ -11,7 +11,7 @@
 namespace halfcheck::verify::roi_pool {
 
 /// Among the cases of size_cases(), finds the smallest ROIs for which a kernel returns a cell from outside the ROI.
-class Strays {
+class OutsideReads {
  public:
   /// It may be called from several threads at once.
   void review(const ForwardJudge& judge, const Outputs& outputs, const Marks& marks);

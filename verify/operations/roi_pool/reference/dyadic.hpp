@@ -70,11 +70,6 @@ struct Dyadic {
   }
 };
 
-constexpr std::uint64_t nearest_bits(Format format, double value) {
-  const bool nan = binary64.is_nan(std::bit_cast<std::uint64_t>(value));
-  return nan ? format.canonical_nan() : Dyadic::of(value).bits_in(format);
-}
-
 /// Orders the patterns that are not NaN as their values are ordered, from 1 up. The two zeros are equal.
 constexpr std::uint64_t rank_of(Format format, std::uint64_t bits) {
   const std::uint64_t magnitude = bits & format.magnitude_mask();

@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <optional>
 
-#include "verify/system/parallel.hpp"
 #include "verify/operations/roi_pool/reference/dyadic.hpp"
 #include "verify/operations/roi_pool/reference/oracle.hpp"
+#include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -15,14 +15,14 @@ namespace {
 enum class Reach : std::uint8_t { ordinary, large, far, invalid };
 
 std::optional<Format> format_of(const Model& model) {
-  if (model.slips.float64_geometry) return binary64;
+  if (model.faults.float64_geometry) return binary64;
   if (model.contract.geometry == RoiGeometry::exact) return std::nullopt;
   return model.contract.geometry == RoiGeometry::half ? binary16 : binary32;
 }
 
 class Cutter {
  public:
-  Cutter(const Model& model, double scale) : slips_(model.slips), format_(format_of(model)) {
+  Cutter(const Model& model, double scale) : faults_(model.faults), format_(format_of(model)) {
     scale_ = rounded(model.contract.scale_via_float ? Dyadic::of(scale).rounded(binary32) : Dyadic::of(scale));
   }
 
@@ -36,7 +36,7 @@ class Cutter {
     const std::int64_t reach = std::max(std::abs(start), std::abs(end));
     if (reach > std::int64_t{1} << farthest_corner_bits) return Reach::far;
 
-    const std::int64_t length = std::max<std::int64_t>(end - start + (slips_.excludes_end ? 0 : 1), 1);
+    const std::int64_t length = std::max<std::int64_t>(end - start + (faults_.excludes_end ? 0 : 1), 1);
     const auto bins = static_cast<std::int64_t>(spans.size());
     const Dyadic step = format_ ? rounded(whole(length) / whole(bins)) : Dyadic{};
     if (!rounded(whole(bins) * step).finite) return Reach::invalid;
@@ -49,7 +49,7 @@ class Cutter {
       const auto numerator = static_cast<std::uint64_t>(format_ ? 0 : length) * i;
       const Dyadic edge =
           format_ ? rounded(whole(i) * step) : Dyadic{numerator / bins * 2 + (numerator % bins != 0 ? 1 : 0), -1};
-      spans[i - 1].end = clipped(slips_.floors_edges ? edge.floor() : edge.ceiling());
+      spans[i - 1].end = clipped(faults_.floors_edges ? edge.floor() : edge.ceiling());
       if (i < bins) spans[i].begin = clipped(edge.floor());
     }
     return reach < 1 << 29 ? Reach::ordinary : Reach::large;
@@ -60,11 +60,11 @@ class Cutter {
   Dyadic whole(std::int64_t count) const { return rounded({static_cast<Wide>(count)}); }
   std::int64_t corner(const Dyadic& scaled) const {
     const auto magnitude =
-        static_cast<std::int64_t>(slips_.truncates_corners ? scaled.floor() : (scaled.floor(-1) + 1) / 2);
+        static_cast<std::int64_t>(faults_.truncates_corners ? scaled.floor() : (scaled.floor(-1) + 1) / 2);
     return scaled.negative ? -magnitude : magnitude;
   }
 
-  Slips slips_;
+  Faults faults_;
   std::optional<Format> format_;
   Dyadic scale_;
 };
@@ -98,9 +98,9 @@ Box cut_into_bins(const Problem& problem, const Model& model, int roi, std::span
     std::ranges::fill(spans, Span{});
     return {.image = image, .judged = model.invalid_boxes_are_empty};
   }
-  if (model.slips.drops_last_row) drop_last(rows);
-  if (model.slips.drops_last_column) drop_last(columns);
-  return {.image = model.slips.first_image_only ? 0 : image, .ordinary = reach == Reach::ordinary};
+  if (model.faults.drops_last_row) drop_last(rows);
+  if (model.faults.drops_last_column) drop_last(columns);
+  return {.image = model.faults.first_image_only ? 0 : image, .ordinary = reach == Reach::ordinary};
 }
 
 Window window_of(const Problem& problem, const Model& model, Bin bin) {

@@ -8,8 +8,8 @@
 
 namespace halfcheck::verify::roi_pool {
 
-/// What no contract allows. The fast reference can make each of these slips, so that a diagnosis can try it.
-struct Slips {
+/// What no contract allows. The fast reference can make each of these faults, so that a diagnosis can try it.
+struct Faults {
   bool starts_from_zero = false;
   bool start_can_win = false;  ///< A cell that equals the starting value gets the argmax.
   bool last_wins = false;
@@ -33,7 +33,7 @@ struct Model {
   /// The kernel opts in to the library's rule: a box that is invalid, or reaches beyond 2^40, has only empty bins.
   /// Otherwise an invalid box is unjudged, and a far one is judged exactly.
   bool invalid_boxes_are_empty = false;
-  Slips slips{};
+  Faults faults{};
 };
 
 inline constexpr int farthest_corner_bits = 40;

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <optional>
 
-#include "verify/numbers/value.hpp"
 #include "verify/numbers/exact.hpp"
-#include "verify/operations/roi_pool/reference/value_of.hpp"
+#include "verify/numbers/value.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {

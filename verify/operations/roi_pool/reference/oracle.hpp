@@ -7,7 +7,7 @@
 #include "verify/operations/roi_pool/reference/model.hpp"
 #include "verify/operations/roi_pool/reference/problem.hpp"
 
-// The definition of ROI pool, one element at a time, in unbounded integers. It makes no slips.
+// The definition of ROI pool, one element at a time, in unbounded integers. It makes no faults.
 namespace halfcheck::verify::roi_pool {
 
 /// Fills `spans` with those of a ROI's rows of bins, and then its columns. False if the geometry has no answer.

@@ -20,6 +20,14 @@ struct Bin {
   int column;
 };
 
+inline Extents extents_of(std::initializer_list<int> extents) { return {extents.begin(), extents.end()}; }
+inline Extents input_shape(const RoiPoolShape& shape) {
+  return extents_of({shape.images, shape.channels, shape.height, shape.width});
+}
+inline Extents output_shape(const RoiPoolShape& shape) {
+  return extents_of({shape.rois, shape.channels, shape.pooled_height, shape.pooled_width});
+}
+
 struct Problem {
   std::string name{};
   RoiPoolShape shape{};

@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "verify/system/parallel.hpp"
 #include "verify/operations/roi_pool/reference/dyadic.hpp"
+#include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -21,30 +21,30 @@ class Keys {
 
   Keys(const Problem& problem, const Model& model)
       : problem_(&problem),
-        slips_(model.slips),
+        faults_(model.faults),
         start_(start_of(model)),
-        least_winner_(rank(start_) + (slips_.start_can_win ? 0 : 1)),
+        least_winner_(rank(start_) + (faults_.start_can_win ? 0 : 1)),
         nan_rank_(model.contract.nan == RoiNan::propagate ? F::type.mask() : 0),
-        flip_(slips_.last_wins ? 0 : ~0U) {}
+        flip_(faults_.last_wins ? 0 : ~0U) {}
 
   Key of(std::size_t plane, std::uint32_t cell) const {
     const Word bits = read(plane + cell);
-    if (slips_.drops_last_cell && cell + 1 == problem_->cells()) return 0;
+    if (faults_.drops_last_cell && cell + 1 == problem_->cells()) return 0;
     return Key{F::format.is_nan(bits) ? nan_rank_ : rank(bits)} << 32 | (cell ^ flip_);
   }
 
   Pooled winner(std::size_t plane, Key key) const {
     if (key >> 32 < least_winner_) return {start_, -1};
     const std::uint32_t cell = static_cast<std::uint32_t>(key) ^ flip_;
-    const std::uint64_t bits = slips_.returns_flushed ? flushed(read(plane + cell)) : read(plane + cell);
-    if (!slips_.index_in_half) return {bits, cell};
+    const std::uint64_t bits = faults_.returns_flushed ? flushed(read(plane + cell)) : read(plane + cell);
+    if (!faults_.index_in_half) return {bits, cell};
     const Dyadic held = Dyadic{cell}.rounded(binary16);
     return {bits, held.finite ? static_cast<std::int64_t>(held.floor()) : INT32_MAX};
   }
 
  private:
   static std::uint64_t start_of(const Model& model) {
-    if (model.slips.starts_from_zero) return 0;
+    if (model.faults.starts_from_zero) return 0;
     return F::format.sign_mask() | (F::format.infinity() - (model.contract.no_winner == RoiNoWinner::lowest ? 1 : 0));
   }
 
@@ -53,8 +53,8 @@ class Keys {
   }
 
   std::uint64_t rank(std::uint64_t bits) const {
-    const bool lowered = slips_.orders_zeros && F::format.is_negative(bits);
-    return rank_of(F::format, slips_.compares_flushed ? flushed(bits) : bits) - (lowered ? 1 : 0);
+    const bool lowered = faults_.orders_zeros && F::format.is_negative(bits);
+    return rank_of(F::format, faults_.compares_flushed ? flushed(bits) : bits) - (lowered ? 1 : 0);
   }
 
   Word read(std::size_t index) const {
@@ -64,7 +64,7 @@ class Keys {
   }
 
   const Problem* problem_;
-  Slips slips_;
+  Faults faults_;
   std::uint64_t start_;
   std::uint64_t least_winner_;
   std::uint64_t nan_rank_;

@@ -1,0 +1,89 @@
+#include "tools/cli/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "tools/cli/publisher.hpp"
+#include "verify/api/judge.hpp"
+#include "verify/api/options.hpp"
+#include "verify/catalogue/filters.hpp"
+#include "verify/report/json/json.hpp"
+#include "verify/system/interrupt.hpp"
+
+namespace halfcheck::cli {
+
+using verify::RunRequest;
+
+ExitStatus audit_command(const CommonOptions& options, const Terminal& terminal) {
+  return run_and_publish(options, terminal,
+                         [&](const RunRequest& run) { return audit_catalogue(options.gate.filters, run); });
+}
+
+ExitStatus list_command(const Words& filters, const Terminal& terminal) {
+  for (const verify::Check& check : verify::select_checks(filters)) *terminal.out << check.id << '\n';
+  return ExitStatus::ok;
+}
+
+ExitStatus diff_command(const Words& paths, const Terminal& terminal) {
+  if (paths.size() != 2) throw UsageError("diff takes two reports: the old one, then the new");
+  const verify::Report before = verify::read_report(paths[0]);
+  const verify::Difference difference = diff(before, verify::read_report(paths[1]));
+  *terminal.out << difference.text;
+  return difference.status();
+}
+
+ExitStatus judge_command(const Words& words, const verify::Settings& settings, CommonOptions options,
+                         const Terminal& terminal) {
+  if (words.empty()) throw UsageError("name the operation to judge; see halfcheck judge --help");
+  if (words.size() > 1) throw UsageError("unexpected argument '" + words[1] + "'; each file follows its option");
+  for (const verify::OptionGroup& group : verify::option_groups()) {
+    for (const verify::Option& option : group.options) {
+      if (option.is_data && settings.has(option.name)) options.input_files.push_back(settings.text(option.name));
+    }
+  }
+  if (options.shard == "auto" && settings.has("vectors") && settings.text("vectors") == "-") {
+    throw UsageError("a launcher gives standard input to one rank alone, so with --shard auto --vectors needs a file");
+  }
+  return run_and_publish(options, terminal,
+                         [&](const RunRequest& run) { return judge({words.front(), settings}, run); });
+}
+
+ExitStatus sweep_command(const Words& words, const verify::OwnCode& code, const verify::Settings& settings,
+                         CommonOptions options, const Terminal& terminal) {
+  if (words.empty()) throw UsageError("name the operation, such as f32_to_f16");
+  if (words.size() > 1) throw UsageError("unexpected argument '" + words[1] + "'; an expression needs quotes");
+  options.input_files = code.headers;
+  for (const verify::Source& source : code.sources) options.input_files.push_back(source.library.value_or(""));
+  return run_and_publish(options, terminal, [&](const RunRequest& run) {
+    return sweep_code({words.front(), code, settings, terminal.err}, run);
+  });
+}
+
+ExitStatus toolchain_command(verify::ToolchainRequest request, const CommonOptions& options, const Terminal& terminal) {
+  std::string postscript;
+  request.on_build = [&](const verify::Environment& environment, std::size_t kernels) {
+    postscript = fmt::format("The compiler was {}, with {}\n", environment.compiler, environment.flags);
+    if (terminal.shows_progress) *terminal.err << "building and running " << kernels << " kernels\n";
+  };
+  const auto command = [&](const RunRequest& run) {
+    verify::Report report = check_toolchain(request, run);
+    report.command = options.arguments;
+    return report;
+  };
+  return run_and_publish(options, terminal, command, postscript);
+}
+
+ExitStatus portability_command(const verify::PortabilityRequest& request, const CommonOptions& options,
+                               const Terminal& terminal) {
+  std::optional<verify::InterruptScope> interrupts;
+  RunRequest run = options.request();
+  run.on_start = [&] { interrupts.emplace(); };
+  const verify::PortabilityReport report = check_portability(request, run);
+  interrupts.reset();
+  *terminal.out << report.text;
+  if (!report.problem.empty()) throw std::runtime_error(report.problem);
+  return report.status;
+}
+
+}  // namespace halfcheck::cli

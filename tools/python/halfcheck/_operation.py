@@ -1,0 +1,56 @@
+"""What the engine declares of an operation. The package knows nothing else of any."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from . import _engine
+
+
+class Role(NamedTuple):
+    """An argument or a result."""
+
+    name: str
+    axes: Sequence[str] = ()
+    has_gradient: bool = False
+    is_weight: bool = False
+    neutral: float = 0
+
+
+class Option(NamedTuple):
+    name: str
+    is_array: bool
+    in_sweep: bool
+    in_judge: bool
+
+
+@dataclasses.dataclass(frozen=True)
+class Operation:
+    name: str
+    is_scalar: bool
+    types: list[str]  # of a scalar operation's operands and result, or those that a tensor operation is checked in
+    options: list[Option]
+    arguments: list[Role]
+    results: list[Role]
+    parameters: Sequence[object]  # of the smallest call
+    may_refuse_smallest: bool
+
+    @property
+    def has_weights(self) -> bool:
+        return any(role.is_weight for role in self.arguments)
+
+
+def operation_named(call: str, name: object) -> Operation:
+    if not isinstance(name, str):
+        raise TypeError(f"{call}() first takes an operation's name, not a value of type {type(name).__name__}")
+    fields = _engine.declaration_of(name)
+    return Operation(
+        name,
+        "arguments" not in fields,
+        fields["types"],
+        [Option(*option) for option in fields["options"]],
+        [Role(*role) for role in fields.get("arguments", "abc"[: len(fields["types"]) - 1])],
+        [Role(*role) for role in fields.get("results", [["result"]])],
+        fields.get("parameters", ()),
+        fields.get("may_refuse_smallest", False),
+    )

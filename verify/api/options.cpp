@@ -1,0 +1,92 @@
+#include "verify/api/options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "verify/api/translation.hpp"
+#include "verify/system/names.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+constexpr auto scalar_options = std::to_array<Option>({
+    data_option("vectors", "Hex lines: operands, result, optional flags. - is standard input", Option::command_judge),
+    {"rounding", "MODE", "nearest-even (default), nearest-away, toward-zero, up or down"},
+    {"max_ulp", "X", "The error allowed, from the unrounded value. Default: correct rounding"},
+    {"subnormals", "keep|flush", "flush makes subnormal operands and results zero. Default: keep"},
+    {"min_max", "ieee|first", "first treats ties and NaN as std::min and std::max do. Default: ieee"},
+    {"out_of_range", "open|saturate", "saturate judges an integer from NaN or a large number too", Option::sweep},
+    {"host_mode", "note|fixed", "fixed fails a subject that follows the host's floating-point mode",
+     Option::command_sweep},
+});
+
+constexpr std::array tensor_options{
+    data_option("input", "What the forward pass was given"),
+    data_option("output", "What it returned"),
+    data_option("grad_output", "What the backward pass was given"),
+    data_option("grad_input", "What it returned for the input"),
+};
+
+}  // namespace
+
+std::vector<OptionGroup> option_groups() {
+  std::vector<OptionGroup> groups{{"scalars", scalar_options}, {"tensors", tensor_options}};
+  for (const TensorOperation* operation : tensor_operations()) groups.push_back({operation->name, operation->options});
+  return groups;
+}
+
+std::vector<std::string> operation_names() {
+  std::vector<std::string> names;
+  for (const TensorOperation* operation : tensor_operations()) names.emplace_back(operation->name);
+  for (const Operation& operation : operations()) names.push_back(operation.name);
+  std::ranges::sort(names);
+  return names;
+}
+
+AnyOperation AnyOperation::named(const std::string& name) {
+  if (const Operation* operation = find_operation(name)) return {.scalar = operation};
+  const auto found = std::ranges::find(tensor_operations(), name, &TensorOperation::name);
+  if (found == tensor_operations().end()) throw unknown("operation", name, operation_names());
+  return {.tensor = *found};
+}
+
+std::vector<Option> AnyOperation::options() const {
+  if (scalar != nullptr) return {scalar_options.begin(), scalar_options.end()};
+  std::vector<Option> all = tensor->options;
+  all.insert(all.begin(), tensor_options.begin(), tensor_options.end());
+  return all;
+}
+
+void AnyOperation::require_own(const Settings& settings, std::string_view name) const {
+  const std::vector<Option> own = options();
+  for (const OptionGroup& group : option_groups()) {
+    for (const Option& option : group.options) {
+      if (!settings.has(option.name) || std::ranges::count(own, option.name, &Option::name) != 0) continue;
+      throw UsageError(fmt::format("{} is an option of {}, not of {}", settings.spell(option.name), group.name, name));
+    }
+  }
+}
+
+Rounding rounding_of(const Settings& settings) {
+  return settings.has("rounding") ? choose("rounding", settings.text("rounding"), all_roundings)
+                                  : Rounding::nearest_even;
+}
+
+Contract scalar_contract(const Operation& operation, const Settings& settings) {
+  halfcheck::Contract contract{.max_ulp = settings.has("max_ulp") ? settings.number("max_ulp") : 0,
+                               .flush_subnormals = settings.choice("subnormals", {"keep", "flush"}) == 1,
+                               .keep_first = settings.choice("min_max", {"ieee", "first"}) == 1,
+                               .saturate = settings.choice("out_of_range", {"open", "saturate"}) == 1,
+                               .fixed_host_mode = settings.choice("host_mode", {"note", "fixed"}) == 1};
+  contract.rounding = rounding_of(settings);
+  try {
+    return api::contract_for(operation, contract);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(fmt::format("{}; see {}{}", error.what(), settings.spell("max_ulp"),
+                                 settings.has("rounding") ? " and " + settings.spell("rounding") : ""));
+  }
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,36 @@
+#include "verify/operations/operation.hpp"
+
+#include <fmt/format.h>
+
+namespace halfcheck::verify {
+
+// Each name is a namespace that defines `operation()`.
+#define HALFCHECK_TENSOR_OPERATIONS(X) \
+  X(roi_pool)                          \
+  X(instance_norm)
+
+#define HALFCHECK_DECLARE(name)       \
+  namespace name {                    \
+  const TensorOperation& operation(); \
+  }
+#define HALFCHECK_ADDRESS(name) &name::operation(),
+
+HALFCHECK_TENSOR_OPERATIONS(HALFCHECK_DECLARE)
+
+const std::vector<const TensorOperation*>& tensor_operations() {
+  static const std::vector<const TensorOperation*> all{HALFCHECK_TENSOR_OPERATIONS(HALFCHECK_ADDRESS)};
+  return all;
+}
+
+Check TensorOperation::blank_check(Target target, std::string_view subject, std::string contract) const {
+  return {.id = fmt::format("{}/{}/{}", name, name_of(target), subject),
+          .operation = std::string(name),
+          .family = std::string(family),
+          .target = target,
+          .describe = [rules = std::move(contract), source = contract_source](Result& result) {
+            result.contract = rules;
+            result.contract_source = source;
+          }};
+}
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "verify/operations/settings.hpp"
+#include "verify/run/check.hpp"
+
+namespace halfcheck::verify {
+
+/// An argument or a result of the forward pass.
+struct TensorRole {
+  std::string_view name;
+  std::vector<std::string_view> axes;  ///< Equal names have equal extents, and a number is the extent itself.
+  bool has_gradient = false;
+  bool is_weight = false;  ///< It may have another type than the rest.
+  double neutral = 0;      ///< Its value in the smallest call, in which each named axis has one element.
+};
+
+/// A kernel that takes the declared arguments and parameters, and gives the declared results. Its backward pass also
+/// takes the first result's gradient, and gives the gradient of each argument that has one.
+struct TensorSubject {
+  std::string name{};
+  Target target = Target::cpu;
+  Type type = F16::type;
+  Type weights = F16::type;
+  bool has_backward = false;
+  std::size_t results = 1;  ///< All but the first are optional.
+  bool takes_smallest = true;
+  TensorKernel kernel{};
+};
+
+/// All that the commands and Python know of a tensor operation.
+struct TensorOperation {
+  std::string_view name;
+  std::string_view family;           ///< The line of the audit's summary in which its checks are counted.
+  std::string_view contract_source;  ///< The page that says what is right.
+  std::vector<Type> types;
+  std::vector<TensorRole> arguments;
+  std::vector<Parameter> parameters{};  ///< Those of the smallest call.
+  std::vector<TensorRole> results;
+  bool may_refuse_smallest = false;
+  std::vector<Option> options{};  ///< Beside those that all tensor operations have.
+  std::string_view usage{};       ///< The flags that `judge` needs.
+
+  /// The checks of a kernel on the operation's own cases.
+  std::function<std::vector<Check>(const TensorSubject&, const Settings&)> sweep;
+  /// The check of tensors that were computed elsewhere. It reads them, so that a bad one is refused before any work.
+  std::function<Check(const Settings&)> judge;
+
+  /// A check of the operation, with all but its `run` and its `cost`.
+  Check blank_check(Target target, std::string_view subject, std::string contract) const;
+};
+
+/// The registry.
+const std::vector<const TensorOperation*>& tensor_operations();
+
+}  // namespace halfcheck::verify

@@ -1,0 +1,93 @@
+#include "verify/operations/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "verify/files/npy/npy.hpp"
+#include "verify/numbers/text.hpp"
+#include "verify/report/hash.hpp"
+#include "verify/system/names.hpp"
+
+namespace halfcheck::verify {
+
+void GivenTensor::refuse(std::string_view cause) const { throw UsageError(fmt::format("{}: {}", label, cause)); }
+
+void GivenTensor::require_type(const std::vector<Type>& types) const {
+  if (std::ranges::count(types, tensor.type()) != 0) return;
+  std::vector<std::string> names;
+  names.reserve(types.size());
+  for (const Type type : types) names.push_back(numpy_name(type));
+  refuse(fmt::format("its type is {}, and must be {}", numpy_name(tensor.type()), fmt::join(names, " or ")));
+}
+
+void GivenTensor::require_elements() const {
+  if (tensor.size() == 0) refuse("it has no elements, so there is nothing to judge");
+}
+
+void GivenTensor::require_rank(std::size_t least, std::size_t most, const std::vector<std::string_view>& axes) const {
+  if (tensor.shape().size() >= least && tensor.shape().size() <= most) return;
+  refuse(fmt::format("its shape is {}, and must be ({})", shape_text(tensor.shape()), fmt::join(axes, ", ")));
+}
+
+void GivenTensor::require_shape(const Extents& wanted, std::string_view meaning) const {
+  if (tensor.shape() == wanted) return;
+  refuse(fmt::format("its shape is {}, and must be {}: {}", shape_text(tensor.shape()), shape_text(wanted), meaning));
+}
+
+const std::string& Settings::text(std::string_view name) const {
+  const auto found = given_.find(name);
+  if (found != given_.end()) return found->second;
+  throw UsageError(spell(name) + (syntax_ == Syntax::flags ? " is needed; see halfcheck judge --help" : " is needed"));
+}
+
+double Settings::number(std::string_view name) const {
+  const std::string& word = text(name);
+  char* end = nullptr;
+  const double value = std::strtod(word.c_str(), &end);
+  // Elsewhere 0x2c00 stands for bits, so here it must not quietly mean 11264.
+  const bool is_bits = word.find_first_of("xX") != std::string::npos && word.find_first_of("pP") == std::string::npos;
+  if (word.empty() || end != word.data() + word.size() || is_bits || !std::isfinite(value)) {
+    throw UsageError(fmt::format("{} takes a finite number, such as 0.0625 or 1e-5, not '{}'", spell(name), word));
+  }
+  return value;
+}
+
+std::size_t Settings::choice(std::string_view name, const std::vector<std::string>& words) const {
+  if (!has(name)) return 0;
+  const auto found = std::ranges::find(words, text(name));
+  if (found == words.end()) throw unknown(fmt::format("value of {}", spell(name)), text(name), words);
+  return static_cast<std::size_t>(found - words.begin());
+}
+
+GivenTensor Settings::tensor(std::string_view name, const std::vector<Type>& types) const {
+  const std::string& path = text(name);
+  const auto found = tensors_.find(name);
+  try {
+    GivenTensor given = found != tensors_.end() ? GivenTensor{found->second, spell(name)}
+                                                : GivenTensor{read_npy(path), fmt::format("{} {}", spell(name), path)};
+    given.require_type(types);
+    const Tensor& tensor = given.tensor;
+    const std::uint64_t head = hashed(0, numpy_name(tensor.type()) + shape_text(tensor.shape()));
+    hashes_[verify::spell(Syntax::flags, name)] =
+        hash_text(hashed(head, {reinterpret_cast<const char*>(tensor.data()), tensor.size_in_bytes()}));
+    return given;
+  } catch (const NpyError& error) {
+    throw UsageError(fmt::format("{} {}", spell(name), error.what()));
+  }
+}
+
+std::string Settings::hash_of(const std::vector<std::string>& names, const std::string& parameters) const {
+  std::uint64_t hash = hashed(0, parameters);
+  for (const std::string& name : names) {
+    const auto found = hashes_.find(verify::spell(Syntax::flags, name));
+    if (found != hashes_.end()) hash = hashed(hash, found->first + found->second);
+  }
+  return hash_text(hash);
+}
+
+}  // namespace halfcheck::verify

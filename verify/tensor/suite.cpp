@@ -1,0 +1,243 @@
+#include "verify/tensor/suite.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "verify/run/device/guarded_buffer.hpp"
+#include "verify/run/indexing.hpp"
+#include "verify/tensor/driver.hpp"
+#include "verify/tensor/launch.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+constexpr std::uint64_t resampled_per_case = 16;
+
+/// For each output, the element that its first entry belongs to; then the number of elements.
+std::vector<std::size_t> first_elements(const TensorCase& tensor_case) {
+  std::vector<std::size_t> firsts;
+  std::size_t total = 0;
+  for (const auto& [spec, companion] : tensor_case.outputs) {
+    firsts.push_back(companion ? firsts.back() : total);
+    if (!companion) total += spec.size();
+  }
+  firsts.push_back(total);
+  return firsts;
+}
+
+void keep_greater(std::optional<double>& kept, std::optional<double> other) {
+  if (other) kept = std::max(kept.value_or(0), *other);
+}
+
+/// One case, run with both fills and judged.
+class CaseRun {
+ public:
+  CaseRun(TensorCase tensor_case, std::uint64_t number, Target target, const RunContext& context)
+      : case_(std::move(tensor_case)),
+        base_(number << 32),
+        seed_(draw(context.options.seed, number)),
+        firsts_(first_elements(case_)),
+        first_(case_.given) {
+    if (!first_) launch_twice(target, context);
+    marks_ = marks_of(*first_);
+    if (second_.empty()) return;
+    second_marks_ = marks_of(second_);
+    find_changes();
+  }
+
+  CaseTally tally() const {
+    CaseTally tally{.first_index = base_, .out_of_bounds = out_of_bounds_};
+    Result& counts = tally.counts;
+    const std::size_t elements = firsts_.back();
+    for (std::size_t element = 0; element < elements; ++element) {
+      const Mark mark = final_mark(element);
+      ++(mark == Mark::unjudged ? counts.unjudged : counts.cases);
+      if (mark == Mark::wrong) ++counts.mismatches;
+    }
+    for (const Marks* marks : {&marks_, &second_marks_}) {
+      keep_greater(counts.max_ulp, marks->max_ulp);
+      keep_greater(counts.max_bound_used, marks->max_bound_used);
+      keep_greater(counts.max_error, marks->max_error);
+    }
+    for (std::uint64_t i = 0; i < resampled_per_case && elements != 0; ++i) confirm(draw(seed_, i) % elements);
+    counts.digest = digest();
+    tally.unwritten = std::ranges::count(change_, Change::unwritten);
+    return tally;
+  }
+
+  std::vector<Witness> witnesses() const {
+    std::vector<Witness> found;
+    for (std::size_t element = 0; element < firsts_.back() && found.size() < max_witnesses; ++element) {
+      if (final_mark(element) == Mark::wrong) found.push_back(witness(element));
+    }
+    return found;
+  }
+
+  void review() const {
+    if (!case_.review) return;
+    const bool only_second_is_wrong = std::ranges::count(second_marks_.elements, Mark::wrong) != 0 &&
+                                      std::ranges::count(marks_.elements, Mark::wrong) == 0;
+    only_second_is_wrong ? case_.review(second_, second_marks_) : case_.review(*first_, marks_);
+  }
+
+  std::string diagnosis() const {
+    if (!case_.diagnose) return "";
+    const bool first_is_wrong = std::ranges::find(marks_.elements, Mark::wrong) != marks_.elements.end();
+    if (first_is_wrong) return case_.diagnose(*first_);
+    return std::ranges::count(second_marks_.elements, Mark::wrong) != 0 ? case_.diagnose(second_) : "";
+  }
+
+  bool plant_canary() {
+    Tensor& output = first_->front();
+    for (std::size_t step = 0; step < output.size(); ++step) {
+      const std::size_t element = (seed_ % output.size() + step) % output.size();
+      if (final_mark(element) != Mark::right) continue;
+      const Type type = output.type();
+      const std::uint64_t bits = output.bits(element);
+      const std::uint64_t wrong_float =
+          type.is_floating() && type.format.is_finite(bits) ? type.format.canonical_nan() : 0;
+      output.set_bits(element, type.is_floating() ? wrong_float : bits ^ 1);
+      const Mark mark = marks_of(*first_).elements[element];
+      output.set_bits(element, bits);
+      if (mark == Mark::wrong) return true;
+      throw std::logic_error(fmt::format("the canary planted in case {} went unseen", case_.name));
+    }
+    return false;
+  }
+
+ private:
+  enum class Change : std::uint8_t { none, varied, unwritten };
+
+  void launch_twice(Target target, const RunContext& context) {
+    Launched first = launch_guarded(case_, target, first_fill, context);
+    Launched second = launch_guarded(case_, target, second_fill, context);
+    out_of_bounds_ = first.out_of_bounds.empty() ? second.out_of_bounds : first.out_of_bounds;
+    if (!out_of_bounds_.empty()) out_of_bounds_ += " in case " + case_.name;
+    if (second.outputs != first.outputs) second_ = std::move(second.outputs);
+    first_ = std::make_shared<Outputs>(std::move(first.outputs));
+  }
+
+  std::uint64_t digest() const {
+    std::uint64_t sum = 0;
+    std::uint64_t index = base_;
+    for (const Tensor& output : *first_) {
+      with_word(output.type(), [&](auto word) {
+        const std::byte* end = output.data() + output.size_in_bytes();
+        for (const std::byte* at = output.data(); at != end; at += sizeof word) {
+          std::memcpy(&word, at, sizeof word);
+          sum += digest_term(index++, word, 8 * sizeof word);
+        }
+      });
+    }
+    return sum;
+  }
+
+  Marks marks_of(const Outputs& outputs) const {
+    Marks marks = case_.judge(outputs);
+    if (marks.elements.size() != firsts_.back()) {
+      throw std::logic_error(
+          fmt::format("{} of {} elements of case {} were judged", marks.elements.size(), firsts_.back(), case_.name));
+    }
+    return marks;
+  }
+
+  void find_changes() {
+    change_.assign(firsts_.back(), Change::none);
+    for (std::size_t k = 0; k < second_.size(); ++k) {
+      const Type type = second_[k].type();
+      for (std::size_t i = 0; i < second_[k].size(); ++i) {
+        const std::uint64_t before = (*first_)[k].bits(i);
+        const std::uint64_t after = second_[k].bits(i);
+        if (before == after) continue;
+        const bool kept_fills = before == filled_with(type, first_fill) && after == filled_with(type, second_fill);
+        Change& change = change_[firsts_[k] + i];
+        change = std::max(change, kept_fills ? Change::unwritten : Change::varied);
+      }
+    }
+  }
+
+  Change change_of(std::size_t element) const { return change_.empty() ? Change::none : change_[element]; }
+
+  Mark final_mark(std::size_t element) const {
+    if (second_.empty()) return marks_.elements[element];
+    const bool wrong = change_[element] == Change::unwritten || second_marks_.elements[element] == Mark::wrong;
+    return wrong ? Mark::wrong : marks_.elements[element];
+  }
+
+  void confirm(std::size_t element) const {
+    if (case_.oracle && case_.oracle(*first_, element) != marks_.elements[element]) {
+      throw std::logic_error(
+          fmt::format("halfcheck's own fault: the reference and the oracle disagree on element {} of case {}", element,
+                      case_.name));
+    }
+  }
+
+  Witness witness(std::size_t element) const {
+    confirm(element);
+    Witness found = case_.describe(marks_.elements[element] == Mark::wrong ? *first_ : second_, element);
+    found.index = base_ | element;
+    if (!case_.name.empty()) found.place = case_.name + ", " + found.place;
+    if (change_of(element) == Change::unwritten) found.place += ", never written";
+    found.context_dependent = change_of(element) == Change::varied;
+    return found;
+  }
+
+  TensorCase case_;
+  std::uint64_t base_;
+  std::uint64_t seed_;
+  std::vector<std::size_t> firsts_;
+  std::shared_ptr<Outputs> first_;
+  Outputs second_;  ///< Empty if the second fill changed nothing, as then are its marks and the changes.
+  std::string out_of_bounds_;
+  Marks marks_;
+  Marks second_marks_;
+  std::vector<Change> change_;
+};
+
+class SuiteRunner : public CaseRunner {
+ public:
+  SuiteRunner(const TensorSuite& suite, Target target, const RunContext& context)
+      : suite_(&suite), target_(target), context_(&context) {}
+
+  CaseTally run(std::size_t number) override {
+    last_.reset();  // so that two are never in memory at once
+    last_.emplace(suite_->make(number), number, target_, *context_);
+    CaseTally tally = last_->tally();
+    last_->review();
+    return tally;
+  }
+  std::vector<Witness> witnesses() override { return last_->witnesses(); }
+  std::string diagnosis() override { return last_->diagnosis(); }
+  bool plant_canary() override { return last_->plant_canary(); }
+
+ private:
+  const TensorSuite* suite_;
+  Target target_;
+  const RunContext* context_;
+  std::optional<CaseRun> last_;
+};
+
+}  // namespace
+
+void run_suite(const TensorSuite& suite, Target target, const RunContext& context, Result& result) {
+  const std::size_t cases_per_region = std::max<std::size_t>((suite.size + max_regions - 1) / max_regions, 1);
+  run_cases({.domain = suite.domain,
+             .coverage = suite.coverage,
+             .size = suite.size,
+             .region_size = std::uint64_t{cases_per_region} << 32,
+             .regions = (suite.size + cases_per_region - 1) / cases_per_region,
+             .concurrency = suite.concurrency,
+             .make_runner = [&] { return std::make_unique<SuiteRunner>(suite, target, context); }},
+            context, result);
+}
+
+void run_given(const std::vector<TensorCase>& cases, const RunContext& context, Result& result) {
+  const auto make = [&](std::size_t number) { return cases[number]; };
+  run_suite({.domain = {.name = "given"}, .coverage = Coverage::given, .size = cases.size(), .make = make}, Target::cpu,
+            context, result);
+}
+
+}  // namespace halfcheck::verify

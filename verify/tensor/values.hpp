@@ -1,0 +1,93 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+
+#include <algorithm>
+#include "verify/numbers/value.hpp"
+#include "verify/tensor/tensor.hpp"
+
+// The elements of tensors as doubles, fast, and with no half instruction.
+namespace halfcheck::verify {
+
+/// A number of a format, with the closed interval of the reals that round to it. +0 and -0 have one side each.
+struct Cell {
+  double value;
+  double low;
+  double high;
+};
+
+Cell cell_of(Type type, std::uint64_t bits);
+
+/// Rounding to half or float, to nearest even.
+double nearest(Type type, double value);
+
+/// The pattern that `value` rounds to, with ties to even.
+inline std::uint64_t nearest_bits(Format format, double value) {
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  if (binary64.is_nan(bits)) return format.canonical_nan();
+  if (format == binary64) return bits;
+  const int exponent = static_cast<int>((bits & binary64.magnitude_mask()) >> binary64.fraction_bits) - binary64.bias();
+  const int binade = std::max(exponent, format.min_exponent());
+  // From 54 bits up nothing is left, so the hidden bit does no harm to a zero.
+  const int dropped = std::min(binary64.fraction_bits - format.fraction_bits + binade - exponent, 63);
+  const std::uint64_t significand = (bits & binary64.fraction_mask()) | binary64.min_normal();
+  const std::uint64_t rounded =
+      (significand + (std::uint64_t{1} << (dropped - 1)) - 1 + (significand >> dropped) % 2) >> dropped;
+  const std::uint64_t magnitude = (binade - format.min_exponent()) * format.min_normal() + rounded;
+  return format.with_sign(binary64.is_negative(bits), std::min(magnitude, format.overflow()));
+}
+
+/// The Cell of a half, in less room.
+struct HalfCell {
+  float value;
+  float low;
+  float high;
+};
+const HalfCell* half_cells();
+
+/// to_double(), fast enough for every element of a large tensor.
+inline double value_of(Format format, std::uint64_t bits) {
+  if (format == binary64) return std::bit_cast<double>(bits);
+  if (format == binary32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  static const HalfCell* const halves = half_cells();
+  return format == binary16 ? halves[bits].value : to_double(format, bits);
+}
+
+/// A view of a half or float tensor.
+class Values {
+ public:
+  explicit Values(const Tensor& tensor)
+      : data_(tensor.data()), halves_(tensor.type() == F16::type ? half_cells() : nullptr) {}
+
+  double operator[](std::size_t index) const {
+    return halves_ != nullptr ? halves_[word<std::uint16_t>(index)].value : word<float>(index);
+  }
+
+  Cell cell(std::size_t index) const {
+    if (halves_ != nullptr) {
+      const HalfCell& cell = halves_[word<std::uint16_t>(index)];
+      return {cell.value, cell.low, cell.high};
+    }
+    const auto bits = word<std::uint32_t>(index);
+    const std::uint64_t magnitude = bits & binary32.magnitude_mask();
+    if (magnitude == 0 || magnitude >= binary32.max_finite()) return cell_of(F32::type, bits);
+    const std::uint32_t step_up = 1 - 2 * (bits >> 31);
+    const double value = std::bit_cast<float>(bits);
+    return {value, (value + std::bit_cast<float>(bits - step_up)) / 2,
+            (value + std::bit_cast<float>(bits + step_up)) / 2};
+  }
+
+ private:
+  template <class Word>
+  Word word(std::size_t index) const {
+    Word result{};
+    std::memcpy(&result, data_ + index * sizeof result, sizeof result);
+    return result;
+  }
+
+  const std::byte* data_;
+  const HalfCell* halves_;
+};
+
+}  // namespace halfcheck::verify
