@@ -72,6 +72,8 @@ class Diff(GatesTest):
         text = (self.folder / "old").read_text()
         for old, new, cause in [
             ('"mismatches":0,"unjudged"', '"mismatches":5,"unjudged"', "damaged"),
+            ('"unjudged":0', '"unjudged":5', "damaged"),
+            ('"status":"pass"', '"status":"waived"', "damaged"),
             ('"cases":65536', '"cases":6553', "damaged"),
             ('"status":"pass"', '"status":"fail","status":"pass"', '"status" twice'),
         ]:

@@ -100,6 +100,8 @@ class Files(VectorsTest):
             "left,right,sum,flags\n" + plain.replace(" ", ","),
             "a,b,c\n" + plain.replace(" ", ","),
             "A B ADD\n" + plain,
+            "f16,f16,f16\n" + plain,
+            "in1,in2,out,exceptions\n" + plain,
             "sep=;\noperand 1;operand 2;a + b;flags\n" + plain.replace(" ", ";"),
             "".join('"' + line.replace(" ", '","') + '"\r\n' for line in ["a b result flags", *SUMS]),
             "".join(f'"{line}"\n' for line in SUMS),
@@ -148,7 +150,7 @@ class Files(VectorsTest):
                 self.assert_bad(last + b"\n" + last[:length], "line 2")
         self.assert_bad(b"3c00 bc00 00", "cut short")
         self.judge("f16_add", "3c00 3c00 4000\n3c00 bc00 0\n")
-        self.judge("f16_add", "1 8001 0\n3c00 3c00 4000\n3c00 bc00 0")
+        self.assertIn("no line end", self.judge("f16_add", "1 8001 0\n3c00 3c00 4000\n3c00 bc00 0")["notes"][0])
 
     def test_a_bad_first_vector_or_other_columns_are_not_passed_over_as_a_header(self):
         for first, cause in [
@@ -158,6 +160,14 @@ class Files(VectorsTest):
             (b"result,a,b", "'result' in column 1"),
             (b"b,a,result", "'b' in column 1"),
             (b"a,b,expected,actual", "'actual' in column 4"),
+            (b"a,b,ref,dut", "'dut' in column 4"),
+            (b"a,b,c,d", "'d' in column 4"),
+            (b"in2,in1,out", "'in2' in column 1"),
+            (b"src_b,src_a,out", "'src_b' in column 1"),
+            (b"rhs,lhs,out", "'rhs' in column 1"),
+            (b"0,1,2", "pandas"),
+            (b"#N/A,#N/A,#N/A", "spreadsheet"),
+            (b"3c00,3c00,#VALUE!", "spreadsheet"),
             (b",a,b,sum", "index"),
         ]:
             self.assert_bad(first + b"\n3c00 3c00 4000\n", "line 1", cause)

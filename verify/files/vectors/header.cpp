@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -44,6 +45,18 @@ bool names_result(const std::string& name) {
   return is_among(name, {"result", "res", "out", "output", "sum", "product", "got", "actual", "expected", "want"});
 }
 
+bool names_flags(const std::string& name) {
+  return is_among(name, {"f", "fl", "fe", "status", "fpsr", "fcsr", "mxcsr"}) ||
+         name.find("flag") != std::string::npos || name.starts_with("exc");
+}
+
+/// As `in2,in1` or `rhs,lhs`.
+bool are_reversed(const std::string& first, const std::string& second) {
+  const auto stem = [](const std::string& name) { return name.substr(0, name.find_last_not_of("0123456789abc") + 1); };
+  return (stem(first) == stem(second) && !stem(first).empty() && first.size() == second.size() && first > second) ||
+         is_among(first, {"rhs", "right", "divisor", "denominator", "subtrahend"}) || (first == "y" && second == "x");
+}
+
 void require_order(const Names& names, std::size_t arity, const Lines& lines) {
   // pandas leaves the column of its index without a name.
   const std::string_view text = lines.text();
@@ -54,7 +67,10 @@ void require_order(const Names& names, std::size_t arity, const Lines& lines) {
     const bool is_other_operand =
         k < arity && arity > 1 && is_among(name, {"a", "b", "c"}) && static_cast<std::size_t>(name[0] - 'a') != k;
     const bool is_early = (k < arity && is_among(name, {"index", "id"})) || (k <= arity && name == "flags");
-    if ((k != arity && names_result(name)) || is_early || is_other_operand) {
+    // A second result, as in `ref,dut`, would be passed over as flags.
+    const bool is_stranger = k == arity + 1 && names.size() == k + 1 && !names_flags(name);
+    const bool is_reversed = k + 1 < arity && are_reversed(name, names[k + 1]);
+    if ((k != arity && names_result(name)) || is_early || is_other_operand || is_stranger || is_reversed) {
       lines.refuse(fmt::format(
           "the header has '{}' in column {}; the columns must be the {}, one result and optional flags, in that order",
           name, k + 1, arity == 1 ? "operand" : "operands"));
@@ -64,8 +80,20 @@ void require_order(const Names& names, std::size_t arity, const Lines& lines) {
 
 }  // namespace
 
-Header header_in(const Lines& lines, std::size_t arity) {
+Header header_in(const Lines& lines, const Signature& signature) {
+  const std::size_t arity = signature.arity;
   const Names names = columns_of(lines.text());
+  Names types;
+  Names numbers;
+  for (std::size_t k = 0; k <= arity; ++k)
+    types.push_back(name_of(k < arity ? signature.operands.at(k) : signature.result));
+  while (numbers.size() < std::max(names.size(), arity + 1)) numbers.push_back(std::to_string(numbers.size()));
+  if (names == types) return std::ranges::all_of(names, is_hex) ? Header::letters : Header::words;
+  if (names == numbers && lines.text().find_first_of(",;") != std::string_view::npos) {
+    lines.refuse(
+        "it is ambiguous: it may be a vector, or the numbers that pandas gives to columns. Remove it, or start its "
+        "fields with 0x");
+  }
   if (names.empty() || std::ranges::any_of(names, may_be_value)) return Header::none;
   if (!std::ranges::all_of(names, is_hex)) {
     if (names.size() > arity) require_order(names, arity, lines);
@@ -76,6 +104,7 @@ Header header_in(const Lines& lines, std::size_t arity) {
       names.size() > arity &&
       std::equal(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(arity), operands.begin()) &&
       names[arity].find_first_of("0123456789") == std::string::npos && std::ranges::count(names, names[arity]) == 1;
+  if (has_letters) require_order(names, arity, lines);
   return has_letters ? Header::letters : Header::none;
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "verify/files/vectors/lines.hpp"
+#include "verify/numbers/signature.hpp"
 
 // The row of column names that a spreadsheet or a script puts before its vectors.
 namespace halfcheck::verify {
@@ -14,7 +15,7 @@ enum class Header : char {
 };
 
 /// Which the current line is. A mistyped vector is none. Throws UsageError if the names show that the columns are not
-/// `arity` operands, a result and flags, in that order.
-Header header_in(const Lines& lines, std::size_t arity);
+/// the operands, a result and flags, in that order.
+Header header_in(const Lines& lines, const Signature& signature);
 
 }  // namespace halfcheck::verify

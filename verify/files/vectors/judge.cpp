@@ -147,7 +147,7 @@ void judge_file(const Operation& operation, const Rules& rules, const std::strin
   if (count == 0 && !context.is_interrupted()) throw UsageError(lines.name() + " holds no vectors");
   if (!context.is_interrupted()) parser.refuse_if_decimal(lines);
   conclude(judge, count, hash, context, result);
-  if (!parser.note().empty()) result.notes.push_back(parser.note());
+  result.notes.insert(result.notes.end(), parser.notes().begin(), parser.notes().end());
 }
 
 void judge_arrays(const Operation& operation, const Rules& rules, const std::vector<Tensor>& arrays,

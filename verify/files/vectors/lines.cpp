@@ -11,11 +11,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include "verify/run/check.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
+constexpr std::array spreadsheet_errors{"#N/A", "#VALUE!", "#NUM!", "#DIV/0!", "#REF!", "#NAME?", "#NULL!"};
 constexpr std::size_t longest_line = 4096;
 constexpr std::size_t longest_with_comment = std::size_t{1} << 20;
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -55,6 +58,7 @@ bool Lines::next() {
   ++number_;
   is_finished_ = true;
   bool in_comment = false;
+  std::string comment;
   for (std::size_t length = 0; !unread_.empty() || refill(); ++length) {
     if (length > longest_with_comment) refuse(fmt::format("it is longer than {} MiB", longest_with_comment >> 20));
     const char letter = unread_.front();
@@ -63,6 +67,8 @@ bool Lines::next() {
     if (letter == '\n' || letter == '\r') return true;
     if (letter == '\0') refuse("it holds a zero byte, so the file is binary or UTF-16; save it as ASCII or UTF-8");
     in_comment = in_comment || letter == '#';
+    if (in_comment && comment.size() < 8 && std::ranges::count(spreadsheet_errors, comment += letter) != 0)
+      refuse(fmt::format("{} is a spreadsheet's error, and no comment", comment));
     if (in_comment) continue;
     if (line_.size() == longest_line) refuse(fmt::format("it is longer than {} characters", longest_line));
     line_ += letter;

@@ -87,11 +87,11 @@ std::uint64_t parse_field(std::string_view word, int bits, const char* role, con
 bool VectorParser::skips_header(const Lines& lines) {
   // Files that were joined repeat it.
   if (count_ != 0) return !header_.empty() && lines.text() == header_;
-  const Header header = header_in(lines, operation_->signature.arity);
+  const Header header = header_in(lines, operation_->signature);
   if (header == Header::none || (header == Header::letters && !header_.empty())) return false;
   header_ = lines.text();
   if (header == Header::letters)
-    note_ = fmt::format("line {} was taken for a header, although it is also hex", lines.number());
+    notes_.push_back(fmt::format("line {} was taken for a header, although it is also hex", lines.number()));
   return true;
 }
 
@@ -102,7 +102,7 @@ std::size_t VectorParser::digits_of(std::size_t field) const {
   return signature.result == Bool::type ? 1 : signature.result.bits / 4;
 }
 
-void VectorParser::refuse_if_cut(const Fields& fields, const Lines& lines) const {
+void VectorParser::refuse_if_cut(const Fields& fields, const Lines& lines) {
   const std::string_view digits = without_prefix(fields.last);
   const bool may_go_on = lines.text().ends_with(fields.last) && digits.size() < digits_of(fields.count - 1);
   const bool is_shorter =
@@ -112,6 +112,9 @@ void VectorParser::refuse_if_cut(const Fields& fields, const Lines& lines) const
     lines.refuse(
         "the file may be cut short: its last line is shorter than a whole one, and has no line end. If it is whole, "
         "add one");
+  if (may_go_on && fields.count == operation_->signature.arity + 1)
+    notes_.push_back(
+        fmt::format("line {} has no line end, and its result is short; it was taken to be whole", lines.number()));
 }
 
 void VectorParser::remember(const Fields& fields, const Lines& lines) {

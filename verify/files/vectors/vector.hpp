@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <vector>
 #include "verify/files/vectors/lines.hpp"
 #include "verify/scalar/operation/operation.hpp"
 
@@ -28,20 +29,20 @@ class VectorParser {
   /// For the end of the file. Throws UsageError if all of it could be decimals, which hex would take for subnormals.
   void refuse_if_decimal(const Lines& lines) const;
 
-  /// What the reader should know of how the file was read, if anything.
-  const std::string& note() const { return note_; }
+  /// What the reader should know of how the file was read.
+  const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   struct Fields;
 
   bool skips_header(const Lines& lines);
   std::size_t digits_of(std::size_t field) const;
-  void refuse_if_cut(const Fields& fields, const Lines& lines) const;
+  void refuse_if_cut(const Fields& fields, const Lines& lines);
   void remember(const Fields& fields, const Lines& lines);
 
   const Operation* operation_;
   std::string header_;
-  std::string note_;
+  std::vector<std::string> notes_;
 
   // Of the vectors so far.
   std::uint64_t count_ = 0;

@@ -18,7 +18,8 @@ bool is_consistent(const Result& result) {
   if (result.status == Status::skipped) return share || !shows_mismatches;
   if (result.status != Status::pass && result.status != Status::waived) return true;
   const std::uint64_t seen = result.cases + result.unjudged;
-  if (result.status == Status::pass && shows_mismatches) return false;
+  if (result.status == Status::pass ? shows_mismatches : result.reason.empty()) return false;
+  if (result.coverage == Coverage::exhaustive && result.unjudged != 0) return false;
   if ((share ? seen : result.cases) == 0 || share.has_value() != (result.coverage == Coverage::partial)) return false;
   if (share && share->of > 1 && share->done != seen) return false;
   if (std::reduce(result.region_digests.begin(), result.region_digests.end()) != result.digest) return false;
