@@ -160,8 +160,19 @@ class StandIns(PortabilityTest):
         known = '[ "$1" = --list-gpu-code ] && echo sm_100 sm_61 sm_90 && exit'
         self.script(f"bin/{name}", f'{known}\n{canary}\nprintf "%s|" "$@" > "$0.log"\n{script}')
 
-    def check(self, *arguments, **options):
-        return super().check("src/a.cu", *arguments, env={"PATH": str(self.folder / "bin"), "CUDACXX": ""}, **options)
+    def check(self, *arguments, env=None, **options):
+        env = {"PATH": str(self.folder / "bin"), "CUDACXX": ""} | (env or {})
+        return super().check("src/a.cu", *arguments, env=env, **options)
+
+    def test_variables_of_nvcc_are_shown_and_cannot_choose_the_gpu(self):
+        self.assertIn("nvcc also reads NVCC_APPEND_FLAGS=-DX\n", self.check(env={"NVCC_APPEND_FLAGS": "-DX"}))
+        self.check(env={"NVCC_PREPEND_FLAGS": "-O2 -arch=sm_90"}, status=2)
+
+    def test_macros_for_the_host_compiler_come_from_the_database(self):
+        command = "nvcc -Xcompiler=-fPIC,-DONE -Xcompiler -D --compiler-options TWO a.cu"
+        self.write("compile_commands.json", json.dumps([{"directory": "src", "file": "a.cu", "command": command}]))
+        self.check("--compiler=nvcc")
+        self.assertRegex((self.folder / "bin/nvcc.log").read_text(), r"sm_\d+\|-DONE\|-DTWO\|")
 
     def test_an_absent_compiler_is_skipped_and_is_an_error_if_named(self):
         rows = self.rows(self.check(), "src/a.cu")
@@ -267,6 +278,11 @@ class RealCompilers(PortabilityTest):
         self.assertIn("\na$b.cu:1: nvcc: ", "\n" + output)
         self.assert_refused(["portability", "a.cu", *options, "--flag=-O$(touch RAN)"], "to a shell")
         self.assertEqual(list(self.folder.rglob("RAN")), [])
+
+    def test_a_missing_host_compiler_is_not_the_fault_of_the_file(self):
+        self.write("a.cu", "")
+        done = self.run_command("portability", "a.cu", "--compiler=nvcc", "--flag=-ccbin=g++-0", status=3)
+        self.assertIn("-ccbin names: g++-0", done.stderr)
 
     def test_a_flag_that_stops_the_compiling_is_no_pass(self):
         self.write("a.cu", "not C++")

@@ -47,6 +47,19 @@ std::string add_flags(std::vector<SourceFile>& files, const PortabilityRequest& 
   return notes;
 }
 
+/// A line for each variable that adds to nvcc's flags. An architecture there would replace those that the matrix shows.
+std::string variables_text(const std::vector<Compiler>& compilers) {
+  if (compilers.empty() || compilers.front().family != Family::nvcc || compilers.front().command.empty()) return "";
+  std::string text;
+  for (const auto& [name, value] : compiler_variables()) {
+    if (!name.starts_with("NVCC_")) continue;
+    if (names_architecture(value))
+      throw UsageError(name + " names an architecture; unset it, and give --flag=-arch=sm_NN instead");
+    text += fmt::format("nvcc also reads {}={}\n", name, printable(value));
+  }
+  return text;
+}
+
 /// The first file that no compiler had a verdict on, if any.
 const SourceFile* uncompiled_file(const std::vector<Cell>& cells, const std::vector<SourceFile>& files) {
   std::set<std::size_t> compiled;
@@ -80,13 +93,14 @@ PortabilityReport check_portability(const PortabilityRequest& request, const Run
   }
   const bool is_scan_alone =
       !request.compilers.empty() && std::ranges::count(request.compilers, "none") == std::ssize(request.compilers);
-  const std::string origins = is_scan_alone ? "" : add_flags(files, request);
+  std::string origins = is_scan_alone ? "" : add_flags(files, request);
   std::vector<Compiler> compilers;
   std::vector<Cell> cells;
   {
     run.on_start();
     const OrphanReaper reaper;
     compilers = chosen_compilers(request.compilers, limits);
+    origins += variables_text(compilers);
     cells = compile_matrix(files, compilers, run.options.threads, limits);
   }
   for (std::size_t i = 0; i < cells.size(); i += 2) {

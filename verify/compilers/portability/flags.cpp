@@ -11,6 +11,7 @@
 #include "verify/compilers/portability/words.hpp"
 #include "verify/system/errors.hpp"
 #include "verify/system/files.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::verify::portability {
 namespace {
@@ -59,16 +60,21 @@ class Dealer {
 
   /// A build's other flags, such as -o and -Werror, are dropped; the user's are kept.
   void deal(bool keeps_others) {
+    Words for_host;
     for (; at_ < words_.size(); ++at_) {
       if (deal_response_file() || deal_preprocessor() || deal_standard() || deal_architectures() ||
           deal_nvcc_language())
         continue;
       if (keeps_others) {
         deal_other();
+      } else if (const auto host = value({"-Xcompiler", "--compiler-options"})) {
+        std::ranges::move(split_command(replaced(*host, ",", " ")), std::back_inserter(for_host));
       } else {
-        value({"-o", "-MF", "-MT", "-Xcompiler", "-Xclang", "-Xptxas", "-include-pch"});
+        value({"-o", "-MF", "-MT", "-Xclang", "-Xptxas", "-include-pch"});
       }
     }
+    // The host's compiler preprocesses the device code too.
+    for (Dealer host(for_host, folder_, *flags_); host.at_ < host.words_.size(); ++host.at_) host.deal_preprocessor();
   }
 
   /// They are all for `family`, and are kept as they are.
@@ -236,6 +242,12 @@ void Flags::add_given(const Words& given) {
   for (std::size_t i = 0; i < families.size(); ++i) {
     if (architectures[i].empty()) architectures[i] = earlier[i];
   }
+}
+
+bool names_architecture(std::string_view command) {
+  Flags flags;
+  Dealer(split_command(command), "", flags).deal_to(Family::nvcc);
+  return !flags.architectures.front().empty();
 }
 
 Words Flags::spelt_for(Family family, const std::string& architecture) const {

@@ -27,6 +27,9 @@ struct Flags {
   std::vector<std::string> spelt_for(Family family, const std::string& architecture) const;
 };
 
+/// Whether these arguments of nvcc choose a GPU.
+bool names_architecture(std::string_view command);
+
 /// A compile_commands.json.
 class Database {
  public:

@@ -83,12 +83,19 @@ Cell outcome_of(const Build& build, const ProgramLimits& limits) {
   cell.outcome = cell.errors.empty() ? Outcome::ok : Outcome::failed;
   if (cell.errors.empty()) return cell;
   const Diagnostic& first = cell.errors.front();
+  const bool lacks_host_compiler = std::ranges::any_of(cell.errors, [](const Diagnostic& error) {
+    return mentions(error.message, {"Failed to preprocess host compiler"});
+  });
   if (std::ranges::any_of(cell.errors, is_crash)) {
     cell.outcome = Outcome::crashed;
   } else if (first.place.empty() && mentions(first.message, {"Unknown option", "unknown argument", "unsupported option",
                                                              "is not defined for option", "Unsupported gpu arch"})) {
     const std::string name(name_of(family));
     throw UsageError(name + " refuses a flag: " + first.message + "; --flag=COMPILER:FLAG gives one to one compiler");
+  } else if (const auto& own = build.file->flags.own[static_cast<std::size_t>(family)];
+             lacks_host_compiler && std::ranges::count(own, "-ccbin") != 0) {
+    throw std::runtime_error("nvcc cannot run the host compiler that -ccbin names: " +
+                             *std::next(std::ranges::find(own, "-ccbin")));
   } else if (is_for_other_vendor(first, *build.file, family)) {
     return {.outcome = Outcome::not_applicable,
             .reason = build.file->path + " needs the headers of " + (family == Family::hipcc ? "CUDA" : "HIP")};
