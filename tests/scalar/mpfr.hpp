@@ -6,13 +6,14 @@
 
 #include <mpfr.h>
 
+#include <boost/core/noncopyable.hpp>
 #include "verify/numbers/contract.hpp"
 #include "verify/numbers/value.hpp"
 
 // MPFR as a judge that shares nothing with the oracle.
 namespace halfcheck::verify {
 
-class Mpfr {
+class Mpfr : boost::noncopyable {
  public:
   explicit Mpfr(int precision = 128) { mpfr_init2(get(), precision); }
   Mpfr(Type type, std::uint64_t bits) : Mpfr() {
@@ -24,10 +25,6 @@ class Mpfr {
       mpfr_set_uj(get(), bits, MPFR_RNDN);
     }
   }
-  Mpfr(const Mpfr&) = delete;
-  Mpfr& operator=(const Mpfr&) = delete;
-  Mpfr(Mpfr&&) = delete;
-  Mpfr& operator=(Mpfr&&) = delete;
   ~Mpfr() { mpfr_clear(get()); }
   mpfr_ptr get() { return &value_[0]; }
 

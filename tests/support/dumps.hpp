@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <boost/core/noncopyable.hpp>
 #include "verify/files/npy/npy.hpp"
 
 // Files for the tests of `judge`.
@@ -35,15 +36,11 @@ inline std::string contents_of(const std::filesystem::path& path) {
 }
 
 /// A new folder, which goes with all that is in it.
-class DumpFolder {
+class DumpFolder : boost::noncopyable {
  public:
   DumpFolder() : path_(std::filesystem::temp_directory_path() / "halfcheck-XXXXXX") {
     if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
   }
-  DumpFolder(const DumpFolder&) = delete;
-  DumpFolder& operator=(const DumpFolder&) = delete;
-  DumpFolder(DumpFolder&&) = delete;
-  DumpFolder& operator=(DumpFolder&&) = delete;
   ~DumpFolder() {
     std::error_code ignored;
     std::filesystem::remove_all(path_, ignored);

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
-#include <memory>
 #include <utility>
 
 #include <benchmark/benchmark.h>

@@ -7,12 +7,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <boost/core/noncopyable.hpp>
 #include "tools/benchmark/measure.hpp"
 
 namespace halfcheck::bench {
 namespace {
 
-class PythonServer {
+class PythonServer : boost::noncopyable {
  public:
   PythonServer() {
     std::array<int, 2> ends{};
@@ -30,10 +31,6 @@ class PythonServer {
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
   }
-  PythonServer(const PythonServer&) = delete;
-  PythonServer& operator=(const PythonServer&) = delete;
-  PythonServer(PythonServer&&) = delete;
-  PythonServer& operator=(PythonServer&&) = delete;
   ~PythonServer() {
     close(socket_);
     if (process_ != 0) waitpid(process_, nullptr, 0);

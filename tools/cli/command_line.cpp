@@ -26,10 +26,13 @@ void add_text(CLI::App& command, const std::string& name, const std::string& pla
       ->type_name(placeholder);
 }
 
+void add_list(CLI::App& command, const std::string& name, const std::string& placeholder, Words& values,
+              const std::string& help) {
+  command.add_option(name, values, help + ". May be repeated")->type_name(placeholder)->allow_extra_args(false);
+}
+
 void add_filters(CLI::App& command, std::vector<std::string>& filters) {
-  command.add_option("--filter", filters, "Only checks whose id matches; * also matches /. May be repeated")
-      ->type_name("GLOB")
-      ->allow_extra_args(false);
+  add_list(command, "--filter", "GLOB", filters, "Only checks whose id matches; * also matches /");
 }
 
 void add_device(CLI::App& command, CommonOptions& options) {
@@ -77,12 +80,8 @@ void add_source(CLI::App& command, Source& source) {
 
 void add_own_code(CLI::App& command, OwnCode& code, CommonOptions& options) {
   for (Source& source : code.sources) add_source(command, source);
-  command.add_option("--include", code.headers, "A header for expressions: a path or a name. May be repeated")
-      ->type_name("HEADER")
-      ->allow_extra_args(false);
-  command.add_option("--flag", code.flags, "One compiler argument, as in --flag=-O2. May be repeated")
-      ->type_name("FLAG")
-      ->allow_extra_args(false);
+  add_list(command, "--include", "HEADER", code.headers, "A header for expressions: a path or a name");
+  add_list(command, "--flag", "FLAG", code.flags, "One compiler argument, as in --flag=-O2");
   command.add_flag("--bits", code.as_bits, "Half operands are uint16_t patterns");
   add_text(command, "--timeout", "SECONDS", options.timeout,
            "When one call, or a compiler, counts as hung. Default: 10 and 600");
@@ -96,12 +95,8 @@ void add_compiler_limits(CLI::App& command, CommonOptions& options) {
 CLI::App& add_portability(CLI::App& app, verify::PortabilityRequest& given, CommonOptions& options) {
   CLI::App& command = *app.add_subcommand("portability", "Find half code that some compiler rejects or gets wrong");
   command.footer("halfcheck portability FILE...");
-  command.add_option("--flag", given.flags, "One compiler argument, as in --flag=-Iinclude. May be repeated")
-      ->type_name("[COMPILER:]FLAG")
-      ->allow_extra_args(false);
-  command.add_option("--compiler", given.compilers, "Default: all that are found. May be repeated")
-      ->type_name("nvcc|clang-cuda|hipcc|none")
-      ->allow_extra_args(false);
+  add_list(command, "--flag", "[COMPILER:]FLAG", given.flags, "One compiler argument, as in --flag=-Iinclude");
+  add_list(command, "--compiler", "nvcc|clang-cuda|hipcc|none", given.compilers, "Default: all that are found");
   add_text(command, "--compile-commands", "PATH", given.database, "Default: the nearest compile_commands.json");
   add_compiler_limits(command, options);
   return command;
@@ -156,9 +151,7 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   add_filters(list, options.gate.filters);
   verify::ToolchainRequest chain;
   CLI::App& toolchain = *app.add_subcommand("toolchain", "Look for half code that nvcc miscompiles");
-  toolchain.add_option("--flag", chain.flags, "One argument for nvcc, as in --flag=-fmad=false. May be repeated")
-      ->type_name("FLAG")
-      ->allow_extra_args(false);
+  add_list(toolchain, "--flag", "FLAG", chain.flags, "One argument for nvcc, as in --flag=-fmad=false");
   toolchain.add_option("--reproducers", chain.reproducers, "Default: " + chain.reproducers)->type_name("FOLDER");
   add_device(toolchain, options);
   add_compiler_limits(toolchain, options);

@@ -7,7 +7,7 @@
 #include "tools/cli/publisher.hpp"
 #include "verify/api/judge.hpp"
 #include "verify/api/options.hpp"
-#include "verify/catalogue/filters.hpp"
+#include "verify/catalogue/catalogue.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/system/interrupt.hpp"
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "verify/run/check.hpp"
@@ -14,5 +13,9 @@ const std::vector<ScalarCheck>& scalar_catalogue();
 
 /// The scalar checks, then the tensor checks.
 const std::vector<Check>& catalogue();
+
+/// The checks of the catalogue that any filter matches, or all if there is no filter. Throws UsageError unless each
+/// filter matches something.
+std::vector<Check> select_checks(const std::vector<std::string>& filters);
 
 }  // namespace halfcheck::verify

@@ -1,7 +1,6 @@
 #include "verify/operations/settings.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdlib>
 

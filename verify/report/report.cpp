@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include <functional>
-#include <map>
 #include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify {

@@ -127,6 +127,23 @@ struct Environment {
   std::map<std::string, std::string> variables{};  ///< Those of the process that chose its compiler or libraries.
 };
 
+struct EnvironmentField {
+  const char* key;
+  std::string Environment::* member;
+  const char* in_merge;  ///< What `merge` calls it. Null if shards may differ in it, since no tally depends on it.
+};
+
+inline constexpr auto environment_fields = std::to_array<EnvironmentField>({
+    {"halfcheck", &Environment::halfcheck, "the version"},
+    {"gpu", &Environment::gpu, "the GPU"},
+    {"driver", &Environment::driver, "the driver"},
+    {"cuda", &Environment::cuda, "CUDA"},
+    {"compiler", &Environment::compiler, "the compiler"},
+    {"flags", &Environment::flags, "the build's flags"},
+    {"cpu", &Environment::cpu, nullptr},
+    {"isa", &Environment::isa, nullptr},
+});
+
 /// Which parts of a split run a report holds.
 struct Shards {
   std::uint64_t count = 0;

@@ -1,7 +1,6 @@
 #include "verify/run/check.hpp"
 
 #include <chrono>
-#include <stdexcept>
 #include <utility>
 
 #include "verify/system/host_mode.hpp"

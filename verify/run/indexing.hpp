@@ -22,6 +22,7 @@ struct Range {
 
 /// The unit in which domains of 2^32 cases or more are cut into shards and given to device blocks.
 inline constexpr int granule_bits = 22;
+inline constexpr std::uint64_t granule = std::uint64_t{1} << granule_bits;
 
 constexpr int ceil_log2(std::uint64_t size) { return size <= 1 ? 0 : static_cast<int>(std::bit_width(size - 1)); }
 

@@ -3,19 +3,16 @@
 #include <chrono>
 #include <string>
 
+#include <boost/core/noncopyable.hpp>
 #include "verify/run/progress.hpp"
 #include "verify/system/terminal.hpp"
 
 namespace halfcheck::verify {
 
 /// One line that rewrites itself during a run, and is gone afterwards. It writes nothing unless to a terminal.
-class ProgressLine {
+class ProgressLine : boost::noncopyable {
  public:
   explicit ProgressLine(const Terminal& terminal) : terminal_(&terminal) {}
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ProgressLine(ProgressLine&&) = delete;
-  ProgressLine& operator=(ProgressLine&&) = delete;
   ~ProgressLine();
 
   void update(const Progress& progress);

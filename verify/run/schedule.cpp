@@ -1,7 +1,6 @@
 #include "verify/run/schedule.hpp"
 
 #include <algorithm>
-#include <string_view>
 #include <utility>
 
 namespace halfcheck::verify {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <boost/core/noncopyable.hpp>
 #include "verify/run/indexing.hpp"
 
 namespace halfcheck::verify {
@@ -18,13 +19,8 @@ struct Call {
 };
 
 /// Is told when each thread starts a subject, and when the subject has returned. After an exception it is not told.
-class Watch {
+class Watch : boost::noncopyable {
  public:
-  Watch() = default;
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
-  Watch(Watch&&) = delete;
-  Watch& operator=(Watch&&) = delete;
   virtual ~Watch() = default;
 
   /// Returns the thread's counter, which is odd until leave(). It has hung if that stands still.

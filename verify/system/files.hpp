@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -15,13 +16,9 @@ bool is_plain(const std::filesystem::path& name);
 std::filesystem::path temporary_folder();
 
 /// A private folder in there, which is removed with its contents.
-class ScratchFolder {
+class ScratchFolder : boost::noncopyable {
  public:
   ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ScratchFolder(ScratchFolder&&) = delete;
-  ScratchFolder& operator=(ScratchFolder&&) = delete;
   ~ScratchFolder();
 
   const std::filesystem::path& path() const { return path_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <boost/core/noncopyable.hpp>
 #include <cfenv>
 #include <cstdint>
 
@@ -13,13 +14,9 @@ inline constexpr std::array unusual_host_modes{HostMode::round_up, HostMode::rou
                                                HostMode::flush_to_zero};
 
 /// Puts the calling thread in a mode, and on leaving restores what it found, whatever a subject did in between.
-class HostModeScope {
+class HostModeScope : boost::noncopyable {
  public:
   explicit HostModeScope(HostMode mode = HostMode::standard);
-  HostModeScope(const HostModeScope&) = delete;
-  HostModeScope& operator=(const HostModeScope&) = delete;
-  HostModeScope(HostModeScope&&) = delete;
-  HostModeScope& operator=(HostModeScope&&) = delete;
   ~HostModeScope();
 
  private:

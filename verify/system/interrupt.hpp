@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <boost/core/noncopyable.hpp>
 #include <csignal>
 
 namespace halfcheck::verify {
@@ -11,13 +12,9 @@ void exit_on_interrupt();
 
 /// While it lives, those signals set a flag instead, so that a run can stop cleanly and write what it has. A run that
 /// does not, or that gets another signal a second or more later, is ended all the same.
-class InterruptScope {
+class InterruptScope : boost::noncopyable {
  public:
   InterruptScope();
-  InterruptScope(const InterruptScope&) = delete;
-  InterruptScope& operator=(const InterruptScope&) = delete;
-  InterruptScope(InterruptScope&&) = delete;
-  InterruptScope& operator=(InterruptScope&&) = delete;
   ~InterruptScope();
 
   static const std::atomic<bool>& flag();

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <sys/types.h>
+#include <boost/core/noncopyable.hpp>
 
 // Compilers and subjects start processes of their own. These find them through /proc, so that all can stay in
 // halfcheck's process group, where a terminal or a job runner expects them.
@@ -16,13 +17,9 @@ void kill_tree(pid_t root);
 
 /// Adopts the processes that children leave behind, and kills them when it ends. It spares the children that were there
 /// before it, such as the `tee` of a shell's process substitution.
-class OrphanReaper {
+class OrphanReaper : boost::noncopyable {
  public:
   OrphanReaper();
-  OrphanReaper(const OrphanReaper&) = delete;
-  OrphanReaper& operator=(const OrphanReaper&) = delete;
-  OrphanReaper(OrphanReaper&&) = delete;
-  OrphanReaper& operator=(OrphanReaper&&) = delete;
   ~OrphanReaper();
 
  private:

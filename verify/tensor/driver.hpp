@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <boost/core/noncopyable.hpp>
 #include "verify/report/report.hpp"
 #include "verify/run/run_context.hpp"
 
@@ -19,13 +20,8 @@ struct CaseTally {
 };
 
 /// One thread's means to run cases. All but run() speak of the case that ran last.
-class CaseRunner {
+class CaseRunner : boost::noncopyable {
  public:
-  CaseRunner() = default;
-  CaseRunner(const CaseRunner&) = delete;
-  CaseRunner& operator=(const CaseRunner&) = delete;
-  CaseRunner(CaseRunner&&) = delete;
-  CaseRunner& operator=(CaseRunner&&) = delete;
   virtual ~CaseRunner() = default;
 
   /// Launches a case, judges every element, and has the oracle judge a seeded sample again.

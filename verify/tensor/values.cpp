@@ -1,10 +1,7 @@
 #include "verify/tensor/values.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <vector>
-
-#include "verify/numbers/value.hpp"
 
 namespace halfcheck::verify {
 

@@ -1,5 +1,4 @@
 // halfcheck._engine: the functions that the package calls. halfcheck/_engine.pyi says what each function is for.
-#include <cstring>
 #include <map>
 #include <stdexcept>
 

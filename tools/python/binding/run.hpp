@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "tools/python/binding/calling_thread.hpp"

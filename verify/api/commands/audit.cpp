@@ -1,6 +1,6 @@
 #include "verify/api/commands/commands.hpp"
 #include "verify/api/run.hpp"
-#include "verify/catalogue/filters.hpp"
+#include "verify/catalogue/catalogue.hpp"
 
 namespace halfcheck::verify {
 

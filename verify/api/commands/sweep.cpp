@@ -2,10 +2,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "verify/api/commands/plan.hpp"
+#include <ostream>
+#include "verify/api/commands/commands.hpp"
+#include "verify/api/options.hpp"
 #include "verify/api/run.hpp"
 #include "verify/report/json/json.hpp"
+#include "verify/scalar/check/equivalence.hpp"
+#include "verify/scalar/check/scalar_check.hpp"
 #include "verify/subjects/code/bisect.hpp"
+#include "verify/subjects/code/load.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -16,6 +21,38 @@ constexpr const char* trouble = "trouble.txt";
 constexpr const char* blank_report = "blank.json";
 constexpr const char* final_report = "final.json";
 
+void require_whole(const Source& source) {
+  if (source.expression.has_value() == source.library.has_value()) {
+    throw UsageError(fmt::format("give either {} or {}", source.option("expr"), source.option("lib")));
+  }
+  if (source.symbol && !source.library)
+    throw UsageError(fmt::format("{} needs {}", source.option("symbol"), source.option("lib")));
+  if (source.expression && source.expression->find_first_not_of(" \t\n") == std::string::npos) {
+    throw UsageError(source.option("expr") + " is empty");
+  }
+}
+
+/// Refuses all that is wrong without loading anything.
+void require_consistent(const SweepRequest& request, AnyOperation operation) {
+  const OwnCode& code = request.code;
+  for (const Source& source : code.sources) require_whole(source);
+  const bool compiles =
+      std::ranges::any_of(code.sources, [](const Source& source) { return source.expression.has_value(); });
+  if (!compiles && !(code.headers.empty() && code.flags.empty())) {
+    throw UsageError("--include and --flag are for an expression, and a library is already compiled");
+  }
+  operation.require_own(request.settings, request.operation);
+  if (operation.scalar != nullptr) {
+    scalar_contract(*operation.scalar, request.settings);
+  } else if (code.sources.size() != 1) {
+    throw UsageError(
+        fmt::format("equiv is for scalar operations; sweep each {} and compare the digests", request.operation));
+  } else if (!code.sources[0].library || code.sources[0].symbol) {
+    throw UsageError(fmt::format("{} needs --lib, without --symbol: a library that implements <halfcheck/subject.h>",
+                                 request.operation));
+  }
+}
+
 /// What stands if the checks never end.
 Report report_of_errors(const std::vector<Check>& checks, const RunContext& context) {
   Report report = blank_report_of(context);
@@ -25,22 +62,54 @@ Report report_of_errors(const std::vector<Check>& checks, const RunContext& cont
 }
 
 struct Sweeper {
-  const Plan& plan;
-  const OwnCode& code;
+  const SweepRequest& request;
+  AnyOperation operation;
   const RunRequest& run;
+  const OwnCode& code = request.code;
+  std::string name =
+      std::string(code.sources[0].expression ? "expr" : "lib") + (code.sources.size() == 2 ? "/equiv" : "");
   double timeout = run.timeout.value_or(10);
   ScratchFolder folder{};
+
+  Check scalar_check(Loader& loader) const {
+    const Operation& scalar = *operation.scalar;
+    const auto [subjects, compile_error] = loader.scalars(scalar);
+    Check check = subjects.size() == 2
+                      ? equivalence_check(scalar, name, subjects[0], subjects[1])
+                      : make_check({&scalar, name, scalar_contract(scalar, request.settings), subjects[0]});
+    if (compile_error.empty()) return check;
+    if (request.compiler_messages != nullptr) *request.compiler_messages << compile_error << std::flush;
+    check.run = [reason = "it does not compile: " + first_error(compile_error)](
+                    RunContext& /*context*/, Result& /*result*/) { throw std::runtime_error(reason); };
+    return check;
+  }
+
+  std::vector<Check> load_checks(Loader& loader) const try {
+    std::vector<Check> checks =
+        operation.scalar != nullptr
+            ? std::vector{scalar_check(loader)}
+            : abi::tensor_checks(*operation.tensor, loader.through_abi(code.sources[0], request.operation), name,
+                                 request.settings);
+    for (Check& check : checks) {
+      if (code.sources.size() == 2 || run.device.target.value_or(check.target) == check.target) continue;
+      check.unavailable = fmt::format("the library's code is for {}, and --device {} was given", name_of(check.target),
+                                      run.device.text());
+    }
+    return checks;
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(fmt::format("--lib: {}", error.what()));
+  }
 
   void check_in_child(Watch& watch) const {
     RunContext context = run.context();
     context.watch = &watch;
     Loader loader(code, run, folder, context);
-    const auto leave_report = [&](const char* name, Report report) {
+    const auto leave_report = [&](const char* file, Report report) {
       loader.provenance().add_to(report);
-      write_file(folder / name, to_json(report));
+      write_file(folder / file, to_json(report));
     };
     try {
-      const std::vector<Check> checks = plan.checks(loader);
+      const std::vector<Check> checks = load_checks(loader);
       leave_report(blank_report, report_of_errors(checks, context));
       leave_report(final_report, audit(checks, context, run.on_progress));
     } catch (const UsageError& error) {
@@ -55,10 +124,10 @@ struct Sweeper {
     if (calls.empty()) return "";
     if (!calls.front().label.empty())
       return fmt::format("; it was running {}'{}'", calls.size() == 1 ? "" : "among others ", calls.front().label);
-    if (plan.scalar_operation() == nullptr) return "";
-    const Signature& signature = plan.scalar_operation()->signature;
+    if (operation.scalar == nullptr) return "";
+    const Signature& signature = operation.scalar->signature;
     const std::optional<Packed> input = bisect(signature, calls, timeout, [&](RunContext& context) {
-      return Loader(code, run, folder, context).scalars(*plan.scalar_operation()).subjects;
+      return Loader(code, run, folder, context).scalars(*operation.scalar).subjects;
     });
     if (!input) return "; no single input repeats it";
     std::vector<std::string> operands;
@@ -78,9 +147,10 @@ struct Sweeper {
       text = read_file(folder / blank_report);
       cause = read_file(folder / trouble).value_or("the subject " + (end.cause.empty() ? "exited" : end.cause));
     }
-    Report report = text ? from_json(*text)
-                         : report_of_errors({{.id = plan.provisional_id(), .family = family_of(OperationKind::own)}},
-                                            run.context());
+    Report report =
+        text ? from_json(*text)
+             : report_of_errors({{.id = request.operation + "/cpu/" + name, .family = family_of(OperationKind::own)}},
+                                run.context());
     report.partial = report.partial || (!cause.empty() && run.context().is_interrupted());
     const std::string place = report.partial ? "" : whereabouts(end.open_calls);
     for (Result& result : report.results) {
@@ -93,10 +163,11 @@ struct Sweeper {
 }  // namespace
 
 Report sweep_code(const SweepRequest& request, RunRequest run) {
-  const Plan plan(request, run.device);
+  const AnyOperation operation = AnyOperation::named(request.operation);
+  require_consistent(request, operation);
   run.options.level = run.options.level.value_or(Level::full);
   run.on_start();
-  return Sweeper{plan, request.code, run}.report();
+  return Sweeper{request, operation, run}.report();
 }
 
 }  // namespace halfcheck::verify

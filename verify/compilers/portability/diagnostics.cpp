@@ -2,8 +2,7 @@
 
 #include <optional>
 #include <sstream>
-
-#include "verify/compilers/portability/words.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::verify::portability {
 namespace {

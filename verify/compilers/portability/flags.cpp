@@ -8,7 +8,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "verify/compilers/portability/words.hpp"
 #include "verify/system/errors.hpp"
 #include "verify/system/files.hpp"
 #include "verify/system/wording.hpp"

@@ -9,9 +9,9 @@
 #include <fmt/ranges.h>
 
 #include "verify/compilers/compiler_run.hpp"
-#include "verify/compilers/portability/words.hpp"
 #include "verify/system/errors.hpp"
 #include "verify/system/parallel.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::verify::portability {
 namespace {

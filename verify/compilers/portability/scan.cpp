@@ -3,8 +3,7 @@
 #include <cstdlib>
 #include <map>
 #include <unordered_map>
-
-#include "verify/compilers/portability/words.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::verify::portability {
 namespace {

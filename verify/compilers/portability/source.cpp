@@ -3,9 +3,9 @@
 #include <cctype>
 #include <filesystem>
 
-#include "verify/compilers/portability/words.hpp"
 #include "verify/system/errors.hpp"
 #include "verify/system/files.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::verify::portability {
 namespace {

@@ -8,7 +8,6 @@
 #include <map>
 #include <set>
 
-#include "verify/compilers/portability/words.hpp"
 #include "verify/system/wording.hpp"
 
 namespace halfcheck::verify::portability {

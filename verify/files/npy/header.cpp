@@ -1,12 +1,10 @@
 #include "verify/files/npy/header.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <charconv>
 #include <limits>
 #include <string>
-#include <utility>
 
 #include <fmt/format.h>
 

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <istream>
 #include <string>
-#include <vector>
 
 #include "verify/files/npy/header.hpp"
 #include "verify/tensor/tensor.hpp"

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 #include "verify/numbers/text.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -28,10 +29,6 @@ Names columns_of(std::string_view text) {
 }
 
 bool is_hex(const std::string& name) { return name.find_first_not_of("0123456789abcdef") == std::string::npos; }
-
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 /// A number in any spelling, or the `xxxx` of a simulator that has none.
 bool may_be_value(const std::string& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -10,14 +11,10 @@ namespace halfcheck::verify {
 
 /// The lines of a file or a pipe, in constant memory, without their `#` comments. A line ends with LF, CRLF or CR,
 /// and a UTF-8 byte-order mark may start one. Everything here throws UsageError.
-class Lines {
+class Lines : boost::noncopyable {
  public:
   /// "-" is standard input. While it waits for a pipe, it asks `is_interrupted` whether to stop.
   Lines(const std::string& path, std::function<bool()> is_interrupted);
-  Lines(const Lines&) = delete;
-  Lines& operator=(const Lines&) = delete;
-  Lines(Lines&&) = delete;
-  Lines& operator=(Lines&&) = delete;
   ~Lines();
 
   /// Moves to the next line. False at the end, and after an interrupt.

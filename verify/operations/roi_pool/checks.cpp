@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "verify/operations/roi_pool/pair_sweep.hpp"
 #include "verify/operations/roi_pool/suites.hpp"
 #include "verify/tensor/suite.hpp"
 

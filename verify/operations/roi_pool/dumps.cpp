@@ -13,36 +13,11 @@
 namespace halfcheck::verify::roi_pool {
 namespace {
 
-/// The dumps, arranged so that the driver and the judges can share them without a copy.
-struct Passes {
-  std::shared_ptr<const Problem> problem;
-  Model model;
-  std::shared_ptr<Outputs> forward = std::make_shared<Outputs>();
-  std::shared_ptr<Outputs> backward = std::make_shared<Outputs>();
-  std::optional<Gradients> gradients{};
-};
-
 /// An entry that names no cell becomes -1.
 Tensor narrowed(const Tensor& argmax, std::size_t cells) {
   Tensor narrow(I32::type, argmax.size());
   for (std::size_t i = 0; i < argmax.size(); ++i) narrow.set_bits(i, argmax.bits(i) < cells ? argmax.bits(i) : ~0U);
   return narrow;
-}
-
-std::shared_ptr<Passes> passes_of(Dumps dumps) {
-  const auto passes =
-      std::make_shared<Passes>(Passes{std::make_shared<const Problem>(std::move(dumps.problem)), dumps.model});
-  if (dumps.grad_input) {
-    passes->backward->push_back(std::move(*dumps.grad_input));
-    passes->gradients = {std::move(*dumps.grad_output),
-                         dumps.argmax ? narrowed(*dumps.argmax, passes->problem->cells()) : Tensor(),
-                         dumps.argmax.has_value()};
-  }
-  if (dumps.output) {
-    passes->forward->push_back(std::move(*dumps.output));
-    if (dumps.argmax) passes->forward->push_back(std::move(*dumps.argmax));
-  }
-  return passes;
 }
 
 void note_silent_boxes(const Problem& problem, const Windows& windows, Syntax syntax, Result& result) {
@@ -58,34 +33,45 @@ void note_silent_boxes(const Problem& problem, const Windows& windows, Syntax sy
       count, problem.shape.rois, first, spell(syntax, "invalid_boxes", "empty")));
 }
 
-void run(const Passes& passes, RunContext& context, Result& result) {
-  const int threads = context.options.threads;
-  const Syntax syntax = context.options.syntax;
-  const auto forward = std::make_shared<const ForwardJudge>(passes.problem, passes.model, threads);
-  note_silent_boxes(*passes.problem, forward->expected().windows, syntax, result);
-  std::vector<TensorCase> cases;
-  if (!passes.forward->empty()) cases.emplace_back(case_of(forward)).given = passes.forward;
-  if (passes.gradients) {
-    Gradients gradients = *passes.gradients;
-    if (gradients.argmax_is_given && passes.forward->empty()) {
-      result.notes.push_back(fmt::format("{} is taken on trust; give {} too, and it is judged", spell(syntax, "argmax"),
-                                         spell(syntax, "output")));
-    }
-    if (!gradients.argmax_is_given) gradients.argmax = forward->expected().argmax;
-    const auto backward = std::make_shared<const BackwardJudge>(passes.problem, forward->expected().windows,
-                                                                std::move(gradients), threads);
-    cases.emplace_back(case_of(backward)).given = passes.backward;
-  }
-  run_given(cases, context, result);
-}
-
 }  // namespace
 
 Check check_of(Dumps dumps) {
-  const std::shared_ptr<const Passes> passes = passes_of(std::move(dumps));
+  // The driver and the judges share the tensors without a copy.
+  const auto problem = std::make_shared<const Problem>(std::move(dumps.problem));
+  const auto forward = std::make_shared<Outputs>();
+  const auto backward = std::make_shared<Outputs>();
+  Gradients gradients{.argmax_is_given = dumps.argmax.has_value()};
+  if (dumps.grad_input) {
+    backward->push_back(std::move(*dumps.grad_input));
+    gradients.values = std::move(*dumps.grad_output);
+    if (dumps.argmax) gradients.argmax = narrowed(*dumps.argmax, problem->cells());
+  }
+  if (dumps.output) forward->push_back(std::move(*dumps.output));
+  if (dumps.output && dumps.argmax) forward->push_back(std::move(*dumps.argmax));
+
   Check check = operation().blank_check(
-      Target::cpu, "given", describe(passes->model) + (passes->gradients ? std::string("; ") + gradient_contract : ""));
-  check.run = [passes](RunContext& context, Result& result) { run(*passes, context, result); };
+      Target::cpu, "given", describe(dumps.model) + (backward->empty() ? "" : std::string("; ") + gradient_contract));
+  check.run = [=, model = dumps.model, given = std::make_shared<const Gradients>(std::move(gradients))](
+                  RunContext& context, Result& result) {
+    const int threads = context.options.threads;
+    const Syntax syntax = context.options.syntax;
+    const auto judge = std::make_shared<const ForwardJudge>(problem, model, threads);
+    const Windows& windows = judge->expected().windows;
+    note_silent_boxes(*problem, windows, syntax, result);
+    std::vector<TensorCase> cases;
+    if (!forward->empty()) cases.emplace_back(case_of(judge)).given = forward;
+    if (!backward->empty()) {
+      Gradients routed = *given;
+      if (!routed.argmax_is_given) routed.argmax = judge->expected().argmax;
+      if (routed.argmax_is_given && forward->empty()) {
+        result.notes.push_back(fmt::format("{} is taken on trust; give {} too, and it is judged",
+                                           spell(syntax, "argmax"), spell(syntax, "output")));
+      }
+      cases.emplace_back(case_of(std::make_shared<const BackwardJudge>(problem, windows, std::move(routed), threads)))
+          .given = backward;
+    }
+    run_given(cases, context, result);
+  };
   return check;
 }
 

@@ -1,6 +1,5 @@
 #include "verify/operations/roi_pool/pair_sweep.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 #include <set>

@@ -103,17 +103,9 @@ void compare_results(const Report& old_report, const Result& before, const Repor
 Difference diff(const Report& before, const Report& after) {
   Difference difference{.is_partial = before.partial || after.partial};
   Lines about;
-  for (const auto& [what, member] : {std::pair{"halfcheck", &Environment::halfcheck},
-                                     {"gpu", &Environment::gpu},
-                                     {"driver", &Environment::driver},
-                                     {"cuda", &Environment::cuda},
-                                     {"compiler", &Environment::compiler},
-                                     {"flags", &Environment::flags},
-                                     {"cpu", &Environment::cpu},
-                                     {"isa", &Environment::isa},
-                                     {"source", &Environment::source}}) {
-    compare(what, before.environment.*member, after.environment.*member, about);
-  }
+  for (const auto& [key, member, in_merge] : environment_fields)
+    compare(key, before.environment.*member, after.environment.*member, about);
+  compare("source", before.environment.source, after.environment.source, about);
   for (const auto& [name, hash] : before.environment.files) {
     if (after.environment.files.contains(name)) compare(name, hash, after.environment.files.at(name), about);
   }

@@ -5,7 +5,6 @@
 #include <map>
 #include <numeric>
 #include <set>
-#include <utility>
 
 #include <fmt/format.h>
 
@@ -31,7 +30,6 @@ class Comparison {
   const NamedReport* other_;
 };
 
-/// The processor's name and the instructions of the references may differ: no tally depends on them.
 void require_one_run(const NamedReport& first, const NamedReport& other) {
   const Comparison same(first, other);
   const Report& a = first.report;
@@ -39,15 +37,10 @@ void require_one_run(const NamedReport& first, const NamedReport& other) {
   same.require("the number of shards", a.shards->count, b.shards->count);
   same.require("the seed", a.seed, b.seed);
   same.require("judging on the host", a.host_reference, b.host_reference);
-  for (const auto& [what, member] : {std::pair{"the version", &Environment::halfcheck},
-                                     {"the GPU", &Environment::gpu},
-                                     {"the driver", &Environment::driver},
-                                     {"CUDA", &Environment::cuda},
-                                     {"the compiler", &Environment::compiler},
-                                     {"the build's flags", &Environment::flags},
-                                     {"the subject's source", &Environment::source}}) {
-    same.require(what, a.environment.*member, b.environment.*member);
+  for (const auto& [key, member, what] : environment_fields) {
+    if (what != nullptr) same.require(what, a.environment.*member, b.environment.*member);
   }
+  same.require("the subject's source", a.environment.source, b.environment.source);
   same.require("the number of checks", a.results.size(), b.results.size());
   for (std::size_t i = 0; i < a.results.size(); ++i) {
     const Result& ours = a.results[i];

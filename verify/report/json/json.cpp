@@ -101,22 +101,11 @@ std::string as_utf8(const std::string& text) { return Json::parse(one_line(text)
 
 std::string to_json(const Report& report) {
   const Environment& environment = report.environment;
-  Json head{{"schema", report_schema},
-            {"environment",
-             {{"halfcheck", environment.halfcheck},
-              {"gpu", environment.gpu},
-              {"driver", environment.driver},
-              {"cuda", environment.cuda},
-              {"compiler", environment.compiler},
-              {"flags", environment.flags},
-              {"cpu", environment.cpu},
-              {"isa", environment.isa}}},
-            {"command", report.command},
-            {"seed", report.seed},
-            {"device", report.device},
-            {"reference", report.host_reference ? "host" : "auto"},
-            {"partial", report.partial},
-            {"seconds", seconds_json(report.seconds)}};
+  Json head{{"schema", report_schema},   {"environment", Json::object()},
+            {"command", report.command}, {"seed", report.seed},
+            {"device", report.device},   {"reference", report.host_reference ? "host" : "auto"},
+            {"partial", report.partial}, {"seconds", seconds_json(report.seconds)}};
+  for (const EnvironmentField& field : environment_fields) head["environment"][field.key] = environment.*field.member;
   if (!environment.source.empty()) head["environment"]["source"] = environment.source;
   for (const auto& [name, hash] : environment.files) append(head["environment"]["files"], name, hash);
   for (const auto& [name, value] : environment.variables) append(head["environment"]["variables"], name, value);

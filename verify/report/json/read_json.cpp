@@ -188,10 +188,8 @@ Shards read_shards(const Field& field) {
 }
 
 Environment read_environment(const Field& field) {
-  const auto about = [&](const char* key) { return field[key].text(); };
-  Environment environment{about("halfcheck"), about("gpu"),      about("driver"),
-                          about("cuda"),      about("compiler"), about("flags"),
-                          about("cpu"),       about("isa"),      field.optional_text("source")};
+  Environment environment{.source = field.optional_text("source")};
+  for (const EnvironmentField& each : environment_fields) environment.*each.member = field[each.key].text();
   for (const auto& [name, hash] : field.members_of("files")) environment.files[name] = hash.text();
   for (const auto& [name, value] : field.members_of("variables")) {
     // It goes into a command unquoted.

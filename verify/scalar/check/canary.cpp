@@ -15,15 +15,15 @@ namespace {
 
 /// `subject`, as one that allocates its results.
 Subject allocating(const Subject& subject) {
-  Subject exchange{.target = subject.target, .run = subject.run};
-  exchange.run_allocating = [run = subject.run, results = std::make_shared<DeviceBuffer>()](Batch batch,
-                                                                                            const auto& /*owner*/) {
+  Subject wrapped{.target = subject.target, .run = subject.run};
+  wrapped.run_allocating = [run = subject.run, results = std::make_shared<DeviceBuffer>()](Batch batch,
+                                                                                           const auto& /*owner*/) {
     *results = DeviceBuffer(batch.count * sizeof(std::uint16_t));
     batch.results = results->data();
     run(batch);
     return static_cast<const void*>(batch.results);
   };
-  return exchange;
+  return wrapped;
 }
 
 }  // namespace

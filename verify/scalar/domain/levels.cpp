@@ -1,6 +1,5 @@
 #include "verify/scalar/domain/levels.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>

@@ -73,7 +73,7 @@ __global__ void write_operands(int shift, std::uint64_t first, uint4* array) {
   array[pack] = packed;
 }
 
-__global__ void compare(const uint4* first, const uint4* second, unsigned guard, unsigned packs, unsigned* corrupted) {
+__global__ void compare(const uint4* first, const uint4* second, unsigned guard, unsigned packs, unsigned* flag) {
   const unsigned pack = blockIdx.x * threads + threadIdx.x;
   if (pack >= packs) return;
   const uint4 a = first[pack];
@@ -84,7 +84,7 @@ __global__ void compare(const uint4* first, const uint4* second, unsigned guard,
     return uint4{word, word, word, word};
   };
   const bool is_guard = pack < guard || pack >= packs - guard;
-  if (is_guard ? differs(a, filled(first_fill)) || differs(b, filled(second_fill)) : differs(a, b)) *corrupted = 1;
+  if (is_guard ? differs(a, filled(first_fill)) || differs(b, filled(second_fill)) : differs(a, b)) *flag = 1;
 }
 
 }  // namespace staged
@@ -105,18 +105,18 @@ void enqueue_operands(Type type, int shift, std::uint64_t first, std::size_t cou
   kernel<<<blocks, staged::threads, 0, cudaStreamPerThread>>>(shift, first, static_cast<uint4*>(array));
 }
 
-void enqueue_comparison(const std::byte* first, const std::byte* second, std::size_t bytes, unsigned* corrupted) {
+void enqueue_comparison(const std::byte* first, const std::byte* second, std::size_t bytes, unsigned* flag) {
   constexpr unsigned guard = GuardedBuffer::guard_bytes / sizeof(uint4);
   const unsigned packs = static_cast<unsigned>(bytes / sizeof(uint4)) + 2 * guard;
   staged::compare<<<packs / staged::threads + 1, staged::threads, 0, cudaStreamPerThread>>>(
-      reinterpret_cast<const uint4*>(first), reinterpret_cast<const uint4*>(second), guard, packs, corrupted);
+      reinterpret_cast<const uint4*>(first), reinterpret_cast<const uint4*>(second), guard, packs, flag);
 }
 #else
 // With no judge, nothing is ever staged.
 StagedJudge staged_judge_of(const std::string& /*operation*/) { return nullptr; }
 void enqueue_operands(Type /*type*/, int /*shift*/, std::uint64_t /*first*/, std::size_t /*count*/, void* /*array*/) {}
 void enqueue_comparison(const std::byte* /*first*/, const std::byte* /*second*/, std::size_t /*bytes*/,
-                        unsigned* /*corrupted*/) {}
+                        unsigned* /*flag*/) {}
 #endif
 
 }  // namespace halfcheck::verify

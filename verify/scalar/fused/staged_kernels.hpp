@@ -19,7 +19,7 @@ StagedJudge staged_judge_of(const std::string& operation);
 void enqueue_operands(Type type, int shift, std::uint64_t first, std::size_t count, void* array);
 
 /// Each block is an array of `bytes` between guard zones, filled with the first or the second fill before a run.
-/// Sets `*corrupted` unless the arrays are equal and the guards intact.
-void enqueue_comparison(const std::byte* first, const std::byte* second, std::size_t bytes, unsigned* corrupted);
+/// Sets `*flag` unless the arrays are equal and the guards intact.
+void enqueue_comparison(const std::byte* first, const std::byte* second, std::size_t bytes, unsigned* flag);
 
 }  // namespace halfcheck::verify

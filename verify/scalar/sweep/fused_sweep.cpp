@@ -14,8 +14,6 @@
 namespace halfcheck::verify {
 namespace {
 
-constexpr std::uint64_t granule = std::uint64_t{1} << granule_bits;
-
 template <class T>
 DeviceBuffer on_device(const std::vector<T>& table) {
   DeviceBuffer buffer(table.size() * sizeof(T));

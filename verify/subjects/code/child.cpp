@@ -1,6 +1,5 @@
 #include "verify/subjects/code/child.hpp"
 
-#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>

@@ -1,8 +1,6 @@
 #include "verify/subjects/code/library.hpp"
 
-#include <filesystem>
 #include <limits>
-#include <stdexcept>
 
 #include <dlfcn.h>
 #include <fmt/format.h>

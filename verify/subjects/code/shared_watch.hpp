@@ -27,10 +27,6 @@ struct OpenCall {
 class SharedWatch : public Watch {
  public:
   explicit SharedWatch(int threads);
-  SharedWatch(const SharedWatch&) = delete;
-  SharedWatch& operator=(const SharedWatch&) = delete;
-  SharedWatch(SharedWatch&&) = delete;
-  SharedWatch& operator=(SharedWatch&&) = delete;
   ~SharedWatch() override;
 
   std::uint64_t& enter(const Call& call) override;

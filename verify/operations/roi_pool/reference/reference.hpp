@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "verify/operations/roi_pool/reference/geometry.hpp"
 
