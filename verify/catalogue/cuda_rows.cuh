@@ -34,17 +34,17 @@ inline constexpr Contract gives_canonical_nan{.rules = {.canonical_nan = true}, 
 template <class Op, class First = typename reference::ShapeOf<Op>::template Operand<0>>
 using FormatOf = std::conditional_t<First::type.is_floating() && First::bits == 16, First, reference::ResultOf<Op>>;
 
-#if HALFCHECK_WITH_CUDA
-template <class F>
-using CudaScalar = std::conditional_t<std::is_same_v<F, F16>, __half, __nv_bfloat16>;
-template <class F>
-using CudaPair = std::conditional_t<std::is_same_v<F, F16>, __half2, __nv_bfloat162>;
-
 #ifdef __CUDA_ARCH_LIST__
 inline constexpr int oldest_architecture = std::min({__CUDA_ARCH_LIST__});
 #else
 inline constexpr int oldest_architecture = 800;
 #endif
+
+#if HALFCHECK_WITH_CUDA
+template <class F>
+using CudaScalar = std::conditional_t<std::is_same_v<F, F16>, __half, __nv_bfloat16>;
+template <class F>
+using CudaPair = std::conditional_t<std::is_same_v<F, F16>, __half2, __nv_bfloat162>;
 
 /// Why this build's headers have no device function for `Op`, or null if they have.
 template <class Op>

@@ -37,7 +37,7 @@ std::optional<fs::path> find_nvcc() {
 }
 
 std::optional<fs::path> cuda_headers(const fs::path& nvcc, const ProgramLimits& limits) {
-  const fs::path beside = fs::canonical(nvcc).parent_path().parent_path() / "include";
+  fs::path beside = fs::canonical(nvcc).parent_path().parent_path() / "include";
   if (fs::exists(beside / "cuda_fp16.h")) return beside;
   // conda keeps them elsewhere, and nvcc may be a wrapper. Its plan for a compilation says where it looks.
   const std::string plan = run_program({nvcc, "--dryrun", "-E", "none.cu"}, limits).output;

@@ -116,7 +116,7 @@ std::optional<std::string> find_program(const std::string& name, const std::vect
   folders.insert(folders.end(), last_resorts.begin(), last_resorts.end());
   for (const fs::path& folder : folders) {
     std::error_code ignored;
-    const fs::path file = fs::absolute(folder / name, ignored);
+    fs::path file = fs::absolute(folder / name, ignored);
     if (fs::is_regular_file(file, ignored) && access(file.c_str(), X_OK) == 0) return file;
   }
   return std::nullopt;
