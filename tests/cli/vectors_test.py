@@ -165,6 +165,8 @@ class Files(VectorsTest):
             (b"in2,in1,out", "'in2' in column 1"),
             (b"src_b,src_a,out", "'src_b' in column 1"),
             (b"rhs,lhs,out", "'rhs' in column 1"),
+            (b"b,a,c", "'b' in column 1"),
+            (b"####,3c00,3c00", "spreadsheet"),
             (b"0,1,2", "pandas"),
             (b"#N/A,#N/A,#N/A", "spreadsheet"),
             (b"3c00,3c00,#VALUE!", "spreadsheet"),

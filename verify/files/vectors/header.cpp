@@ -99,7 +99,7 @@ Header header_in(const Lines& lines, const Signature& signature) {
   const Names operands{"a", "b", "c"};
   const bool has_letters =
       names.size() > arity &&
-      std::equal(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(arity), operands.begin()) &&
+      std::is_permutation(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(arity), operands.begin()) &&
       names[arity].find_first_of("0123456789") == std::string::npos && std::ranges::count(names, names[arity]) == 1;
   if (has_letters) require_order(names, arity, lines);
   return has_letters ? Header::letters : Header::none;

@@ -14,14 +14,20 @@
 #include <algorithm>
 #include <array>
 #include "verify/run/check.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
-constexpr std::array spreadsheet_errors{"#N/A", "#VALUE!", "#NUM!", "#DIV/0!", "#REF!", "#NAME?", "#NULL!"};
 constexpr std::size_t longest_line = 4096;
 constexpr std::size_t longest_with_comment = std::size_t{1} << 20;
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+bool is_spreadsheet_error(std::string_view text) {
+  const bool is_overflow =
+      text.starts_with("###") && is_among(text.substr(std::min(text.find_first_not_of('#'), text.size())), {",", ";"});
+  return is_overflow || is_among(text, {"#N/A", "#VALUE!", "#NUM!", "#DIV/0!", "#REF!", "#NAME?", "#NULL!"});
+}
 
 }  // namespace
 
@@ -67,8 +73,10 @@ bool Lines::next() {
     if (letter == '\n' || letter == '\r') return true;
     if (letter == '\0') refuse("it holds a zero byte, so the file is binary or UTF-16; save it as ASCII or UTF-8");
     in_comment = in_comment || letter == '#';
-    if (in_comment && comment.size() < 8 && std::ranges::count(spreadsheet_errors, comment += letter) != 0)
-      refuse(fmt::format("{} is a spreadsheet's error, and no comment", comment));
+    if (in_comment && comment.size() < 32) {
+      comment += letter;
+      if (is_spreadsheet_error(comment)) refuse(fmt::format("{} is a spreadsheet's error, and no comment", comment));
+    }
     if (in_comment) continue;
     if (line_.size() == longest_line) refuse(fmt::format("it is longer than {} characters", longest_line));
     line_ += letter;

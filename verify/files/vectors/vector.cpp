@@ -20,6 +20,8 @@ struct VectorParser::Fields {
   std::size_t count = 0;
   std::string_view last{};
 
+  static char other_of(char delimiter) { return delimiter == ',' ? ';' : ','; }
+
   explicit Fields(const Lines& lines) {
     const std::string_view text = lines.text();
     const auto is_separator = [](char c) { return c == ' ' || c == '\t' || c == ',' || c == ';' || c == '"'; };
@@ -29,7 +31,7 @@ struct VectorParser::Fields {
     for (std::size_t at = 0; at < text.size();) {
       const char letter = text[at];
       if (letter == ',' || letter == ';') {
-        if (std::exchange(delimiter, letter) == (letter == ',' ? ';' : ','))
+        if (std::exchange(delimiter, letter) == other_of(letter))
           lines.refuse("it has both commas and semicolons, as decimals with a comma do; the fields must be hex bits");
         ++delimiters;
       } else if (letter == '"') {
