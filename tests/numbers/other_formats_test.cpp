@@ -3,7 +3,10 @@
 #include <cmath>
 
 #include "verify/numbers/exact.hpp"
+#include "verify/scalar/oracle/definitions.hpp"
 #include "verify/scalar/reference/conversion.hpp"
+#include "verify/scalar/reference/expectation.hpp"
+#include "verify/scalar/tally/scan.hpp"
 #include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify {
@@ -42,6 +45,20 @@ TEST(OtherFormats, OverflowToInfinityOrNanOrTheLargest) {
   EXPECT_EQ(nearest_bits(others[1], -1e-9), 0x00U);
   EXPECT_EQ(nearest_bits(others[2], -61440), 0xfcU);
   EXPECT_EQ(nearest_bits(others[3], HUGE_VAL), 0x7U);
+}
+
+TEST(OtherFormats, NumbersOfTheTopBinadeDoNotPassForNan) {
+  const std::uint8_t got = 0xfe;
+  const std::uint8_t want = 0x7d;
+  EXPECT_FALSE(differ_only_in_nan(Tag<0>::type, {}, &got, &want, 1, Isa::portable));
+  EXPECT_TRUE(differ_only_in_nan(Tag<2>::type, {}, &got, &want, 1, Isa::portable));
+}
+
+TEST(OtherFormats, FlushingNeitherMakesNorLosesANan) {
+  EXPECT_EQ(reference::flush_if<Tag<1>>(true, 0x81), 0x00U);
+  EXPECT_EQ(reference::flush_if<Tag<1>>(true, 0x80), 0x80U);
+  EXPECT_EQ(reference::flush_if<Tag<1>>(true, 0x88), 0x88U);
+  EXPECT_EQ(oracle::conversion()({Tag<1>::type, 1, {F32::type}}, 0xba800000, {.flush_subnormals = true}).bits, 0U);
 }
 
 template <class F>

@@ -14,7 +14,7 @@ using Operands = std::array<Exact, max_operands>;
 std::uint64_t flushed(Type type, std::uint64_t bits, const Rules& rules) {
   const bool flush =
       rules.flush_subnormals && type.is_floating() && type.format.classify(bits) == PatternClass::subnormal;
-  return flush ? bits & type.format.sign_mask() : bits;
+  return flush ? type.format.with_sign(type.format.is_negative(bits), 0) : bits;
 }
 
 std::uint64_t encode(const Exact& value, Type type, const Rules& rules) {

@@ -19,7 +19,9 @@ using ResultOf = typename ShapeOf<Op>::Result;
 template <class T>
 HALFCHECK_HOST_DEVICE constexpr Register<T> flush_if(bool flush, Register<T> bits) {
   constexpr Type type = T::type;
-  if constexpr (type.is_floating()) {
+  if constexpr (!type.format.has_negative_zero) {
+    return flush && (bits & Fields<T>::magnitude) - 1 < Fields<T>::min_normal - 1 ? 0 : bits;
+  } else if constexpr (type.is_floating()) {
     return flush
                ? pick<Register<T>>((bits & Fields<T>::magnitude) < Fields<T>::min_normal, bits & Fields<T>::sign, bits)
                : bits;

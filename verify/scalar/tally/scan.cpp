@@ -115,7 +115,7 @@ Scan scan(Type type, const void* got, const void* want, std::uint64_t first, std
 }
 
 bool differ_only_in_nan(Type type, const Rules& rules, const void* got, const void* want, std::size_t count, Isa isa) {
-  if (!type.is_floating() || rules.canonical_nan) return false;
+  if (!type.is_floating() || rules.canonical_nan || !type.format.has_infinity) return false;
   return with_word(type, [&]<class Word>(Word) {
     return vectorised<only_nans_differ<Word>>(isa, static_cast<const Word*>(got), static_cast<const Word*>(want), count,
                                               static_cast<Word>(type.format.magnitude_mask()),

@@ -70,7 +70,7 @@ std::string word_of(Type type) { return fmt::format("std::uint{}_t", type.bits);
 
 std::string native_of(Type type, const std::string& half) {
   if (!type.is_floating()) return type.is_signed_integer() ? fmt::format("std::int{}_t", type.bits) : word_of(type);
-  if (type.bits == 16) return half;
+  if (type.bits <= 16) return half;
   return type.bits == 32 ? "float" : "double";
 }
 
