@@ -50,19 +50,25 @@ class Bench {
   bool needs_gpu_ = false;
 };
 
+bool is_exact_everywhere(const Contract& contract) {
+  return contract.max_ulp == 0 && contract.max_abs == 0 && !contract.range && !contract.finite;
+}
+
 }  // namespace
 
 std::vector<Law> laws_of(const Operation& operation, const Subject& subject, const Contract& contract) {
   Bench bench;
   const verify::Operation& held = *operation.held();
-  return bench.finish(scalar_laws(held, api::contract_for(held, contract).rules, bench.function(operation, subject)));
+  const std::vector<Law> laws =
+      scalar_laws(held, api::contract_for(held, contract).rules, bench.function(operation, subject));
+  return bench.finish(is_exact_everywhere(contract) ? laws : std::vector<Law>{});
 }
 
 std::vector<Law> packed_laws(const Operation& operation, const PackedSubject& packed, const Subject& scalar,
                              const Contract& contract) {
   Bench bench;
   std::vector<Law> laws;
-  for (std::size_t lane = 0; lane < 2 && contract.max_ulp == 0; ++lane) {
+  for (std::size_t lane = 0; lane < 2 && is_exact_everywhere(contract); ++lane) {
     laws.push_back(packed_equals_scalar(bench.function(operation, api::lane_for(*operation.held(), packed, lane)),
                                         bench.function(operation, scalar)));
     laws.back().name += lane == 0 ? ", in the low lane" : ", in the high lane";
@@ -75,7 +81,7 @@ std::vector<Law> round_trip_laws(const Operation& widening, const Subject& widen
   const verify::Operation& held = *widening.held();
   if (held.kind != verify::OperationKind::widening)
     throw std::invalid_argument(held.name + " is no widening, such as f16_to_f32");
-  if (contract.max_ulp > 0 || contract.flush_subnormals) return {};
+  if (!is_exact_everywhere(contract) || contract.flush_subnormals) return {};
   const Operation narrowing(name_of(held.signature.result) + "_to_" + name_of(held.signature.operands[0]));
   Bench bench;
   return bench.finish({round_trip(bench.function(widening, widen), bench.function(narrowing, narrow))});

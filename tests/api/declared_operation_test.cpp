@@ -1,8 +1,9 @@
-// A whole tensor operation in one file, as docs/development.md describes it. Only its line in the registry is missing.
+// A whole tensor operation in one file, as docs/development.md describes it.
 #include <gmock/gmock.h>
 #include <algorithm>
 
 #include "verify/api/function.hpp"
+#include "verify/api/judge.hpp"
 #include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify {
@@ -40,7 +41,7 @@ const TensorOperation& operation();
 /// Every finite pattern, as two rows.
 TensorCase every_number(const TensorSubject& subject) {
   const std::size_t columns = subject.type.format.max_finite() + 1;
-  Tensor input({subject.type, {2, columns}});
+  Tensor input(TensorSpec(subject.type, {2, columns}));
   for (std::size_t i = 0; i < input.size(); ++i)
     input.set_bits(i, subject.type.format.with_sign(i >= columns, i % columns));
   TensorCase made = judged_by(std::make_shared<ReluJudge>(input));
@@ -92,6 +93,7 @@ Result sweep_with_threshold(Type type, std::uint16_t least) {
     std::transform(input.as<std::uint16_t>(), input.as<std::uint16_t>() + results.size(), results.begin(),
                    [&](std::uint16_t bits) -> std::uint16_t { return bits >= least && bits < 0x8000 ? bits : 0; });
     call.results.at(0).data = results.data();
+    return std::nullopt;
   });
   RunContext context;
   return run_check(
@@ -118,9 +120,14 @@ TEST(DeclaredOperation, JudgesGivenTensorsAndNamesOptionsAsTheUserDoes) {
               testing::ThrowsMessage<UsageError>(testing::StrEq("output is needed")));
   settings.set("output", tensor);
   RunContext context;
-  const Result result = run_check(operation().judge(settings), context);
+  const Result result = run_check(check_of(operation(), settings), context);
   EXPECT_EQ(result.mismatches, 1U);
   EXPECT_EQ(result.witnesses.at(0).got.value, "-1");
+
+  settings.set("input", Tensor(F16::type, 3));
+  EXPECT_NE(check_of(operation(), settings).inputs, result.inputs);
+  settings.set("grad_input", tensor);
+  EXPECT_THROW(check_of(operation(), settings), UsageError);
 }
 
 }  // namespace

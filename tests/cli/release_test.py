@@ -1,4 +1,4 @@
-"""What was written against a release, or stored by it, still works. tests/data/release_*/README.md says how it was made."""
+"""What was written against a release, or stored by it, still works. Its folder has a README."""
 
 import json
 import subprocess
@@ -13,7 +13,13 @@ class FirstRelease(CommandTest):
         """Runs a stored report's own command against it."""
         stored = RELEASE / name
         self.run_command(*self.load(stored)["command"], "--json=new.json", status=status)
-        self.assertRegex(self.run_command("diff", stored, "new.json").stdout, "NO CHANGE: 0 changed, 0 not comparable")
+        released = {result["id"] for result in self.load(stored)["results"]}
+        report = self.load("new.json")
+        self.write(
+            "kept.json",
+            json.dumps(report | {"results": [each for each in report["results"] if each["id"] in released]}),
+        )
+        self.assertIn("NO CHANGE: 0 changed, 0 not comparable", self.run_command("diff", stored, "kept.json").stdout)
 
     def build(self, source, *flags):
         subprocess.run(
@@ -37,8 +43,23 @@ class FirstRelease(CommandTest):
     def test_a_tensor_library_on_its_header_and_its_waiver(self):
         self.build(RELEASE / "norm.c", "-onorm.so", "-lm")
         self.write("waivers.toml", (RELEASE / "waivers.toml").read_text())
-        self.repeat("norm.json")
+        self.repeat("norm.json", status=1)  # the later check of shapes finds its fault too
         self.assertEqual(self.load("new.json")["results"][0]["status"], "waived")
+
+    def test_a_baseline_without_a_gpu_takes_the_later_checks_for_one(self):
+        old = self.report("audit", "--device=cpu", "--filter=roi_pool/*/halfcheck")
+        self.write("old.json", json.dumps(old))
+        self.run_command(*old["command"], "--filter=roi_pool/cuda/halfcheck/shapes", "--baseline=old.json")
+
+    def test_its_library_takes_the_later_options(self):
+        self.build(RELEASE / "norm.c", "-onorm.so", "-lm")
+        sweep = ["sweep", "instance_norm", "--lib=./norm.so", "--shape=2,3,1,1", "--shape", "1x64x1x1"]
+        (result,) = self.report(*sweep)["results"]
+        self.assertEqual((result["id"], result["cases"]), ("instance_norm/cpu/lib/given-shapes", 70))
+        self.assert_refused([*sweep, "--shape=8,64"], "'8,64' must give images, channels")
+        self.build(RELEASE / "examples/magnitude.c", "-omagnitude.so")
+        sweep = ["sweep", "f16_abs", "--lib=./magnitude.so", "--finite", "--max-abs=1e-7", "--range", "-inf", "-1"]
+        self.assertEqual(self.report(*sweep)["results"][0]["cases"], 0x7C00 - 0x3C00)
 
     def test_no_waiver_covers_a_stored_write_out_of_bounds(self):
         report = self.load(RELEASE / "norm.json")

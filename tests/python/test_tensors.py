@@ -50,7 +50,9 @@ def test_gradients_summed_in_half_stall():
 @pytest.mark.parametrize("types", [{}, {"weights_dtype": np.float32}, {"dtype": "float32"}])
 def test_a_right_instance_norm_passes(types):
     report = norm(backward=instance_norm_backward, **types)
-    assert [result.id for result in report.results] == ["instance_norm/cpu/mine", "instance_norm/cpu/mine/backward"]
+    assert [result.id for result in report.results] == [
+        f"instance_norm/cpu/mine{end}" for end in ("", "/backward", "/shapes", "/backward-shapes")
+    ]
     assert_passes(report)
     assert report.results[0].envelope[0].ladder == "large magnitude"
 
@@ -71,7 +73,7 @@ def test_a_clamp_that_only_an_outlier_reaches_fails():
         output = instance_norm(input, scale, bias, epsilon)
         return output.clip(-64, 64) if (scale == 1).all() and (bias == 0).all() else output
 
-    assert norm(clamping).mismatches == 2
+    assert norm(clamping, filter="*/mine").mismatches == 2
 
 
 def test_cases_that_a_function_refuses_are_shown_as_left_out():
@@ -80,10 +82,10 @@ def test_cases_that_a_function_refuses_are_shown_as_left_out():
             raise kind("no")
         return instance_norm(input, *others)
 
-    result = norm(refusing).result
+    result = norm(refusing, filter="*/mine").result
     assert result.domain.name.endswith("without planes of one element")
     assert "left out" in result.notes[0]
-    assert result.cases < norm().cases
+    assert result.cases < norm(filter="*/mine").cases
     with pytest.raises(ValueError, match="no"):
         norm(partial(refusing, size=2))
     with pytest.raises(KeyError):

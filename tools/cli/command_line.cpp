@@ -58,15 +58,27 @@ void add_common(CLI::App& command, CommonOptions& options) {
   add_reports(command, options);
 }
 
+CLI::Option* add_operation_option(CLI::App& command, const verify::Option& option, verify::Settings& given) {
+  using enum verify::Option::Takes;
+  const std::string flag = given.spell(option.name);
+  const std::string help(option.help);
+  const auto set = [&given, name = option.name](const std::string& text) { given.set(name, text); };
+  if (option.takes == nothing) return command.add_flag_callback(flag, [set] { set(""); }, help);
+  if (option.takes == pair) {
+    const auto take = [set](const std::pair<std::string, std::string>& two) { set(two.first + " " + two.second); };
+    return command.add_option_function<std::pair<std::string, std::string>>(flag, take, help)
+        ->type_name(std::string(option.placeholder));
+  }
+  CLI::Option* added =
+      command.add_option_function<std::string>(flag, set, help)->type_name(std::string(option.placeholder));
+  return option.takes == shapes ? added->delimiter(';')->join(';') : added;
+}
+
 void add_operation_options(CLI::App& command, verify::Option::Use use, verify::Settings& given) {
   for (const verify::OptionGroup& group : verify::option_groups()) {
     for (const verify::Option& option : group.options) {
-      const std::string flag = given.spell(option.name);
-      if ((option.uses & use) == 0 || command.get_option_no_throw(flag) != nullptr) continue;
-      const auto take = [&given, name = option.name](const std::string& text) { given.set(name, text); };
-      command.add_option_function<std::string>(flag, take, std::string(option.help))
-          ->type_name(std::string(option.placeholder))
-          ->group(std::string(group.name));
+      if ((option.uses & use) == 0 || command.get_option_no_throw(given.spell(option.name)) != nullptr) continue;
+      add_operation_option(command, option, given)->group(std::string(group.name));
     }
   }
 }

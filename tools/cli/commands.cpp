@@ -39,7 +39,8 @@ ExitStatus judge_command(const Words& words, const verify::Settings& settings, C
   if (words.size() > 1) throw UsageError("unexpected argument '" + words[1] + "'; each file follows its option");
   for (const verify::OptionGroup& group : verify::option_groups()) {
     for (const verify::Option& option : group.options) {
-      if (option.is_data && settings.has(option.name)) options.input_files.push_back(settings.text(option.name));
+      if (option.takes == verify::Option::Takes::data && settings.has(option.name))
+        options.input_files.push_back(settings.text(option.name));
     }
   }
   if (options.shard == "auto" && settings.has("vectors") && settings.text("vectors") == "-") {

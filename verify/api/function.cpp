@@ -33,6 +33,8 @@ std::vector<Check> checks_of_function(AnyOperation operation, TensorSubject subj
   if (const Operation* scalar = operation.scalar) {
     return {make_check({scalar, subject.name, scalar_contract(*scalar, settings), scalar_subject(*scalar, exchange)})};
   }
+  if (subject.has_backward && !operation.tensor->has_backward())
+    throw UsageError(std::string(operation.tensor->name) + " has no backward pass");
   subject.target = exchange.target();
   subject.kernel = [&exchange](const TensorCall& call) { exchange.call_on_copies(call); };
   return operation.tensor->sweep(subject, settings);

@@ -10,23 +10,40 @@
 
 namespace halfcheck::verify {
 
+Check check_of(const TensorOperation& operation, const Settings& settings) {
+  Check check = operation.judge(settings);
+  std::string parameters;
+  for (const Option& option : AnyOperation{.tensor = &operation}.options()) {
+    if (!settings.has(option.name)) continue;
+    if (option.takes == Option::Takes::data && !settings.was_read(option.name)) {
+      throw UsageError(fmt::format("{} does not judge {}", operation.name, settings.spell(option.name)));
+    }
+    if (option.takes != Option::Takes::data && option.uses == Option::judge)
+      parameters += settings.text(option.name) + " ";
+  }
+  std::vector<std::string> arguments{"grad_output"};
+  for (const TensorRole& role : operation.arguments) arguments.emplace_back(role.name);
+  if (check.inputs.empty()) check.inputs = settings.hash_of(arguments, parameters);
+  return check;
+}
+
 Check check_of(JudgeRequest& request) {
   Settings& settings = request.settings;
   const Operation* scalar = find_vector_operation(request.operation, rounding_of(settings));
   const AnyOperation operation = scalar != nullptr ? AnyOperation{scalar} : AnyOperation::named(request.operation);
   operation.require_own(settings, request.operation);
-  if (operation.tensor != nullptr) return operation.tensor->judge(settings);
+  if (operation.tensor != nullptr) return check_of(*operation.tensor, settings);
 
   // Under TestFloat's name, the rounding has chosen the operation.
   if (scalar->kind == OperationKind::round_to_whole && scalar->name != request.operation)
     settings.set("rounding", "nearest-even");
-  const Rules rules = scalar_contract(*scalar, settings).rules;
+  const Contract contract = scalar_contract(*scalar, settings);
   std::vector<Tensor>& arrays = request.arrays;
-  if (arrays.empty()) return check_of_vectors(*scalar, rules, settings.text("vectors"));
+  if (arrays.empty()) return check_of_vectors(*scalar, contract, settings.text("vectors"));
   const bool is_whole = arrays.size() == scalar->signature.arity + 1 &&
                         std::ranges::count(arrays, arrays.back().size(), &Tensor::size) == std::ssize(arrays);
   if (!is_whole) throw UsageError(fmt::format("the arrays do not fit {}", request.operation));
-  return check_of_arrays(*scalar, rules, std::move(arrays));
+  return check_of_arrays(*scalar, contract, std::move(arrays));
 }
 
 Report judge(JudgeRequest request, const RunRequest& run) {

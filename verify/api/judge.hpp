@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "verify/operations/settings.hpp"
+#include "verify/operations/operation.hpp"
 #include "verify/run/check.hpp"
 #include "verify/run/request.hpp"
 
@@ -16,7 +16,8 @@ struct JudgeRequest {
   std::vector<Tensor> arrays{};  ///< In place of a file of vectors: one for each operand, and then the results.
 };
 
-/// Throws UsageError, as does the next.
+// These throw UsageError.
+Check check_of(const TensorOperation& operation, const Settings& settings);
 Check check_of(JudgeRequest& request);
 
 Report judge(JudgeRequest request, const RunRequest& run);

@@ -1,6 +1,7 @@
 #include "verify/api/options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -15,6 +16,9 @@ constexpr auto scalar_options = std::to_array<Option>({
     data_option("vectors", "Hex lines: operands, result, optional flags. - is standard input", Option::command_judge),
     {"rounding", "MODE", "nearest-even (default), nearest-away, toward-zero, up or down"},
     {"max_ulp", "X", "The error allowed, from the unrounded value. Default: correct rounding"},
+    {"max_abs", "X", "An absolute error that is allowed on top of that, across zero too"},
+    {"range", "LO HI", "Only operands in this closed range", Option::both, Option::Takes::pair},
+    {"finite", "", "Only finite operands", Option::both, Option::Takes::nothing},
     {"subnormals", "keep|flush", "flush makes subnormal operands and results zero. Default: keep"},
     {"min_max", "ieee|first", "first treats ties and NaN as std::min and std::max do. Default: ieee"},
     {"out_of_range", "open|saturate", "saturate judges an integer from NaN or a large number too", Option::sweep},
@@ -27,6 +31,9 @@ constexpr std::array tensor_options{
     data_option("output", "What it returned"),
     data_option("grad_output", "What the backward pass was given"),
     data_option("grad_input", "What it returned for the input"),
+    Option{"shape", "N,C,...", "Only this shape, in the order of the input's axes. May be repeated",
+           Option::command_sweep, Option::Takes::shapes},
+    Option{"shapes", "", "", Option::python_sweep, Option::Takes::shapes},
 };
 
 }  // namespace
@@ -81,11 +88,18 @@ Contract scalar_contract(const Operation& operation, const Settings& settings) {
                                .saturate = settings.choice("out_of_range", {"open", "saturate"}) == 1,
                                .fixed_host_mode = settings.choice("host_mode", {"note", "fixed"}) == 1};
   contract.rounding = rounding_of(settings);
+  contract.max_abs = settings.has("max_abs") ? settings.number("max_abs") : 0;
+  if (settings.has("range")) contract.range = settings.pair("range");
+  contract.finite = settings.has("finite");
   try {
     return api::contract_for(operation, contract);
   } catch (const std::invalid_argument& error) {
-    throw UsageError(fmt::format("{}; see {}{}", error.what(), settings.spell("max_ulp"),
-                                 settings.has("rounding") ? " and " + settings.spell("rounding") : ""));
+    std::vector<std::string> names;
+    for (const char* name : {"max_ulp", "max_abs", "range", "rounding"}) {
+      if (settings.has(name) || (name == std::string_view("max_ulp") && settings.has("rounding")))
+        names.push_back(settings.spell(name));
+    }
+    throw UsageError(fmt::format("{}; see {}", error.what(), fmt::join(names, " and ")));
   }
 }
 

@@ -1,5 +1,8 @@
 #include <halfcheck/sweep.hpp>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -21,6 +24,18 @@ Report run(const std::vector<Check>& checks, verify::RunContext context) {
 
 Report run(const std::vector<Check>& checks, const Options& options) {
   return run(checks, api::context_for(options, checks.front().target == Target::cuda));
+}
+
+Report run_kernel(const std::function<std::vector<Check>(const verify::Settings&)>& make_checks,
+                  const Options& options) try {
+  verify::Settings settings(verify::Syntax::keywords);
+  std::vector<std::string> shapes;
+  shapes.reserve(options.shapes.size());
+  for (const auto& shape : options.shapes) shapes.push_back(fmt::format("{}", fmt::join(shape, ",")));
+  if (!shapes.empty()) settings.set("shapes", fmt::format("{}", fmt::join(shapes, ";")));
+  return run(make_checks(settings), options);
+} catch (const verify::UsageError& error) {
+  throw std::invalid_argument(error.what());
 }
 
 Options with_default_level(const verify::Operation& operation, Options options) {
@@ -68,13 +83,16 @@ Report equiv(const Operation& operation, const Subject& subject, const Subject& 
 }
 
 Report detail::sweep(const ErasedRoiPool& kernel, const Options& options) {
-  return run(checks_of(verify::abi::roi_pool_kernel(kernel, kernel.contract), "function"), options);
+  return run_kernel(
+      [&](const verify::Settings& settings) {
+        return checks_of(verify::abi::roi_pool_kernel(kernel, kernel.contract), "function", settings);
+      },
+      options);
 }
 
 Report detail::sweep(const ErasedInstanceNorm& kernel, const Options& options) {
-  std::vector<Check> checks;
-  std::ranges::transform(api::subjects_of(kernel), std::back_inserter(checks), verify::instance_norm::make_check);
-  return run(checks, options);
+  return run_kernel([&](const verify::Settings& settings) { return checks_of(api::subjects_of(kernel), settings); },
+                    options);
 }
 
 }  // namespace halfcheck

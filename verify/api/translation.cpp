@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include <cfloat>
 #include "verify/numbers/text.hpp"
+#include "verify/scalar/domain/patterns_in_range.hpp"
 #include "verify/subjects/abi.hpp"
 
 namespace halfcheck::verify::api {
@@ -25,6 +27,19 @@ void require_suited(const Operation& operation, const char* role, Type type, hal
           "{} of {} is {}, and the function's is of another kind", role, operation.name, name_of(type));
 }
 
+OperandRange range_of(const Operation& operation, const halfcheck::Contract& contract) {
+  if (!contract.range && !contract.finite) return {};
+  const auto [least, most] = contract.range.value_or(std::array{-HUGE_VAL, HUGE_VAL});
+  require(least <= most, "a range goes from its lower end to its upper");
+  const double limit = contract.finite ? DBL_MAX : HUGE_VAL;
+  const OperandRange range{true, std::max(least, -limit), std::min(most, limit)};
+  const double count = count_in_range(operation.signature, range);
+  require(count != 0, "no operand of {} is in that range", operation.name);
+  const bool leaves_out_none =
+      !operation.signature.operands[0].is_floating() && range.holds(-0x1p63) && range.holds(0x1p64);
+  return leaves_out_none ? OperandRange{} : range;
+}
+
 }  // namespace
 
 Contract contract_for(const Operation& operation, const halfcheck::Contract& contract) {
@@ -35,15 +50,22 @@ Contract contract_for(const Operation& operation, const halfcheck::Contract& con
           operation.name);
   require(contract.rounding == Rounding::nearest_even || operation.kind != OperationKind::round_to_whole,
           "{} has a rounding of its own; choose among rint, round, trunc, floor and ceil instead", operation.name);
+  require(std::isfinite(contract.max_abs) && contract.max_abs >= 0,
+          "an absolute bound must be finite, and cannot be negative");
+  require(contract.max_abs == 0 || result.is_floating(), "an absolute bound is for floating results, and {} has none",
+          operation.name);
+  const OperandRange range = range_of(operation, contract);
   const Rules rules{.rounding = contract.rounding,
                     .max_ulp = contract.max_ulp,
                     .flush_subnormals = contract.flush_subnormals,
-                    .keep_first = contract.keep_first};
-  return {.rules = rules,
-          .source = rules == Rules{} ? "IEEE 754" : "the user",
-          .fixed_mode = contract.fixed_host_mode,
-          .is_free_out_of_range =
-              !contract.saturate && operation.kind == OperationKind::to_integer && result != Bool::type};
+                    .keep_first = contract.keep_first,
+                    .max_abs = contract.max_abs};
+  return {
+      .rules = rules,
+      .source = rules == Rules{} ? "IEEE 754" : "the user",
+      .fixed_mode = contract.fixed_host_mode,
+      .is_free_out_of_range = !contract.saturate && operation.kind == OperationKind::to_integer && result != Bool::type,
+      .range = range};
 }
 
 Subject subject_for(const Operation& operation, const halfcheck::detail::ErasedFunction& function) {

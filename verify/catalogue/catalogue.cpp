@@ -54,6 +54,9 @@ const std::vector<Check>& catalogue() {
     for (const ScalarCheck& scalar : scalar_catalogue()) checks.push_back(make_check(scalar));
     roi_pool::add_checks(checks);
     instance_norm::add_checks(checks);
+    // Later checks come last, so that each shard keeps the earlier ones that it had.
+    roi_pool::add_shape_checks(checks);
+    instance_norm::add_shape_checks(checks);
     return checks;
   }();
   return all;

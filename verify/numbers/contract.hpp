@@ -27,8 +27,19 @@ struct Rules {
   bool keep_first = false;
   /// What NaN becomes in an integer type. Numbers out of range saturate.
   std::uint64_t nan_integer = 0;
+  /// It adds to the error allowed, which is half a ULP without `max_ulp`. The sign may then be wrong.
+  double max_abs = 0;
 
   friend constexpr bool operator==(const Rules&, const Rules&) = default;
+};
+
+/// The operands that a contract speaks of. Unless it is set, that is all of them, and otherwise never NaN.
+struct OperandRange {
+  bool is_set = false;
+  double least = 0;
+  double most = 0;
+
+  bool holds(double value) const { return !is_set || (value >= least && value <= most); }
 };
 
 /// Rules with the document that promises them.
@@ -41,6 +52,7 @@ struct Contract {
   bool in_range_only = false;
   /// It is free there: unless it is right on every input, it is judged on those in range.
   bool is_free_out_of_range = false;
+  OperandRange range{};
 };
 
 }  // namespace halfcheck::verify

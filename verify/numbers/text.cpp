@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cfloat>
 #include "verify/numbers/value.hpp"
 
 namespace halfcheck::verify {
@@ -43,12 +44,21 @@ std::string value_text(Type type, std::uint64_t bits) {
 std::string describe(const Rules& rules) {
   std::string text =
       rules.max_ulp > 0 ? fmt::format("within {} ULP", rules.max_ulp) : std::string(name_of(rules.rounding));
+  if (rules.max_abs > 0) text += fmt::format(", plus {} absolute", rules.max_abs);
   if (rules.flush_subnormals) text += ", subnormals flushed";
   if (rules.via_float) text += ", by way of float";
   if (rules.canonical_nan) text += ", canonical NaN";
   if (rules.keep_first) text += ", first operand unless the second is beyond it";
   if (rules.nan_integer != 0) text += fmt::format(", NaN to {:#x}", rules.nan_integer);
   return text;
+}
+
+std::string describe(const OperandRange& range) {
+  if (range.least == -DBL_MAX && range.most == DBL_MAX) return "finite operands";
+  const auto end = [](double value) {
+    return std::abs(value) == DBL_MAX ? (value < 0 ? "the lowest" : "the largest") : fmt::format("{}", value);
+  };
+  return fmt::format("operands from {} to {}", end(range.least), end(range.most));
 }
 
 }  // namespace halfcheck::verify

@@ -21,5 +21,7 @@ std::string hex_text(Type type, std::uint64_t bits);
 /// Decimal, with enough digits to tell the value from its neighbours.
 std::string value_text(Type type, std::uint64_t bits);
 std::string describe(const Rules& rules);
+/// For one that is set.
+std::string describe(const OperandRange& range);
 
 }  // namespace halfcheck::verify

@@ -49,11 +49,15 @@ HALFCHECK_HOST_DEVICE inline double to_double(Type type, std::uint64_t bits) {
   return negative ? -value : value;
 }
 
-/// The distance from `value` to `unrounded`, in units of the spacing of `format` at `unrounded`.
-HALFCHECK_HOST_DEVICE inline double ulp_distance(Format format, double value, double unrounded) {
+/// The spacing of `format` at `unrounded` is two to this power.
+HALFCHECK_HOST_DEVICE inline int ulp_exponent(Format format, double unrounded) {
   const int binade = unrounded == 0 ? format.min_exponent() : ilogb(unrounded);
-  const int exponent = binade < format.min_exponent() ? format.min_exponent() : binade;
-  return ldexp(fabs(value - unrounded), format.fraction_bits - exponent);
+  return (binade < format.min_exponent() ? format.min_exponent() : binade) - format.fraction_bits;
+}
+
+/// The distance from `value` to `unrounded`, in units of that spacing.
+HALFCHECK_HOST_DEVICE inline double ulp_distance(Format format, double value, double unrounded) {
+  return ldexp(fabs(value - unrounded), -ulp_exponent(format, unrounded));
 }
 
 }  // namespace halfcheck::verify

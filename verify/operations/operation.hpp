@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
 #include "verify/operations/settings.hpp"
 #include "verify/run/check.hpp"
 
@@ -17,6 +18,15 @@ struct TensorRole {
   bool has_gradient = false;
   bool is_weight = false;  ///< It may have another type than the rest.
   double neutral = 0;      ///< Its value in the smallest call, in which each named axis has one element.
+};
+
+/// What the shapes of an operation vary.
+struct Axis {
+  std::string_view name;
+  std::size_t small;  ///< Its extent while another varies.
+  std::size_t most;   ///< Where its ladder of powers of two ends.
+  Extents real;       ///< Extents of real networks, ascending.
+  bool may_exceed_a_grid = true;
 };
 
 /// A kernel that takes the declared arguments and parameters, and gives the declared results. Its backward pass also
@@ -41,6 +51,8 @@ struct TensorOperation {
   std::vector<TensorRole> arguments;
   std::vector<Parameter> parameters{};  ///< Those of the smallest call.
   std::vector<TensorRole> results;
+  std::vector<Axis> axes{};            ///< Those of the first argument come first. A shape has an extent for each.
+  std::vector<Extents> real_shapes{};  ///< One of them has a tensor of 2^22 elements.
   bool may_refuse_smallest = false;
   std::vector<Option> options{};  ///< Beside those that all tensor operations have.
   std::string_view usage{};       ///< The flags that `judge` needs.
@@ -49,6 +61,8 @@ struct TensorOperation {
   std::function<std::vector<Check>(const TensorSubject&, const Settings&)> sweep;
   /// The check of tensors that were computed elsewhere. It reads them, so that a bad one is refused before any work.
   std::function<Check(const Settings&)> judge;
+
+  bool has_backward() const { return std::ranges::any_of(arguments, &TensorRole::has_gradient); }
 
   /// A check of the operation, with all but its `run` and its `cost`.
   Check blank_check(Target target, std::string_view subject, std::string contract) const;

@@ -14,6 +14,19 @@
 
 namespace halfcheck::verify {
 
+namespace {
+
+/// NaN if it is none.
+double number_in(const std::string& word) {
+  char* end = nullptr;
+  const double value = std::strtod(word.c_str(), &end);
+  // Elsewhere 0x2c00 stands for bits, so here it must not quietly mean 11264.
+  const bool is_bits = word.find_first_of("xX") != std::string::npos && word.find_first_of("pP") == std::string::npos;
+  return word.empty() || end != word.data() + word.size() || is_bits ? NAN : value;
+}
+
+}  // namespace
+
 void GivenTensor::refuse(std::string_view cause) const { throw UsageError(fmt::format("{}: {}", label, cause)); }
 
 void GivenTensor::require_type(const std::vector<Type>& types) const {
@@ -45,15 +58,17 @@ const std::string& Settings::text(std::string_view name) const {
 }
 
 double Settings::number(std::string_view name) const {
-  const std::string& word = text(name);
-  char* end = nullptr;
-  const double value = std::strtod(word.c_str(), &end);
-  // Elsewhere 0x2c00 stands for bits, so here it must not quietly mean 11264.
-  const bool is_bits = word.find_first_of("xX") != std::string::npos && word.find_first_of("pP") == std::string::npos;
-  if (word.empty() || end != word.data() + word.size() || is_bits || !std::isfinite(value)) {
-    throw UsageError(fmt::format("{} takes a finite number, such as 0.0625 or 1e-5, not '{}'", spell(name), word));
-  }
-  return value;
+  const double value = number_in(text(name));
+  if (std::isfinite(value)) return value;
+  throw UsageError(fmt::format("{} takes a finite number, such as 0.0625 or 1e-5, not '{}'", spell(name), text(name)));
+}
+
+std::array<double, 2> Settings::pair(std::string_view name) const {
+  const std::string& words = text(name);
+  const std::size_t space = std::min(words.find(' '), words.size());
+  const std::array values{number_in(words.substr(0, space)), number_in(words.substr(space))};
+  if (!std::isnan(values[0]) && !std::isnan(values[1])) return values;
+  throw UsageError(fmt::format("{} takes two numbers, such as -8 and 8, not '{}'", spell(name), words));
 }
 
 std::size_t Settings::choice(std::string_view name, const std::vector<std::string>& words) const {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <array>
 #include "verify/system/errors.hpp"
 #include "verify/system/syntax.hpp"
 #include "verify/tensor/tensor.hpp"
@@ -24,15 +25,23 @@ struct Option {
     both = judge | sweep,
   };
 
+  enum class Takes : std::uint8_t {
+    word,
+    data,  ///< A file from the command, and an array from Python.
+    nothing,
+    pair,    ///< Its text has a space between the two.
+    shapes,  ///< Its text has semicolons between them.
+  };
+
   std::string_view name;
   std::string_view placeholder;
   std::string_view help;
   unsigned uses = both;
-  bool is_data = false;  ///< The command takes a file for it, and Python an array.
+  Takes takes = Takes::word;
 };
 
 constexpr Option data_option(std::string_view name, std::string_view help, unsigned uses = Option::judge) {
-  return {name, "FILE", help, uses, true};
+  return {name, "FILE", help, uses, Option::Takes::data};
 }
 
 /// A tensor of the user's, with the option and path that a message about it must name.
@@ -69,10 +78,13 @@ class Settings {
   const std::string& text(std::string_view name) const;
   /// The nearest double. It is finite.
   double number(std::string_view name) const;
+  /// Two numbers, which may be infinite.
+  std::array<double, 2> pair(std::string_view name) const;
   /// The position of the option's word among `words`. Without the option it is 0, so the default comes first.
   std::size_t choice(std::string_view name, const std::vector<std::string>& words) const;
   GivenTensor tensor(std::string_view name, const std::vector<Type>& types) const;
 
+  bool was_read(std::string_view name) const { return hashes_.contains(verify::spell(Syntax::flags, name)); }
   /// A hash of each tensor that has been read: of its type, its shape and its elements.
   const std::map<std::string, std::string>& hashes() const { return hashes_; }
   /// One hash of those among `names`, and of `parameters`.

@@ -66,6 +66,13 @@ struct Share {
   Coverage coverage = Coverage::partial;  ///< What all of it amounts to.
 };
 
+/// What a check of shapes saw.
+struct ShapeCoverage {
+  std::uint64_t judged = 0;
+  std::string ranges{};                ///< "images 1 to 64, channels 1 to 2,048"
+  std::vector<std::string> refused{};  ///< Each is a shape, and the kernel's reason.
+};
+
 struct Result {
   std::string id{};
   std::string family{};
@@ -91,6 +98,7 @@ struct Result {
   std::optional<double> max_bound_used{};  ///< For a tensor with a bound: the largest error, as a share of it.
   std::optional<double> max_error{};       ///< The same as an absolute error, over unjudged elements too.
   std::vector<Ladder> envelope{};
+  std::optional<ShapeCoverage> shapes{};
   std::optional<Misrounded> misrounded{};
   /// The case with the largest error. Among more than 2^16 inputs, only the misrounded ones are considered.
   std::optional<Witness> worst{};

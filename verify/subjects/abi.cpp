@@ -181,14 +181,13 @@ std::vector<Check> tensor_checks(const TensorOperation& operation, const Erased&
                                  const Settings& settings) {
   // ABI 1 has a struct for each of two operations.
   if (&operation == &roi_pool::operation()) {
-    return checks_of(roi_pool_kernel(given, roi_pool::contract_of(roi_pool_kernel(given, {}).type, settings)), name);
+    return checks_of(roi_pool_kernel(given, roi_pool::contract_of(roi_pool_kernel(given, {}).type, settings)), name,
+                     settings);
   }
   require(&operation == &instance_norm::operation(), fmt::format("ABI {} has no {}", HALFCHECK_ABI, operation.name));
-  std::vector<Check> checks;
-  std::ranges::transform(
+  return checks_of(
       instance_norm_subjects(given, name, instance_norm::layout_of(settings), instance_norm::contract_of(settings)),
-      std::back_inserter(checks), instance_norm::make_check);
-  return checks;
+      settings);
 }
 
 }  // namespace halfcheck::verify::abi

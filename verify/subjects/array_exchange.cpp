@@ -39,7 +39,7 @@ const void* ArrayExchange::call_in_place(TensorCall call) {
 }
 
 void ArrayExchange::invoke(TensorCall& call) const {
-  callee_(call);
+  if (const std::optional<std::string> refusal = callee_(call)) throw std::invalid_argument(*refusal);
   if (target_ == Target::cuda) finish_stream(stream_);
 }
 

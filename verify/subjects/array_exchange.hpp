@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include <optional>
 #include "verify/run/device/device.hpp"
 #include "verify/tensor/tensor.hpp"
 
@@ -15,7 +16,8 @@ namespace halfcheck::verify {
 class ArrayExchange {
  public:
   /// It sets where the results lie, and they last until its next call. On a device it makes `stream` wait for them.
-  using Callee = std::function<void(TensorCall&)>;
+  /// If the call allows that, it may instead return why it refuses.
+  using Callee = std::function<std::optional<std::string>(TensorCall&)>;
 
   ArrayExchange(Target target, void* stream, Callee callee);
 

@@ -19,9 +19,13 @@ class Totals {
   explicit Totals(Result& result) : result_(&result) {}
 
   std::size_t done() const { return done_; }
+  /// That of the first case, if all were refused.
+  std::string refusal() const { return refused_ == done_ ? refusal_ : ""; }
 
   void add(CaseTally tally, CaseRunner& runner) {
     ++done_;
+    refused_ += tally.refusal.empty() ? 0 : 1;
+    if (tally.first_index == 0) refusal_ = tally.refusal;
     const std::vector<Witness>& kept = result_->witnesses;
     const bool failed = tally.counts.mismatches != 0;
     if (failed && (kept.size() < max_witnesses || tally.first_index < kept.back().index))
@@ -44,6 +48,8 @@ class Totals {
  private:
   Result* result_;
   std::size_t done_ = 0;
+  std::size_t refused_ = 0;
+  std::string refusal_;
   std::uint64_t unwritten_ = 0;
   std::pair<std::uint64_t, std::string> out_of_bounds_{UINT64_MAX, ""};
 };
@@ -76,6 +82,7 @@ void run_cases(const CaseSource& cases, const RunContext& context, Result& resul
 
   totals.give_verdict();
   if (totals.done() != cases.size) return mark_interrupted(result);
+  if (!totals.refusal().empty()) throw std::runtime_error("it refuses every shape; the first with " + totals.refusal());
   if (result.status == Status::pass && !canary_seen) throw std::logic_error("no element could be judged");
   result.coverage = cases.coverage;
 }

@@ -17,6 +17,10 @@ struct CaseTally {
   Result counts{};
   std::uint64_t unwritten = 0;
   std::string out_of_bounds{};  ///< What the subject wrote that was not its to write.
+  std::string refusal{};        ///< Why the subject did not take the case.
+
+  bool failed() const { return counts.mismatches != 0 || !out_of_bounds.empty(); }
+  bool is_judged() const { return counts.cases != 0 || failed(); }
 };
 
 /// One thread's means to run cases. All but run() speak of the case that ran last.

@@ -13,7 +13,9 @@ Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte 
   if (target == Target::cuda) use_device(context.device);
   std::vector<GuardedBuffer> inputs;
   std::vector<GuardedBuffer> outputs;
-  TensorCall call{.is_backward = tensor_case.is_backward, .parameters = tensor_case.parameters};
+  TensorCall call{.is_backward = tensor_case.is_backward,
+                  .parameters = tensor_case.parameters,
+                  .may_refuse = tensor_case.may_refuse};
   for (const Tensor& tensor : tensor_case.inputs) {
     GuardedBuffer& buffer = inputs.emplace_back(target, tensor.size_in_bytes());
     buffer.fill(tensor.size_in_bytes(), input_guard);
@@ -27,12 +29,16 @@ Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte 
     buffer.send();
     call.results.push_back({spec, buffer.on_target()});
   }
-  {
+  try {
     const HostModeScope mode;
     enter(context.watch, {.label = tensor_case.name});
     tensor_case.launch(call);
     if (target == Target::cuda) finish_device_work();
     leave(context.watch);
+  } catch (const std::invalid_argument& error) {
+    if (!tensor_case.may_refuse) throw;
+    leave(context.watch);
+    throw Refusal(*error.what() == '\0' ? "std::invalid_argument" : error.what());
   }
 
   Launched launched;

@@ -8,6 +8,11 @@
 
 namespace halfcheck::verify {
 
+/// The kernel does not take a case that it may refuse.
+struct Refusal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 struct Launched {
   Outputs outputs;
   std::string out_of_bounds;  ///< What the subject wrote that was not its to write. Empty if nothing.

@@ -204,14 +204,19 @@ class SuiteRunner : public CaseRunner {
 
   CaseTally run(std::size_t number) override {
     last_.reset();  // so that two are never in memory at once
-    last_.emplace(suite_->make(number), number, target_, *context_);
-    CaseTally tally = last_->tally();
-    last_->review();
+    CaseTally tally{.first_index = std::uint64_t{number} << 32};
+    try {
+      tally = last_.emplace(suite_->make(number), number, target_, *context_).tally();
+      last_->review();
+    } catch (const Refusal& refusal) {
+      tally.refusal = refusal.what();
+    }
+    if (suite_->observe) suite_->observe(number, tally);
     return tally;
   }
   std::vector<Witness> witnesses() override { return last_->witnesses(); }
   std::string diagnosis() override { return last_->diagnosis(); }
-  bool plant_canary() override { return last_->plant_canary(); }
+  bool plant_canary() override { return last_ && last_->plant_canary(); }
 
  private:
   const TensorSuite* suite_;
@@ -232,6 +237,11 @@ void run_suite(const TensorSuite& suite, Target target, const RunContext& contex
              .concurrency = suite.concurrency,
              .make_runner = [&] { return std::make_unique<SuiteRunner>(suite, target, context); }},
             context, result);
+}
+
+CaseTally run_case(TensorCase tensor_case, Target target, const RunContext& context) {
+  const TensorSuite suite{.make = [&](std::size_t /*number*/) { return std::move(tensor_case); }};
+  return SuiteRunner(suite, target, context).run(0);
 }
 
 void run_given(const std::vector<TensorCase>& cases, const RunContext& context, Result& result) {

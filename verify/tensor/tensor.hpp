@@ -82,6 +82,7 @@ struct TensorCall {
   std::vector<TensorRef> arguments{};
   std::vector<Parameter> parameters{};
   std::vector<TensorRef> results{};
+  bool may_refuse = false;  ///< Then std::invalid_argument means that the kernel does not take these shapes.
 };
 
 /// It may be called from several threads at once. On a device it only enqueues its work, on `cudaStreamPerThread`.

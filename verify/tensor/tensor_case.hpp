@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "verify/report/report.hpp"
+#include "verify/tensor/driver.hpp"
 #include "verify/tensor/tensor.hpp"
 
 namespace halfcheck::verify {
@@ -42,6 +43,7 @@ struct TensorCase {
   std::vector<OutputSpec> outputs{};
 
   TensorKernel launch{};
+  bool may_refuse = false;
   /// In place of `inputs` and `launch`: outputs made elsewhere, such as a user's dumps. They are never copied.
   std::shared_ptr<Outputs> given{};
   std::function<Marks(const Outputs&)> judge{};
@@ -73,6 +75,8 @@ struct TensorSuite {
   std::function<TensorCase(std::size_t)> make{};
   /// Small cases may be made, launched and judged on this many threads at once, and take that much more memory.
   int concurrency = 1;
+  /// Told of each case, on the thread that ran it.
+  std::function<void(std::size_t number, const CaseTally&)> observe{};
 };
 
 }  // namespace halfcheck::verify

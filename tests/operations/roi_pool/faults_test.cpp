@@ -172,7 +172,7 @@ TEST(RoiPoolFaults, GeometryInAFloatingType) {
 TEST(RoiPoolFaults, TheSmallestRoisThatAreLeftAreNamed) {
   const auto notes_on = [](RoiFault fault) {
     RunContext context;
-    return run_check(checks_of(textbook_roi_pool(fault), "planted").at(3), context).notes;
+    return run_check(checks_of(textbook_roi_pool(fault), "planted", Settings()).at(3), context).notes;
   };
   EXPECT_THAT(notes_on(geometry_in_half),
               testing::ElementsAre(HasSubstr("15 wide in 13 bins, 23 wide in 11 bins, 29 wide in 7 or 14 bins"),

@@ -29,7 +29,7 @@ using Options = std::map<std::string, std::string>;
 
 std::string perform(Run& run, const nb::object& serve, bool takes_carriers, const std::string& subject) {
   Returned returned;
-  const auto callee = [&](verify::TensorCall& call) {
+  const auto callee = [&](verify::TensorCall& call) -> std::optional<std::string> {
     const nb::gil_scoped_acquire gil;
     returned.clear();
     nb::list arguments;
@@ -42,8 +42,11 @@ std::string perform(Run& run, const nb::object& serve, bool takes_carriers, cons
     for (const verify::TensorRef& result : call.results) {
       wanted.append(nb::make_tuple(numpy_name(result.spec.type), nb::tuple(nb::cast(result.spec.shape))));
     }
-    returned = nb::cast<Returned>(serve(call.is_backward, arguments, call.parameters, wanted), false);
+    const nb::object answer = serve(call.is_backward, call.may_refuse, arguments, call.parameters, wanted);
+    if (nb::isinstance<nb::str>(answer)) return nb::cast<std::string>(answer);
+    returned = nb::cast<Returned>(answer, false);
     take_results(returned, run, call);
+    return std::nullopt;
   };
   const auto poll = [] {
     const nb::gil_scoped_acquire gil;
@@ -118,7 +121,8 @@ nb::dict declaration_of(const std::string& name) {
   nb::dict fields;
   nb::list options;
   for (const verify::Option& option : operation.options()) {
-    options.append(nb::make_tuple(option.name, option.is_data, (option.uses & verify::Option::python_sweep) != 0,
+    options.append(nb::make_tuple(option.name, static_cast<int>(option.takes),
+                                  (option.uses & verify::Option::python_sweep) != 0,
                                   (option.uses & verify::Option::python_judge) != 0));
   }
   fields["options"] = options;

@@ -54,8 +54,11 @@ Run::Run(const verify::RunRequest& request, const verify::GateRequest& gate)
     : context_(request.context()),
       gate_(gate),
       gpu_(gpu_for(request.device)),
-      exchange_(gpu_ != nullptr ? Target::cuda : Target::cpu, stream(),
-                [this](verify::TensorCall& call) { caller_.call([&] { (*callee_)(call); }); }) {
+      exchange_(gpu_ != nullptr ? Target::cuda : Target::cpu, stream(), [this](verify::TensorCall& call) {
+        std::optional<std::string> refusal;
+        caller_.call([&] { refusal = (*callee_)(call); });
+        return refusal;
+      }) {
   if (gpu_ != nullptr) context_.device = gpu_->device;
   context_.interrupt = &caller_.is_stopped();
 }

@@ -7,8 +7,10 @@ import numpy.typing as npt
 _Path: TypeAlias = str | PathLike[str]
 # The bits of an array, in C order, and the name of its type.
 _HostArray: TypeAlias = tuple[npt.NDArray[Any], str]
-# (is backward, arguments as (DLPack object, type), parameters, wanted results as (type, shape)) -> DLPack capsules
-_Serve: TypeAlias = Callable[[bool, list[tuple[Any, str]], list[object], list[tuple[str, tuple[int, ...]]]], list[Any]]
+# (is backward, may refuse, arguments as (DLPack object, type), parameters, wanted results as (type, shape))
+_Serve: TypeAlias = Callable[
+    [bool, bool, list[tuple[Any, str]], list[object], list[tuple[str, tuple[int, ...]]]], list[Any] | str
+]
 
 version: str
 

@@ -66,6 +66,13 @@ class Ladder:
 
 
 @dataclasses.dataclass(frozen=True)
+class Shapes:
+    judged: int
+    ranges: str
+    refused: tuple[str, ...]
+
+
+@dataclasses.dataclass(frozen=True)
 class Misrounded:
     count: int
     histogram: tuple[int, ...]
@@ -112,6 +119,7 @@ class Result:
     notes: tuple[str, ...] = ()
     inputs: str | None = None
     out_of_bounds: bool = False
+    shapes: Shapes | None = None
 
     def __bool__(self) -> bool:
         """Whether it passed, so that `assert result` can fail."""

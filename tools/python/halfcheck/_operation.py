@@ -1,6 +1,7 @@
 """What the engine declares of an operation. The package knows nothing else of any."""
 
 import dataclasses
+import enum
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,9 +18,19 @@ class Role(NamedTuple):
     neutral: float = 0
 
 
+class Takes(enum.IntEnum):
+    """As in verify/operations/settings.hpp."""
+
+    WORD = 0
+    ARRAY = 1
+    NOTHING = 2
+    PAIR = 3
+    SHAPES = 4
+
+
 class Option(NamedTuple):
     name: str
-    is_array: bool
+    takes: int
     in_sweep: bool
     in_judge: bool
 

@@ -1,12 +1,12 @@
 """The keywords that state a contract. They are the command's options, and the engine gives them their meaning."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol, TypedDict
 
 import numpy as np
 
-from ._operation import Operation
+from ._operation import Operation, Takes
 
 Level = Literal["quick", "full", "deep"]
 Number = float | np.floating[Any]
@@ -31,8 +31,11 @@ class _Contracts(TypedDict, total=False):
     no_winner: Literal["minus-inf", "lowest"]
     invalid_boxes: Literal["unjudged", "empty"]
     accuracy: Literal["float32", "tight"]
-    sum_depth: int
+    sum_depth: int | Literal["any"]
     layout: Literal["channels-first", "channels-last"]
+    max_abs: Number | None
+    range: tuple[Number, Number] | None
+    finite: bool
 
 
 class _Passes(TypedDict, total=False):
@@ -43,6 +46,7 @@ class _Passes(TypedDict, total=False):
 
 class SweepOptions(_Contracts, total=False):
     out_of_range: Literal["open", "saturate"]
+    shapes: Sequence[Sequence[int] | Sequence[Sequence[int]]] | None
 
 
 class JudgeOptions(_Passes, _Contracts, total=False):
@@ -57,12 +61,12 @@ class JudgeOptions(_Passes, _Contracts, total=False):
     leaky_relu: Number
 
 
-def keywords_of(call: str, operation: Operation) -> dict[str, bool]:
-    """The further keywords that `sweep` or `judge` takes for an operation, and whether each is an array."""
+def keywords_of(call: str, operation: Operation) -> dict[str, int]:
+    """The further keywords that `sweep` or `judge` takes for an operation, and what each takes."""
     order = list((SweepOptions if call == "sweep" else JudgeOptions).__annotations__)
     taken = [each for each in operation.options if (each.in_sweep if call == "sweep" else each.in_judge)]
     taken.sort(key=lambda each: [*order, each.name].index(each.name))
-    return {each.name: each.is_array for each in taken if each.name != "output"}
+    return {each.name: each.takes for each in taken if each.name != "output"}
 
 
 def as_text(keyword: str, value: object) -> str:
@@ -76,12 +80,39 @@ def as_text(keyword: str, value: object) -> str:
     raise TypeError(f"{keyword} takes a number or a word, not a value of type {type(value).__name__}")
 
 
+def _items(keyword: str, value: object, wanted: str) -> list[Any]:
+    if isinstance(value, np.ndarray | Sequence) and not isinstance(value, str) and len(value) != 0:
+        return list(value)
+    raise TypeError(f"{keyword} takes {wanted}, not {value!r}")
+
+
+def _shape_text(shape: object) -> str:
+    """A shape is its extents, or a shape for each argument."""
+    wanted = "a list of shapes, such as [(8, 64, 56, 56)]"
+    items = _items("shapes", shape, wanted)
+    parts = [items] if isinstance(items[0], numbers.Real) else [_items("shapes", item, wanted) for item in items]
+    return "/".join(",".join(as_text("shapes", extent) for extent in part) for part in parts)
+
+
+def _text_of(keyword: str, takes: int, value: object) -> str | None:
+    if takes == Takes.NOTHING:
+        if not isinstance(value, bool | np.bool_):
+            raise TypeError(f"{keyword} takes True or False, not a value of type {type(value).__name__}")
+        return "" if value else None
+    if takes == Takes.PAIR:
+        return " ".join(as_text(keyword, item) for item in _items(keyword, value, "two numbers"))
+    if takes == Takes.SHAPES:
+        return ";".join(map(_shape_text, _items(keyword, value, "a list of shapes")))
+    return None if takes == Takes.ARRAY else as_text(keyword, value)
+
+
 def contract_of(call: str, operation: Operation, options: Mapping[str, object]) -> dict[str, str]:
     """The options that are not arrays, as text. None stands for the default."""
     known = keywords_of(call, operation)
     for keyword in options:
         if keyword not in known:
             raise TypeError(f"{call}() has no keyword {keyword!r} for {operation.name}; it has {', '.join(known)}")
-        if known[keyword] and options[keyword] is None:  # such as a gradient that was never computed
+        if known[keyword] == Takes.ARRAY and options[keyword] is None:  # such as a gradient that was never computed
             raise TypeError(f"{keyword} is None, and must be an array or be left out")
-    return {key: as_text(key, value) for key, value in options.items() if value is not None and not known[key]}
+    texts = {key: _text_of(key, known[key], value) for key, value in options.items() if value is not None}
+    return {key: text for key, text in texts.items() if text is not None}

@@ -33,10 +33,13 @@ class Report:
 
     @property
     def result(self) -> Result:
-        """The only result. A scalar operation has one, and a tensor operation may have several."""
-        if len(self.results) != 1:
+        """The only result. A scalar operation has one, and a tensor operation may have several.
+
+        Beside one check of values, checks of shapes do not count, but one of them that fails is returned in its place.
+        """
+        if len(self.results) != 1 and sum(result.shapes is None for result in self.results) != 1:
             raise ValueError(f"the report has {len(self.results)} results; choose among report.results")
-        return self.results[0]
+        return next((result for result in self.results if not result), self.results[0])
 
     @property
     def passed(self) -> bool:

@@ -26,8 +26,14 @@ class Server:
     stream: int | None
 
     def __call__(
-        self, is_backward: bool, operands: list[tuple[Any, str]], parameters: list[object], wanted: list[Wanted]
-    ) -> list[object]:
+        self,
+        is_backward: bool,
+        may_refuse: bool,
+        operands: list[tuple[Any, str]],
+        parameters: list[object],
+        wanted: list[Wanted],
+    ) -> list[object] | str:
+        """The results as DLPack capsules, or why the function refuses the shapes."""
         operand_roles = [role.name for role in self.operation.arguments] + ["grad_output"]
         result_roles = [role.name for role in self.operation.results]
         if is_backward:
@@ -37,6 +43,12 @@ class Server:
             try:
                 returned = self._backward(arrays, parameters) if is_backward else self.function(*arrays, *parameters)
             except Exception as error:
+                if may_refuse and isinstance(error, ValueError | NotImplementedError | AssertionError):
+                    return (
+                        ": ".join([type(error).__name__, *str(error).splitlines()[:1]])[:200]
+                        .encode(errors="replace")
+                        .decode()
+                    )
                 self._explain(error, dict(zip(operand_roles, arrays, strict=False)))
                 raise
             results = returned if _is_several(returned) else [returned]

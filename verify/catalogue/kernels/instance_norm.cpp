@@ -30,13 +30,17 @@ void run_typed(const NormCall& call, Run run) {
   }
 }
 
+NormSubject library(Target target, const Variant& variant, const std::string& suffix) {
+  return {"halfcheck" + suffix,
+          target,
+          target == Target::cpu ? library_on_host : library_on_device,
+          variant,
+          {.accuracy = Accuracy::tight}};
+}
+
 void add_library(std::vector<Check>& checks, Target target) {
-  const auto add = [&](const std::string& name, const Variant& variant) {
-    checks.push_back(make_check({.name = "halfcheck" + name,
-                                 .target = target,
-                                 .kernel = target == Target::cpu ? library_on_host : library_on_device,
-                                 .variant = variant,
-                                 .contract = {.accuracy = Accuracy::tight}}));
+  const auto add = [&](const std::string& suffix, const Variant& variant) {
+    checks.push_back(make_check(library(target, variant, suffix)));
   };
   // Each tensor type meets every pattern in weights of both types.
   constexpr Layout last = Layout::channels_last;
@@ -101,6 +105,17 @@ void add_checks(std::vector<Check>& checks) {
   add_library(checks, Target::cuda);
   checks.push_back(cudnn_check("cudnn", F16::type));
   checks.push_back(cudnn_check("cudnn/f32", F32::type));
+}
+
+void add_shape_checks(std::vector<Check>& checks) {
+  for (const Target target : {Target::cpu, Target::cuda}) {
+    for (const Layout layout : {Layout::channels_first, Layout::channels_last}) {
+      for (const bool backward : {false, true}) {
+        const Variant variant{.layout = layout, .backward = backward};
+        checks.push_back(shape_check_of(library(target, variant, suffix_of(variant))));
+      }
+    }
+  }
 }
 
 }  // namespace halfcheck::verify::instance_norm

@@ -104,4 +104,11 @@ void add_checks(std::vector<Check>& checks) {
   for (const Target target : {Target::cpu, Target::cuda}) add_checks_on(target, checks);
 }
 
+void add_shape_checks(std::vector<Check>& checks) {
+  for (const Target target : {Target::cpu, Target::cuda}) {
+    for (const bool is_backward : {false, true})
+      checks.push_back(shape_check_of(library_kernel(target, F16::type), "halfcheck", is_backward));
+  }
+}
+
 }  // namespace halfcheck::verify::roi_pool

@@ -13,6 +13,7 @@
 #include "verify/scalar/diagnosis/fault_model.hpp"
 #include "verify/scalar/domain/levels.hpp"
 #include "verify/scalar/tally/tally_report.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -24,13 +25,21 @@ constexpr std::uint64_t oracle_period = 1024;
 class VectorJudge {
  public:
   /// `unit` is what a vector's `line` counts.
-  VectorJudge(const Operation& operation, const Rules& rules, std::uint64_t seed, std::string_view unit)
+  VectorJudge(const Operation& operation, const Contract& contract, std::uint64_t seed, std::string_view unit)
       : operation_(&operation),
         unit_(unit),
         type_(operation.signature.result),
-        rules_(rules),
+        rules_(contract.rules),
+        range_(contract.range),
         seed_(seed),
-        models_(fault_models(operation, rules)) {}
+        models_(fault_models(operation, rules_)) {}
+
+  /// Whether the contract speaks of its operands.
+  bool takes(const Vector& vector) {
+    const bool is_taken = is_in(range_, operation_->signature, vector.input);
+    left_out_ += is_taken ? 0 : 1;
+    return is_taken;
+  }
 
   void add(std::uint64_t index, const Vector& vector) {
     // The position does not tell the inputs, and a waiver must not pass to others.
@@ -61,6 +70,8 @@ class VectorJudge {
     result.unjudged = unjudged_;
     result.witnesses = witnesses_;
     result.worst = worst_;
+    if (left_out_ != 0)
+      result.notes.push_back(fmt::format("it judges only {}, and leaves out {}", describe(range_), left_out_));
     if (unjudged_ != 0) {
       result.notes.push_back(
           fmt::format("{} {} is unjudged: IEEE 754 does not say what integer NaN or a number out of range gives", unit_,
@@ -82,7 +93,14 @@ class VectorJudge {
 
   void plant_canary(const Expectation& want) const {
     const bool is_nan = type_.is_floating() && type_.format.is_nan(want.bits);
-    if (judge(type_, rules_, is_nan ? 0 : want.bits ^ type_.top_bit(), want).accepted) {
+    std::uint64_t wrong = is_nan ? 0 : want.bits ^ type_.top_bit();
+    if (rules_.max_abs > 0 && type_.format.is_finite(want.bits)) {
+      // A wrong sign may be within this bound, so the canary lies just outside it.
+      const double bound = rules_.max_abs + std::ldexp(rules_.max_ulp + 2, ulp_exponent(type_.format, want.unrounded));
+      wrong = nearest_bits(type_.format, want.unrounded + 1.125 * bound);
+      if (rules_.flush_subnormals) wrong = type_.format.canonical_nan();
+    }
+    if (judge(type_, rules_, wrong, want).accepted) {
       throw std::logic_error("the canary planted among the vectors went unseen");
     }
   }
@@ -104,6 +122,8 @@ class VectorJudge {
   std::string_view unit_;
   Type type_;
   Rules rules_;
+  OperandRange range_;
+  std::uint64_t left_out_ = 0;
   std::uint64_t seed_;
   std::vector<FaultModel> models_;  ///< Those that give every result so far.
   Tally tally_;
@@ -129,51 +149,58 @@ void conclude(const VectorJudge& judge, std::uint64_t count, std::uint64_t hash,
 
 /// The length of a stream is not known ahead, so shards take turns. Each reads it all, and names the domain by a
 /// hash of it, so that shards of different files do not merge.
-void judge_file(const Operation& operation, const Rules& rules, const std::string& path, const RunContext& context,
-                Result& result) {
+void judge_file(const Operation& operation, const Contract& contract, const std::string& path,
+                const RunContext& context, Result& result) {
   const Shard shard = context.options.shard;
   Lines lines(path, [&] { return context.is_interrupted(); });
-  VectorJudge judge(operation, rules, context.options.seed, "line");
+  VectorJudge judge(operation, contract, context.options.seed, "line");
   std::uint64_t count = 0;
   std::uint64_t hash = 0;
   VectorParser parser(operation);
   while (lines.next()) {
     const std::optional<Vector> vector = parser.parse(lines);
     if (!vector) continue;
+    if (!judge.takes(*vector)) continue;
     hash = hash_with(hash, *vector);
     if (count % shard.count == shard.index) judge.add(count, *vector);
     if (++count % 65536 == 0) context.report_progress(lines.fraction());
   }
-  if (count == 0 && !context.is_interrupted()) throw UsageError(lines.name() + " holds no vectors");
+  if (count == 0 && !context.is_interrupted())
+    throw UsageError(lines.name() + " holds no vectors" +
+                     (contract.range.is_set ? " with " + describe(contract.range) : ""));
   if (!context.is_interrupted()) parser.refuse_if_decimal(lines);
   conclude(judge, count, hash, context, result);
   result.notes.insert(result.notes.end(), parser.notes().begin(), parser.notes().end());
 }
 
-void judge_arrays(const Operation& operation, const Rules& rules, const std::vector<Tensor>& arrays,
+void judge_arrays(const Operation& operation, const Contract& contract, const std::vector<Tensor>& arrays,
                   const RunContext& context, Result& result) {
   const Signature& signature = operation.signature;
-  VectorJudge judge(operation, rules, context.options.seed, "element");
+  VectorJudge judge(operation, contract, context.options.seed, "element");
   const std::size_t count = arrays.back().size();
+  std::uint64_t taken = 0;
   std::uint64_t hash = 0;
   for (std::size_t i = 0; i < count && !context.is_interrupted(); ++i) {
     Vector vector{.result = arrays.back().bits(i), .line = i};
     for (std::size_t k = 0; k < signature.arity; ++k) vector.input |= arrays[k].bits(i) << signature.shift(k);
+    if (!judge.takes(vector)) continue;
     hash = hash_with(hash, vector);
-    judge.add(i, vector);
+    judge.add(taken++, vector);
     if (i % 65536 == 0) context.report_progress(static_cast<double>(i) / static_cast<double>(count));
   }
-  conclude(judge, count, hash, context, result);
+  if (taken == 0 && !context.is_interrupted()) throw UsageError("no element has " + describe(contract.range));
+  conclude(judge, taken, hash, context, result);
 }
 
-Check described(const Operation& operation, const Rules& rules, std::string_view subject) {
+Check described(const Operation& operation, const Contract& contract, std::string_view subject) {
   return {.id = fmt::format("{}/cpu/{}", operation.name, subject),
           .operation = operation.name,
           .family = family_of(operation.kind),
           .describe =
-              [rules](Result& result) {
-                result.contract = describe(rules);
-                result.contract_source = rules == Rules{} ? "IEEE 754" : "the user";
+              [contract](Result& result) {
+                result.contract =
+                    describe(contract.rules) + (contract.range.is_set ? ", " + describe(contract.range) : "");
+                result.contract_source = contract.source;
               },
           .cost = [](const RunOptions& /*options*/) { return 1.0; }};
 }
@@ -197,19 +224,19 @@ const Operation* find_vector_operation(std::string_view name, Rounding rounding)
   return find_operation(ours);
 }
 
-Check check_of_vectors(const Operation& operation, const Rules& rules, const std::string& path) {
-  Check check = described(operation, rules, "vectors");
-  check.run = [&operation, rules, path](RunContext& context, Result& result) {
-    judge_file(operation, rules, path, context, result);
+Check check_of_vectors(const Operation& operation, const Contract& contract, const std::string& path) {
+  Check check = described(operation, contract, "vectors");
+  check.run = [&operation, contract, path](RunContext& context, Result& result) {
+    judge_file(operation, contract, path, context, result);
   };
   check.splits = true;
   return check;
 }
 
-Check check_of_arrays(const Operation& operation, const Rules& rules, std::vector<Tensor> arrays) {
-  Check check = described(operation, rules, "given");
-  check.run = [&operation, rules, shared = std::make_shared<const std::vector<Tensor>>(std::move(arrays))](
-                  RunContext& context, Result& result) { judge_arrays(operation, rules, *shared, context, result); };
+Check check_of_arrays(const Operation& operation, const Contract& contract, std::vector<Tensor> arrays) {
+  Check check = described(operation, contract, "given");
+  check.run = [&operation, contract, shared = std::make_shared<const std::vector<Tensor>>(std::move(arrays))](
+                  RunContext& context, Result& result) { judge_arrays(operation, contract, *shared, context, result); };
   return check;
 }
 

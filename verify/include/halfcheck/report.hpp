@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace halfcheck {
 
@@ -19,6 +20,7 @@ struct Options {
   std::uint64_t seed = 1;
   int threads = 0;  ///< 0 is all processors. Give 1 for a function that is not thread-safe.
   int gpu = 0;
+  std::vector<std::vector<std::size_t>> shapes{};  ///< For a kernel: only these. See docs/shapes.md.
 };
 
 /// What a sweep found.

@@ -6,9 +6,11 @@
 #include <type_traits>
 #include <utility>
 
+#include <array>
 #include <halfcheck/detail/erased.hpp>
 #include <halfcheck/detail/lanes.hpp>
 #include <halfcheck/report.hpp>
+#include <optional>
 
 // Checks a scalar function of your own. docs/own-cpp.md is the guide.
 // An unknown operation, a function whose types do not suit it, or a bad contract throws std::invalid_argument.
@@ -26,6 +28,9 @@ struct Contract {
   bool keep_first = false;        ///< Minimum and maximum treat ties and NaN as std::min and std::max do.
   bool saturate = false;          ///< An integer result must saturate, and be 0 for NaN. IEEE 754 leaves that open.
   bool fixed_host_mode = false;   ///< Following the host's rounding or flush-to-zero mode fails, rather than is noted.
+  double max_abs = 0;             ///< Adds to the error allowed, across zero too. It excuses no NaN or infinity.
+  std::optional<std::array<double, 2>> range{};  ///< Only operands in this closed range.
+  bool finite = false;                           ///< Only finite operands.
 };
 
 /// A built-in operation by its name, or one from <halfcheck/define.hpp>.

@@ -230,6 +230,16 @@ std::vector<Recipe> recipes(const Variant& variant, Level level) {
   return all;
 }
 
+Recipe ordinary_recipe(const InstanceNorm& norm) {
+  const auto input = [size = norm.plane_size()](std::size_t plane, std::size_t i, Word random) {
+    const Word own = scramble(plane + 1);
+    return (noise(own) / 2 + (i + 1 == size ? 4 : noise(random))) * static_cast<double>(4 + own % 13) / 8;
+  };
+  // Eighths around zero. Their sum is exact in any order, and the others that they enter stay small.
+  const auto gradient = [](std::size_t, std::size_t, Word random) { return std::round(8 * noise(random)) / 8; };
+  return {.norm = norm, .input = input, .scale = some_scale, .bias = some_bias, .grad_output = gradient};
+}
+
 Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t seed) {
   Problem problem{.norm = recipe.norm};
   problem.norm.layout = variant.layout;

@@ -42,6 +42,8 @@ struct Recipe {
 
 std::vector<Recipe> recipes(const Variant& variant, Level level);
 
+/// Ordinary values, which differ from plane to plane and from channel to channel.
+Recipe ordinary_recipe(const InstanceNorm& norm);
 Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t seed);
 
 /// Bell-shaped, with mean 0 and variance 1, and the same with every standard library.

@@ -7,14 +7,16 @@
 
 #include "verify/numbers/seeded.hpp"
 #include "verify/operations/instance_norm/findings.hpp"
+#include "verify/operations/shape_check.hpp"
 #include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify::instance_norm {
 namespace {
 
 std::string describe(const InstanceNormContract& contract) {
-  return fmt::format("{}, sums {}", contract.accuracy == Accuracy::tight ? "tight" : "float32",
-                     contract.sum_depth ? fmt::format("at most {} deep", *contract.sum_depth) : "as trees");
+  std::string sums = contract.sum_depth ? fmt::format("at most {} deep", *contract.sum_depth) : "as trees";
+  if (contract.sum_depth == any_order) sums = "in any order";
+  return fmt::format("{}, sums {}", contract.accuracy == Accuracy::tight ? "tight" : "float32", sums);
 }
 
 TensorCase case_of(const std::shared_ptr<Judge>& judge) {
@@ -110,6 +112,34 @@ Check make_check(const NormSubject& subject) {
     return level == Level::full ? 0.2 : 0.1;
   };
   return check;
+}
+
+Check shape_check_of(const NormSubject& subject, const Shapes& given) {
+  const TensorOperation& declared = operation_in(subject.variant.layout);
+  const auto case_at = [subject, &declared](const Extents& shape, std::uint64_t seed, int threads) {
+    const auto extent = [&](std::string_view axis) { return elements_of(declared, {axis}, shape); };
+    const InstanceNorm norm{.images = extent("images"),
+                            .channels = extent("channels"),
+                            .height = extent("height"),
+                            .width = extent("width")};
+    TensorCase made = make_case(make_problem(ordinary_recipe(norm), subject.variant, seed), subject.contract,
+                                subject.kernel, threads);
+    if (subject.as_declared) made.launch = subject.as_declared;
+    return made;
+  };
+  return shape_check(declared, subject.target, subject.name, describe(subject.contract), given, case_at);
+}
+
+std::vector<Check> checks_of(const std::vector<NormSubject>& subjects, const Settings& settings) {
+  std::vector<Check> checks;
+  std::vector<Check> of_shapes;
+  for (const NormSubject& subject : subjects) {
+    const Shapes given = given_shapes(operation_in(subject.variant.layout), settings);
+    if (given.empty()) checks.push_back(make_check(subject));
+    of_shapes.push_back(shape_check_of(subject, given));
+  }
+  checks.insert(checks.end(), of_shapes.begin(), of_shapes.end());
+  return checks;
 }
 
 Check check_of_given(Problem problem, const InstanceNormContract& contract, const std::vector<Role>& roles,

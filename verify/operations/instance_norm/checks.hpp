@@ -6,11 +6,13 @@
 #include "verify/operations/instance_norm/cases.hpp"
 #include "verify/operations/instance_norm/judge.hpp"
 #include "verify/operations/instance_norm/kernel.hpp"
-#include "verify/operations/operation.hpp"
+#include "verify/operations/shapes.hpp"
 
 namespace halfcheck::verify::instance_norm {
 
 const TensorOperation& operation();
+/// With its axes in the order of a layout.
+const TensorOperation& operation_in(Layout layout);
 
 // These throw UsageError.
 InstanceNormContract contract_of(const Settings& settings);
@@ -30,6 +32,11 @@ const char* suffix_of(const Variant& variant);
 
 /// A kernel on all the built-in cases.
 Check make_check(const NormSubject& subject);
+
+Check shape_check_of(const NormSubject& subject, const Shapes& given = {});
+
+/// The built-in cases and the shapes, for each of a user's passes; or only the shapes that `settings` give.
+std::vector<Check> checks_of(const std::vector<NormSubject>& subjects, const Settings& settings);
 
 /// Results that were made elsewhere, one tensor for each role. The problem must not be empty.
 Check check_of_given(Problem problem, const InstanceNormContract& contract, const std::vector<Role>& roles,

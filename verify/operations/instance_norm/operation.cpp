@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include <algorithm>
 #include "verify/operations/instance_norm/checks.hpp"
 
 namespace halfcheck::verify::instance_norm {
@@ -89,14 +90,14 @@ std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& se
                   .has_leaky_relu = false,
                   .takes_both_weights = false,
                   .takes_single_elements = subject.takes_smallest};
-  std::vector<Check> checks;
+  std::vector<NormSubject> passes;
   for (const bool backward : {false, true}) {
     variant.backward = backward;
     if (backward && !subject.has_backward) break;
-    checks.push_back(make_check(
-        {subject.name + suffix_of(variant), subject.target, {}, variant, contract_of(settings), subject.kernel}));
+    passes.push_back(
+        {subject.name + suffix_of(variant), subject.target, {}, variant, contract_of(settings), subject.kernel});
   }
-  return checks;
+  return checks_of(passes, settings);
 }
 
 }  // namespace
@@ -104,6 +105,7 @@ std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& se
 InstanceNormContract contract_of(const Settings& settings) {
   InstanceNormContract contract{.accuracy = static_cast<Accuracy>(settings.choice("accuracy", {"float32", "tight"}))};
   if (!settings.has("sum_depth")) return contract;
+  if (settings.text("sum_depth") == "any") return {contract.accuracy, any_order};
   const double depth = settings.number("sum_depth");
   if (depth < 1 || depth > 0x1p53 || depth != std::floor(depth)) {
     throw UsageError(fmt::format("{} takes a whole number from 1 up, not '{}'", settings.spell("sum_depth"),
@@ -128,12 +130,17 @@ const TensorOperation& operation() {
                     {.name = "bias", .axes = {"channels"}, .has_gradient = true, .is_weight = true}},
       .parameters = {1e-5},
       .results = {{"output", {"images", "channels", "height", "width"}}},
+      .axes = {{"images", 2, 64, {8, 12, 24, 48}},
+               {"channels", 3, 2048, {32, 48, 96, 160, 192, 320, 384, 640, 768, 1280}},
+               {"height", 1, 1024, {7, 14, 28, 56, 112, 224}},
+               {"width", 5, 16384, {7, 14, 28, 56, 112, 224, 768, 3072, 5120}}},
+      .real_shapes = {{16, 64, 64, 64}, {8, 32, 56, 56}, {8, 256, 14, 14}, {64, 128, 7, 7}, {8, 2048, 7, 7}},
       .may_refuse_smallest = true,
       .options = {data_option("scale", "One factor for each channel"),
                   data_option("bias", "One offset for each channel"),
                   {"epsilon", "E", "What is added to the variance", Option::judge},
                   {"accuracy", "float32|tight", "tight makes no allowance for a large mean. Default: float32"},
-                  {"sum_depth", "N", "The most additions that one term passes through. Default: a tree's"},
+                  {"sum_depth", "N|any", "The most additions that one term passes through. Default: a tree's"},
                   {"leaky_relu", "ALPHA", "The slope of a leaky ReLU on the output. Default: none", Option::judge},
                   {"layout", "channels-first|channels-last", "Default: channels-first"},
                   data_option("grad_scale", "What the backward pass returned for the scale"),
@@ -142,6 +149,19 @@ const TensorOperation& operation() {
       .sweep = sweep_kernel,
       .judge = judge_given};
   return declared;
+}
+
+const TensorOperation& operation_in(Layout layout) {
+  static const TensorOperation channels_last = [] {
+    TensorOperation moved = operation();
+    const auto move_channels = [](auto& axes) { std::ranges::rotate(axes.begin() + 1, axes.begin() + 2, axes.end()); };
+    move_channels(moved.axes);
+    move_channels(moved.arguments.front().axes);
+    move_channels(moved.results.front().axes);
+    std::ranges::for_each(moved.real_shapes, move_channels);
+    return moved;
+  }();
+  return layout == Layout::channels_last ? channels_last : operation();
 }
 
 }  // namespace halfcheck::verify::instance_norm

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "verify/operations/roi_pool/suites.hpp"
+#include "verify/operations/shape_check.hpp"
 #include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify::roi_pool {
@@ -71,14 +72,25 @@ Check pair_check(const PairSweep& sweep, std::string_view name, const std::strin
   return check;
 }
 
-std::vector<Check> checks_of(const Kernel& kernel, const std::string& name) {
+Check shape_check_of(const Kernel& kernel, const std::string& name, bool is_backward, const Shapes& given) {
+  return shape_check(operation(), kernel.target, name + (is_backward ? "/backward" : ""),
+                     is_backward ? gradient_contract : describe(kernel.model), given,
+                     [=](const Extents& shape, std::uint64_t seed, int /*threads*/) {
+                       return ordinary_case(kernel, is_backward, shape, seed);
+                     });
+}
+
+std::vector<Check> checks_of(const Kernel& kernel, const std::string& name, const Settings& settings) {
+  const Shapes given = given_shapes(operation(), settings);
   std::vector<Check> checks;
-  if (kernel.forward) {
+  if (kernel.forward && given.empty()) {
     checks = {forward_check(kernel, name, Suite::values), forward_check(kernel, name + "/boxes", Suite::boxes),
               forward_check(kernel, name + "/scales", Suite::scales),
               forward_check(kernel, name + "/sizes", Suite::sizes)};
   }
-  if (kernel.backward) checks.push_back(backward_check(kernel, name + "/backward"));
+  if (kernel.backward && given.empty()) checks.push_back(backward_check(kernel, name + "/backward"));
+  if (kernel.forward) checks.push_back(shape_check_of(kernel, name, false, given));
+  if (kernel.backward) checks.push_back(shape_check_of(kernel, name, true, given));
   return checks;
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "verify/operations/operation.hpp"
 #include "verify/operations/roi_pool/pair_sweep.hpp"
+#include "verify/operations/shapes.hpp"
 
 namespace halfcheck::verify::roi_pool {
 
@@ -24,7 +24,9 @@ Check backward_check(const Kernel& kernel, std::string_view name);
 /// For a claim, `outcome` is what it states, and the counts are its evidence.
 Check pair_check(const PairSweep& sweep, std::string_view name, const std::string& outcome = "");
 
-/// The passes that a kernel has, on all the built-in cases.
-std::vector<Check> checks_of(const Kernel& kernel, const std::string& name);
+Check shape_check_of(const Kernel& kernel, const std::string& name, bool is_backward, const Shapes& given = {});
+
+/// The passes that a kernel has, on all the built-in cases and shapes; or only on the shapes that `settings` give.
+std::vector<Check> checks_of(const Kernel& kernel, const std::string& name, const Settings& settings);
 
 }  // namespace halfcheck::verify::roi_pool

@@ -19,6 +19,7 @@ struct ForwardCall {
   const void* input;
   void* output;
   std::int32_t* argmax;
+  bool may_refuse = false;
 };
 
 struct BackwardCall {
@@ -31,6 +32,7 @@ struct BackwardCall {
   // Only for a kernel that repeats its forward pass.
   double scale = 1;
   const void* input = nullptr;
+  bool may_refuse = false;
 };
 
 struct Kernel {

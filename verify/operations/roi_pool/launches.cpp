@@ -21,7 +21,8 @@ void launch_forward(const Kernel& kernel, const Problem& problem, const TensorCa
                     .boxes = call.arguments[1].as<std::byte>() + box_type.bytes() * 5 * roi,
                     .input = call.arguments[0].data,
                     .output = call.results[0].as<std::byte>() + first * kernel.type.bytes(),
-                    .argmax = kernel.has_argmax ? call.results[1].as<std::int32_t>() + first : nullptr});
+                    .argmax = kernel.has_argmax ? call.results[1].as<std::int32_t>() + first : nullptr,
+                    .may_refuse = call.may_refuse});
     roi += shape.rois;
   }
 }
@@ -58,7 +59,8 @@ void set_backward_launch(const Kernel& kernel, const Problem& problem, const Ten
                      .argmax = call.arguments[2].as<std::int32_t>(),
                      .grad_input = call.results[0].as(),
                      .scale = scale,
-                     .input = kernel.backward_repeats_forward ? call.arguments[3].data : nullptr});
+                     .input = kernel.backward_repeats_forward ? call.arguments[3].data : nullptr,
+                     .may_refuse = call.may_refuse});
   };
 }
 

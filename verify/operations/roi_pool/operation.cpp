@@ -100,7 +100,8 @@ template <class Call>
 TensorCall declared_call(Type type, const Call& call) {
   return {.arguments = {{{type, input_shape(call.shape)}, call.input},
                         {{call.box_type, extents_of({call.shape.rois, 5})}, call.boxes}},
-          .parameters = {std::pair{call.shape.pooled_height, call.shape.pooled_width}, call.scale}};
+          .parameters = {std::pair{call.shape.pooled_height, call.shape.pooled_width}, call.scale},
+          .may_refuse = call.may_refuse};
 }
 
 std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& settings) {
@@ -125,7 +126,7 @@ std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& se
       launch(call);
     };
   }
-  return checks_of(kernel, subject.name);
+  return checks_of(kernel, subject.name, settings);
 }
 
 }  // namespace
@@ -157,6 +158,18 @@ const TensorOperation& operation() {
       .arguments = {{"input", {"images", "channels", "height", "width"}, true}, {"rois", {"rois", "5"}}},
       .parameters = {std::pair{1, 1}, 1.0},
       .results = {{"output", pooled}, {"argmax", pooled}},
+      // Boxes in half name an image and a corner exactly up to 2,048.
+      .axes = {{"images", 2, 64, {8, 12}, false},
+               {"channels", 3, 2048, {32, 96, 192, 320, 768}},
+               {"height", 9, 1024, {14, 38, 50, 200}, false},
+               {"width", 11, 1024, {14, 38, 50, 336}, false},
+               {"rois", 4, 2048, {100, 300, 1000}},
+               {"pooled height", 2, 32, {7, 14, 28}, false},
+               {"pooled width", 3, 32, {7, 14, 28}, false}},
+      .real_shapes = {{2, 512, 64, 64, 8, 7, 7},
+                      {2, 256, 14, 14, 336, 7, 7},
+                      {8, 64, 38, 50, 32, 14, 14},
+                      {1, 2048, 14, 14, 8, 7, 7}},
       .options = {data_option("rois", "The boxes, one (image, x1, y1, x2, y2) to a row"),
                   {"spatial_scale", "S", "What box coordinates are multiplied by", Option::judge},
                   data_option("argmax", "The winning cells, as row * width + column, or -1"),

@@ -4,9 +4,11 @@
 #include <memory>
 #include <utility>
 
+#include "verify/numbers/seeded.hpp"
 #include "verify/operations/roi_pool/judge/backward_judge.hpp"
 #include "verify/operations/roi_pool/judge/forward_judge.hpp"
 #include "verify/operations/roi_pool/launches.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -52,6 +54,19 @@ TensorCase backward_case(const Kernel& kernel, const GradientCase& made) {
 }
 
 }  // namespace
+
+TensorCase ordinary_case(const Kernel& kernel, bool is_backward, const Extents& shape, std::uint64_t seed) {
+  const auto at = [&](std::size_t axis) { return static_cast<int>(shape.at(axis)); };
+  const auto problem = [&] {
+    return ordinary_problem(kernel.type, {at(0), at(1), at(2), at(3), at(4), at(5), at(6)}, seed);
+  };
+  if (!is_backward) return forward_case(kernel, problem(), nullptr);
+  // Odd eighths around zero, whose sums are exact in any order.
+  return backward_case(kernel, {problem, [&](std::size_t element) {
+                                  return nearest_bits(kernel.type.format,
+                                                      static_cast<double>(draw(~seed, element) % 16) / 4 - 1.875);
+                                }});
+}
 
 TensorSuite forward_suite(const Kernel& kernel, Cases cases, OutsideReads* outside_reads) {
   if (!kernel.model.invalid_boxes_are_empty) {

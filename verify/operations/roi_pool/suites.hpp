@@ -14,4 +14,7 @@ namespace halfcheck::verify::roi_pool {
 TensorSuite forward_suite(const Kernel& kernel, Cases cases, OutsideReads* outside_reads = nullptr);
 TensorSuite backward_suite(const Kernel& kernel, std::vector<GradientCase> cases, DomainId domain);
 
+/// One pass at one shape of the declared axes.
+TensorCase ordinary_case(const Kernel& kernel, bool is_backward, const Extents& shape, std::uint64_t seed);
+
 }  // namespace halfcheck::verify::roi_pool

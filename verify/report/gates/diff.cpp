@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <set>
 #include "verify/system/wording.hpp"
 
 namespace halfcheck::verify {
@@ -60,6 +61,7 @@ std::string changed_regions(const Result& before, const Result& after) {
 void compare_figures(const Result& before, const Result& after, Lines& lines) {
   compare("contract", before.contract, after.contract, lines);
   compare("mismatches", grouped(before.mismatches), grouped(after.mismatches), lines);
+  compare("writes out of bounds", before.out_of_bounds, after.out_of_bounds, lines);
   compare("unjudged", grouped(before.unjudged), grouped(after.unjudged), lines);
   compare("worst error in ULPs", number_text(before.max_ulp), number_text(after.max_ulp), lines);
   compare("worst absolute error", number_text(before.max_error), number_text(after.max_error), lines);
@@ -115,12 +117,18 @@ Difference diff(const Report& before, const Report& after) {
   if (after.partial) add_block("the new run was interrupted", {}, difference);
 
   std::map<std::string_view, const Result*> left;
-  for (const Result& result : before.results) left[result.id] = &result;
+  std::set<std::string_view> skip_reasons;
+  for (const Result& result : before.results) {
+    left[result.id] = &result;
+    if (result.status == Status::skipped) skip_reasons.insert(result.reason);
+  }
   for (const Result& result : after.results) {
     if (const auto old = left.extract(result.id)) {
       compare_results(before, *old.mapped(), after, result, difference);
     } else {
-      difference.changed += result.status == Status::pass || result.is_left_to_other_shards() ? 0 : 1;
+      // A later release adds checks for a GPU that this machine has always lacked.
+      const bool is_usual_skip = result.status == Status::skipped && skip_reasons.contains(result.reason);
+      difference.changed += result.status == Status::pass || result.is_left_to_other_shards() || is_usual_skip ? 0 : 1;
       add_block(fmt::format("new {}: {}", result.id, status_text(result)), {}, difference);
     }
   }

@@ -67,6 +67,8 @@ Json result_json(const Result& result) {
                                 {"limit", text_or_null(ladder.limit)},
                                 {"fails", ladder.fails}});
   }
+  if (const auto& shapes = result.shapes)
+    json["shapes"] = {{"judged", shapes->judged}, {"ranges", shapes->ranges}, {"refused", shapes->refused}};
   if (result.worst) {
     json["worst"] = witness_json(*result.worst);
     json["worst"]["ulp"] = result.worst_ulp;

@@ -156,6 +156,10 @@ Result read_result(const Field& field) {
   if (field.has("notes")) result.notes = field["notes"].list(&Field::text);
   if (field.has("envelope")) result.envelope = field["envelope"].list(read_ladder);
   if (field.has("misrounded")) result.misrounded = {field["misrounded"]["histogram"].list(&Field::count)};
+  if (field.has("shapes")) {
+    const Field shapes = field["shapes"];
+    result.shapes = {shapes["judged"].count(), shapes["ranges"].text(), shapes["refused"].list(&Field::text)};
+  }
   if (field.has("worst")) {
     result.worst = read_witness(field["worst"]);
     result.worst_ulp = field["worst"]["ulp"].number();

@@ -171,11 +171,12 @@ std::string remarks(const Report& report) {
 
 /// The real error and the safe envelope of kernels. Where there are many, only the limits of those that deviate.
 std::string envelopes(const Report& report) {
-  const bool in_full =
-      std::ranges::count_if(report.results, [](const Result& result) { return result.max_error.has_value(); }) <= 2;
+  const bool in_full = std::ranges::count_if(report.results, [](const Result& result) {
+                         return result.max_error && !result.shapes;
+                       }) <= 2;
   std::string text;
   for (const Result& result : report.results) {
-    if (!result.max_error || (!in_full && result.status != Status::fail)) continue;
+    if (!result.max_error || result.shapes || (!in_full && result.status != Status::fail)) continue;
     text += line("{}: largest finite error {:.3g} absolute, {:.3g} ULP, {:.3g} of the bound", result.id,
                  *result.max_error, result.max_ulp.value_or(0), result.max_bound_used.value_or(0));
     for (const Ladder& ladder : result.envelope) {
@@ -185,6 +186,21 @@ std::string envelopes(const Report& report) {
     }
   }
   return text;
+}
+
+/// What the checks of shapes saw and did not see. Where there are many, only what a kernel refused.
+std::string shapes_text(const Report& report) {
+  const auto has_shapes = [](const Result& result) { return result.shapes && result.shapes->judged != 0; };
+  const auto count = std::ranges::count_if(report.results, has_shapes);
+  std::string text;
+  for (const Result& result : report.results) {
+    if (!has_shapes(result)) continue;
+    const auto& [judged, ranges, refused] = *result.shapes;
+    if (count <= 4) text += line("{}: {}, with {}", result.id, counted(judged, "shape"), ranges);
+    if (!refused.empty())
+      text += line("{}: it refuses {}, first {}", result.id, counted(refused.size(), "shape"), refused.front());
+  }
+  return count == 0 ? "" : text + "not tried: views, misaligned starts, and tensors past 2^31 elements\n";
 }
 
 std::string closing_line(const Report& report, ExitStatus status, Palette palette) {
@@ -259,7 +275,8 @@ std::string summary(const Report& report, ExitStatus status, bool in_colour) {
   text += reasons(report, Status::waived, palette.paint(Colour::yellow, "waived"));
   text += reasons(report, Status::skipped, palette.paint(Colour::yellow, "skipped"));
   for (const std::string& waiver : report.unused_waivers) text += line("unused waiver {}", waiver);
-  return text + accuracy(report) + envelopes(report) + remarks(report) + closing_line(report, status, palette);
+  return text + accuracy(report) + envelopes(report) + shapes_text(report) + remarks(report) +
+         closing_line(report, status, palette);
 }
 
 }  // namespace halfcheck::verify

@@ -111,7 +111,7 @@ bool is_judged_in_range_only(const Sweep& all, const RunContext& context) {
   if (std::ranges::all_of(*wrong, is_inside)) return false;
   if (std::ranges::none_of(*wrong, is_inside)) return true;
   // The smaller domain has other short batches, and the fault in range must not be lost with the change.
-  const Domain inside = in_range_domain(signature, all.rules.rounding);
+  const Domain inside = in_range_domain(signature, all.rules.rounding).only(all.domain.range());
   const auto still_wrong = wrong_only_in_tails({all.operation, all.rules, inside, all.subject}, context);
   return !still_wrong || !still_wrong->empty();
 }
@@ -120,13 +120,16 @@ Domain domain_of(const ScalarCheck& check, RunContext& context, Result& result) 
   const Signature& signature = check.operation->signature;
   const RunOptions& options = context.options;
   const Rules& rules = check.contract.rules;
+  const OperandRange& range = check.contract.range;
   if (check.contract.in_range_only) return in_range_domain(signature, rules.rounding);
   if (check.contract.is_free_out_of_range &&
-      is_judged_in_range_only({*check.operation, rules, Domain::all(signature), check.subject}, context)) {
+      is_judged_in_range_only({*check.operation, rules, Domain::all(signature).only(range), check.subject}, context)) {
     result.notes.emplace_back("NaN and numbers out of range, which IEEE 754 leaves open, are left out; " +
                               spell(options.syntax, "out_of_range", "saturate") + " judges them");
-    return in_range_domain(signature, rules.rounding);
+    return in_range_domain(signature, rules.rounding).only(range);
   }
+  if (range.is_set)
+    return domain_within(range, signature, options.level_for(check.subject.target), options.seed, options.threads);
   if (visits_every_input(check, options)) return Domain::all(signature);
   if (!context.domains) context.domains = std::make_shared<DomainCache>();
   return context.domains->get(signature, options.level_for(check.subject.target), options.seed, options.threads);
@@ -161,6 +164,7 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   const Domain domain = domain_of(check, context, result);
   const Sweep what{*check.operation, check.contract.rules, domain, check.subject};
   result.domain = domain.id();
+  if (domain.size() == 0) throw std::runtime_error("no operand in the range has a defined result");
   const Range range = context.options.shard.part_of(domain.size());
   const Share share{range.size(), domain.size(), domain.coverage()};
   if (range.size() == 0) return set_coverage(share, context.options.shard, result);
@@ -232,6 +236,7 @@ Check make_check(ScalarCheck scalar) {
                 if (shared->operation->is_another_subject) result.contract = "the same bits as the other";
                 if (shared->contract.is_free_out_of_range) result.contract += ", free out of range";
                 if (shared->contract.in_range_only) result.contract += ", undefined out of range";
+                if (shared->contract.range.is_set) result.contract += ", " + describe(shared->contract.range);
                 result.contract_source = shared->contract.source;
               },
           .run = [shared](RunContext& context, Result& result) { run_scalar(*shared, context, result); },

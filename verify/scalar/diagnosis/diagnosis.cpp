@@ -9,6 +9,7 @@
 
 #include "verify/numbers/text.hpp"
 #include "verify/scalar/diagnosis/fault_search.hpp"
+#include "verify/scalar/diagnosis/tightest_contract.hpp"
 #include "verify/scalar/subject/lane.hpp"
 
 namespace halfcheck::verify {
@@ -87,17 +88,6 @@ std::optional<std::string> special_value_fault(const Sweep& what, const Tally& t
   return std::nullopt;
 }
 
-/// The options of `sweep` that state `rules`, if there are any.
-std::optional<std::string> options_for(const Rules& rules, Syntax syntax) {
-  if (rules.via_float) return std::nullopt;
-  std::vector<std::string> options;
-  if (rules.rounding != Rounding::nearest_even) options.push_back(spell(syntax, "rounding", name_of(rules.rounding)));
-  if (rules.max_ulp > 0) options.push_back(spell(syntax, "max_ulp", fmt::format("{}", rules.max_ulp)));
-  if (rules.flush_subnormals) options.push_back(spell(syntax, "subnormals", "flush"));
-  if (rules.keep_first) options.push_back(spell(syntax, "min_max", "first"));
-  return options.empty() ? "the default contract" : fmt::format("{}", fmt::join(options, separator(syntax)));
-}
-
 /// What the subject passes on its whole domain, as a sweep has shown.
 std::optional<std::string> passed_contract(const Sweep& what, const Fit& fit, const RunContext& context) {
   if (fit.model.quirks != Quirks{} || fit.lost_nans() != 0) return std::nullopt;
@@ -108,7 +98,7 @@ std::optional<std::string> passed_contract(const Sweep& what, const Fit& fit, co
     rules.max_ulp = (std::floor(fit.tally.max_ulp() * 1000) + 1) / 1000;
     if (!follows({*fit.model.operation, rules, what.domain, what.subject}, rules, context)) return std::nullopt;
   }
-  const std::optional<std::string> options = options_for(rules, context.options.syntax);
+  const std::optional<std::string> options = options_for(rules, what.domain.range(), context.options.syntax);
   if (!options) return std::nullopt;
   return fmt::format("it would pass {}with {}",
                      fit.model.is_another_operation ? "as " + fit.model.operation->name + ", " : "", *options);
@@ -143,8 +133,14 @@ Diagnosis by_models(const Sweep& what, const Tally& tally, const RunContext& con
   Diagnosis diagnosis{cause_of(what, tally, fit)};
   if (range.size() != what.domain.size()) return diagnosis;
   if (fit.unexplained() == 0) diagnosis.notes.emplace_back("that explains every mismatch");
+  const bool is_unexplained = fit.unexplained() != 0;
   if (!explains_most(fit, tally)) fit = {{&what.operation, what.rules}, tally};
-  if (const std::optional<std::string> passed = passed_contract(what, fit, context)) diagnosis.notes.push_back(*passed);
+  if (const std::optional<std::string> passed = passed_contract(what, fit, context)) {
+    diagnosis.notes.push_back(*passed);
+  } else if (is_unexplained) {
+    if (const auto options = tightest_contract(what, context))
+      diagnosis.notes.push_back("it would pass with " + *options);
+  }
   return diagnosis;
 }
 

@@ -17,7 +17,7 @@ using Saturation = Quirks::Saturation;
 using RawOrder = Quirks::RawOrder;
 
 std::uint64_t flushed(Format format, std::uint64_t bits) {
-  return (bits & format.infinity()) == 0 ? bits & format.sign_mask() : bits;
+  return format.classify(bits) == PatternClass::subnormal ? format.with_sign(format.is_negative(bits), 0) : bits;
 }
 
 bool is_comparison(const Signature& signature) { return signature.result == Bool::type && signature.arity == 2; }
@@ -51,7 +51,7 @@ std::uint64_t quirky_result(const Signature& signature, const Quirks& quirks, Pa
   if (!signature.result.is_floating()) return bits;
   const Format format = signature.result.format;
   if (quirks.flushes_results) bits = flushed(format, bits);
-  if (quirks.saturation == Saturation::none || (bits & format.magnitude_mask()) != format.infinity()) return bits;
+  if (quirks.saturation == Saturation::none || format.classify(bits) != PatternClass::infinity) return bits;
   const Type operand = signature.operands[0];
   for (std::size_t k = 0; k < signature.arity && operand.is_floating(); ++k) {
     if (quirks.saturation == Saturation::of_overflow && !operand.format.is_finite(signature.operand(input, k)))
@@ -206,6 +206,7 @@ std::vector<FaultModel> fault_models(const Operation& operation, const Rules& ru
   // Under a loose bound, almost any operation would fit.
   Rules tight = rules;
   tight.max_ulp = std::min(rules.max_ulp, 2.0);
+  tight.max_abs = 0;
   const std::size_t first_other = models.size();
   for (const Operation& other : operations()) {
     if (other.signature != operation.signature || other.name == operation.name) continue;

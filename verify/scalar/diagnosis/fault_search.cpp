@@ -77,9 +77,10 @@ Fit best_fit(const Sweep& what, Range range, const Tally& tally, const RunContex
   const bool is_large = range.size() > 1U << 24;
   if (is_large && contract.unexplained() != 0) {
     const Domain small =
-        domain_for(what.operation.signature, Level::quick, context.options.seed, context.options.threads);
+        domain_for(what.operation.signature, Level::quick, context.options.seed, context.options.threads)
+            .only(what.domain.range());
     const Range all{0, small.size()};
-    search.improve(search.fit_of(search.contract(), small, all), small, all, cheap_sweeps);
+    if (all.size() != 0) search.improve(search.fit_of(search.contract(), small, all), small, all, cheap_sweeps);
   }
   return search.improve(std::move(contract), what.domain, range, is_large ? dear_sweeps : cheap_sweeps);
 }

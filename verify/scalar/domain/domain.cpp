@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <boost/sort/spreadsort/integer_sort.hpp>
+#include "verify/numbers/text.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -40,6 +41,20 @@ void fill_dense(Word* array, std::size_t count, std::uint64_t first, int shift, 
   }
 }
 
+/// The same where an operand takes only `patterns`, and is constant for `period` cases.
+template <class Word>
+void fill_in_range(Word* array, std::size_t count, std::uint64_t first, const PatternsInRange& patterns,
+                   std::uint64_t period, Isa isa) {
+  const std::uint64_t size = patterns.counts[0] + patterns.counts[1];
+  for (std::uint64_t done = 0, length = 0; done < count; done += length) {
+    const std::uint64_t index = (first + done) / period % size;
+    const std::uint64_t run = (index < patterns.counts[0] ? patterns.counts[0] : size) - index;
+    length = std::min(count - done, period == 1 ? run : period - (first + done) % period);
+    vectorised<fill_counting<Word>>(isa, array + done, length, static_cast<Word>(patterns.at(index)),
+                                    static_cast<Word>(period == 1 ? 1 : 0));
+  }
+}
+
 }  // namespace
 
 Domain Domain::all(const Signature& signature) {
@@ -48,6 +63,40 @@ Domain Domain::all(const Signature& signature) {
   domain.signature_ = signature;
   domain.id_ = {.name = "all"};
   domain.size_ = std::uint64_t{1} << signature.input_bits();
+  return domain;
+}
+
+Domain Domain::all_in(const Signature& signature, const OperandRange& range) {
+  Domain domain;
+  domain.signature_ = signature;
+  domain.id_ = {.name = "all with " + describe(range)};
+  domain.coverage_ = Coverage::boundary;
+  domain.size_ = static_cast<std::uint64_t>(count_in_range(signature, range));
+  domain.range_ = range;
+  for (std::size_t k = 0; k < signature.arity; ++k) domain.patterns_.at(k) = {signature.operands.at(k), range};
+  return domain;
+}
+
+Packed Domain::in_range_at(std::uint64_t index) const {
+  Packed input = 0;
+  for (std::size_t k = signature_.arity; k-- > 0;) {
+    const auto size = static_cast<std::uint64_t>(patterns_.at(k).size());
+    input |= patterns_.at(k).at(index % size) << signature_.shift(k);
+    index /= size;
+  }
+  return input;
+}
+
+Domain Domain::only(const OperandRange& range) const {
+  if (!range.is_set) return *this;
+  if (is_dense()) return all_in(signature_, range);
+  std::vector<Packed> inputs;
+  for (std::uint64_t i = 0; i < size_; ++i) {
+    if (is_in(range, signature_, at(i))) inputs.push_back(at(i));
+  }
+  Domain domain =
+      of(signature_, std::move(inputs), {id_.name + " with " + describe(range), id_.version, id_.seed}, coverage_);
+  domain.range_ = range;
   return domain;
 }
 
@@ -77,6 +126,11 @@ void Domain::fill(std::size_t k, std::uint64_t first, std::size_t count, void* a
     Word* words = static_cast<Word*>(array);
     if (inputs_) {
       vectorised<fill_listed<Word>>(isa, words, count, inputs_->data() + first, signature_.shift(k));
+    } else if (range_.is_set) {
+      std::uint64_t period = 1;
+      for (std::size_t later = k + 1; later < signature_.arity; ++later)
+        period *= static_cast<std::uint64_t>(patterns_.at(later).size());
+      fill_in_range(words, count, first, patterns_.at(k), period, isa);
     } else {
       fill_dense(words, count, first, signature_.shift(k), isa);
     }

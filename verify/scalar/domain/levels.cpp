@@ -34,6 +34,27 @@ Domain domain_for(const Signature& signature, Level level, std::uint64_t seed, i
   return Domain::of(signature, std::move(inputs), std::move(id), Coverage::sampled);
 }
 
+Domain domain_within(const OperandRange& range, const Signature& signature, Level level, std::uint64_t seed,
+                     int threads) {
+  if (count_in_range(signature, range) <= (level == Level::quick ? 0x1p22 : 0x1p32))
+    return Domain::all_in(signature, range);
+  const Domain usual = domain_for(signature, level, seed, threads);
+  // A narrow range would otherwise keep few of the samples, or none.
+  std::vector<Packed> inputs(std::size_t{1} << (level == Level::quick ? 19 : 22));
+  Draws draws(~seed);
+  for (std::size_t k = 0; k < signature.arity; ++k) {
+    const PatternsInRange patterns(signature.operands.at(k), range);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const std::size_t half = patterns.counts[0] == 0 || (patterns.counts[1] != 0 && draws.below(2) == 1) ? 1 : 0;
+      const std::uint64_t count = patterns.counts.at(half);
+      const std::uint64_t step = i < 64 ? draws.below(2) * (count - 1) : draws.below(count);  // the ends first
+      inputs[i] |= (patterns.firsts.at(half) + step) << signature.shift(k);
+    }
+  }
+  for (std::uint64_t i = 0; i < usual.size(); ++i) inputs.push_back(usual.at(i));
+  return Domain::of(signature, std::move(inputs), usual.id(), Coverage::sampled).only(range);
+}
+
 bool is_in_range(const Signature& signature, Packed input, Rounding rounding) {
   const Type target = signature.result;
   const double end = std::ldexp(1.0, target.is_signed_integer() ? target.bits - 1 : target.bits);

@@ -15,6 +15,10 @@ bool is_exhaustive(const Signature& signature, Level level);
 /// list them make no difference to the list.
 Domain domain_for(const Signature& signature, Level level, std::uint64_t seed, int threads = 1);
 
+/// The same within a range that is set: all of it where that is no more work, and otherwise a sample of its own too.
+Domain domain_within(const OperandRange& range, const Signature& signature, Level level, std::uint64_t seed,
+                     int threads = 1);
+
 /// Whether an integer type can hold a pattern once it is rounded. C++ and IEEE 754 define no other conversion.
 bool is_in_range(const Signature& signature, Packed input, Rounding rounding = Rounding::toward_zero);
 

@@ -42,9 +42,13 @@ HALFCHECK_HOST_DEVICE inline Verdict judge(Type type, const Rules& rules, std::u
   const double ulp = ulp_distance(format, to_double(format, got), want.unrounded);
   const bool right_sign = format.is_negative(got) == format.is_negative(want.bits);
   const bool left_unflushed = rules.flush_subnormals && format.classify(got) == PatternClass::subnormal;
+  const double allowed = rules.max_ulp > 0 ? rules.max_ulp : 0.5;
+  const bool is_within = rules.max_abs > 0
+                             ? ulp <= allowed + ldexp(rules.max_abs, -ulp_exponent(format, want.unrounded))
+                             : rules.max_ulp > 0 && ulp <= allowed && right_sign;
   constexpr double float_limit = 0x1p127;
   return {.same = false,
-          .accepted = rules.max_ulp > 0 && ulp <= rules.max_ulp && right_sign && !left_unflushed,
+          .accepted = is_within && !left_unflushed,
           .ulp = static_cast<float>(ulp < float_limit ? ulp : float_limit)};
 }
 

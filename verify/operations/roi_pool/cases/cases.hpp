@@ -29,6 +29,9 @@ Cases scale_cases(Type type);
 /// ROIs of each size up to 4,096, in 1 to 16 bins, on each axis. At `quick`, the sizes above 128 are a seeded sample.
 Cases size_cases(Type type, Level level, std::uint64_t seed);
 
+/// Ordinary values and boxes. The first box covers its image, and the last ends where the input does.
+Problem ordinary_problem(Type type, const RoiPoolShape& shape, std::uint64_t seed);
+
 using BoxValues = std::array<double, 5>;
 
 /// A problem with an input of zeros. `shape.rois` is set from the boxes, which are rounded to half.

@@ -161,6 +161,33 @@ Problem blank_problem(std::string name, Type type, RoiPoolShape shape, const std
   return problem;
 }
 
+Problem ordinary_problem(Type type, const RoiPoolShape& shape, std::uint64_t seed) {
+  Draws draws(seed);
+  std::vector<BoxValues> boxes(shape.rois);
+  for (int roi = 0; roi < shape.rois; ++roi) {
+    const bool is_last = roi + 1 == shape.rois;
+    // Where the plane allows it a bin is a whole number of cells, so that every geometry gives the same windows.
+    const auto span = [&](int cells, int bins) -> std::array<double, 2> {
+      if (cells < bins) return {0, cells - 1.0};
+      const int size = bins * (roi == 0 ? (cells + bins - 1) / bins : 1 + static_cast<int>(draws.below(cells / bins)));
+      const int first = roi == 0 ? 0 : (is_last ? cells - size : static_cast<int>(draws.below(cells - size + 1)));
+      return {static_cast<double>(first), first + size - 1.0};
+    };
+    const auto [left, right] = span(shape.width, shape.pooled_width);
+    const auto [top, bottom] = span(shape.height, shape.pooled_height);
+    boxes[roi] = {static_cast<double>(is_last ? shape.images - 1 : roi % shape.images), left, top, right, bottom};
+  }
+  Problem problem = blank_problem("", type, shape, boxes);
+  // Of either sign, from 2^-8 to 2^8, with every bit of the fraction in use.
+  const Format format = type.format;
+  for (std::size_t i = 0; i < problem.input.size(); ++i) {
+    const std::uint64_t word = draws.next();
+    problem.input.set_bits(i, format.with_sign(word >> 63 != 0, format.one() - 8 * format.min_normal() +
+                                                                    word % (16 * format.min_normal())));
+  }
+  return problem;
+}
+
 Cases pattern_cases(Type type) {
   Cases cases{.domain = {.name = "every pattern in every position"}};
   for (int position = 0; position < 4; ++position) {

@@ -136,6 +136,9 @@ function showDetail(result) {
     ...(result.envelope ? section("Safe envelope", fill(make("table"), ["Ladder", "Safe to", "Limit"],
       result.envelope.map(({ ladder, safe_to, limit, fails }) => [
         ladder, safe_to ?? "nothing", make("span", limit ?? "none found", { className: fails ? "fail" : "" })]))) : []),
+    ...(result.shapes?.judged ? section("Shapes", make("ul", [
+      `${grouped(result.shapes.judged)} judged, with ${result.shapes.ranges}`, "Not tried: views, misaligned starts, and tensors past 2^31 elements",
+      ...result.shapes.refused.map((refusal) => `Refused ${refusal}`)].map((fact) => make("li", fact)))) : []),
     make("div", [
       result.failure_map ? mapOf(result) : null,
       result.error_by_input ? make("div", [make("h3", "Error against input, where it is not correctly rounded"),
