@@ -56,6 +56,9 @@ class FirstRelease(CommandTest):
         sweep = ["sweep", "instance_norm", "--lib=./norm.so", "--shape=2,3,1,1", "--shape", "1x64x1x1"]
         (result,) = self.report(*sweep)["results"]
         self.assertEqual((result["id"], result["cases"]), ("instance_norm/cpu/lib/given-shapes", 70))
+        self.run_command(*sweep, "--shard=0/2", "--json=a.json")
+        self.run_command(*sweep, "--shape=1,1,2,2", "--shard=1/2", "--json=b.json")
+        self.assert_refused(["merge", "a.json", "b.json"], "not of one run")
         self.assert_refused([*sweep, "--shape=8,64"], "'8,64' must give images, channels")
         self.build(RELEASE / "examples/magnitude.c", "-omagnitude.so")
         sweep = ["sweep", "f16_abs", "--lib=./magnitude.so", "--finite", "--max-abs=1e-7", "--range", "-inf", "-1"]

@@ -39,6 +39,12 @@ def test_an_overflow_on_the_way_gets_a_range_and_a_wrong_function_gets_nothing()
     )
 
 
+def test_no_range_hides_a_lone_fault_and_no_huge_bound_stands_for_a_small_one():
+    notes = sweep("f16_neg", lambda a: np.where(a == 3, a, -a)).result.notes
+    assert not any("range" in note for note in notes)
+    assert "max_abs=" in sweep("f16_sigmoid", lambda a: 1 / (1 + np.exp(-a))).result.notes[-1]
+
+
 @pytest.mark.parametrize(
     ("got", "contract", "passes"),
     [

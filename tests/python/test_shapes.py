@@ -1,5 +1,7 @@
 """Kernels that are wrong at some shapes only, and what is said of them."""
 
+import re
+
 import numpy as np
 import pytest
 from subjects import instance_norm, instance_norm_backward, roi_pool, roi_pool_backward
@@ -37,6 +39,38 @@ def test_what_matters_is_named(condition, cause, smallest):
     if smallest:
         assert f"shapes=[{smallest}] repeats it" in result.notes[0]
         assert not sweep("instance_norm", zeros_when(condition), shapes=[smallest])
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        lambda n, c, h, w: n > 1 and c % 8 == 0 and h * w > 32768,
+        lambda n, c, h, w: c % 64 == 0 and h * w > 1024 and h * w % 8,
+    ],
+)
+def test_large_planes_meet_real_batches_and_channels(condition):
+    assert not shapes_of("instance_norm", zeros_when(condition))
+
+
+def test_a_limit_on_the_outputs_is_not_taken_for_a_multiple():
+    def capped(x, *others):
+        output = instance_norm(x, *others)
+        output.reshape(-1)[1 << 21 :] = 0
+        return output
+
+    diagnosis = shapes_of("instance_norm", capped).diagnosis
+    assert diagnosis == "fails at some shapes only" or "x height x width is at least" in diagnosis
+
+
+def test_a_kernel_that_refuses_the_trial_call_still_has_its_argmax_judged():
+    def aligned_only(x, *others, factor=1):
+        assert x.shape[1] % 8 == 0 and len(others[0]) < 400
+        output, argmax = roi_pool(x, *others)
+        return output, argmax * factor
+
+    assert_passes(sweep("roi_pool", aligned_only, shapes=[(1, 8, 20, 20, 3)]))
+    assert not sweep("roi_pool", lambda *all: aligned_only(*all, factor=0), shapes=[(1, 8, 20, 20, 3)])
+    assert_passes(shapes_of("roi_pool", aligned_only))
 
 
 def test_no_condition_is_named_that_does_not_fit_every_shape():
@@ -107,7 +141,7 @@ def test_given_shapes_are_the_only_ones():
     shapes = [(2, 5, 6, 32), ((1, 2, 3, 4), (4,), (4,))]
     report = sweep("instance_norm", noting, name="mine", layout="channels-last", shapes=shapes)
     assert (report.status, report.result.id) == ("pass", "instance_norm/cpu/mine/channels-last-given-shapes")
-    assert seen - {(1, 1, 1, 1)} == {(2, 5, 6, 32), (1, 2, 3, 4)}
+    assert seen == {(2, 5, 6, 32), (1, 2, 3, 4)}
     report = sweep("roi_pool", roi_pool, backward=roi_pool_backward, shapes=[((2, 8, 20, 30), (3, 5))])
     assert [(result.status, result.cases) for result in report.results] == [("pass", 3 * 8 * 49), ("pass", 9600)]
 
@@ -141,7 +175,10 @@ def test_sums_may_be_in_any_order():
         )
 
     options = {"dtype": "float32", "level": "quick"}
-    assert not sweep("instance_norm", one_by_one, **options)
+    depth = re.search(
+        r"sum_depth=(\d+) would admit", sweep("instance_norm", one_by_one, **options).results[1].diagnosis
+    )
+    assert sweep("instance_norm", one_by_one, sum_depth=int(depth[1]), **options).results[1]
     report = sweep("instance_norm", one_by_one, sum_depth="any", **options)
     assert_passes(report)
     assert report.result.contract.rules == "float32, sums in any order"

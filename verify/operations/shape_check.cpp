@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "verify/numbers/seeded.hpp"
 #include "verify/operations/shape_cause.hpp"
 #include "verify/report/hash.hpp"
@@ -42,14 +43,13 @@ struct ShapeRun {
     return fmt::format("{}", fmt::join(ranges, ", "));
   }
 
-  void find_cause(Failures seen, Result& result) const {
-    const Extents smallest = shrink(operation, seen, [&](const Extents& shape) -> std::optional<bool> {
+  void name_cause(Failures seen, Result& result) const {
+    const auto [smallest, condition] = find_cause(operation, seen, [&](const Extents& shape) -> std::optional<bool> {
       if (context.is_interrupted()) return std::nullopt;
       const CaseTally tally = run_case(make(shape), target, context);
       return tally.is_judged() ? std::optional(tally.failed()) : std::nullopt;
     });
     const bool all_fail = std::ranges::all_of(seen, &Failures::value_type::second);
-    const std::string condition = all_fail ? "" : failing_condition(operation, seen);
     std::string cause = all_fail ? "fails at every shape tried" : "fails at some shapes only";
     if (!condition.empty())
       cause = fmt::format("fails when {}, and at no other of {} shapes tried", condition, seen.size());
@@ -63,12 +63,20 @@ struct ShapeRun {
   void run(const Shapes& given, Result& result) const {
     const Shapes shapes = given.empty() ? shapes_at(operation, result.level) : given;
     std::vector<CaseTally> tallies(shapes.size());
-    const std::string which =
-        given.empty() ? std::string(name_of(result.level)) : hash_text(hashed(0, fmt::format("{}", shapes)));
+    std::vector<std::optional<std::uint64_t>> depths(shapes.size());
+    const auto make_numbered = [&](std::size_t number) {
+      TensorCase made = make(shapes[number]);
+      made.review = [&depths, number, admitting = made.admitting_depth](const Outputs& outputs, const Marks& marks) {
+        if (admitting && std::ranges::count(marks.elements, Mark::wrong) != 0)
+          depths[number] = admitting(outputs, marks);
+      };
+      return made;
+    };
+    const std::string which(given.empty() ? name_of(result.level) : "given");
     run_suite({.domain = {.name = "shapes, " + which, .seed = context.options.seed},
                .coverage = Coverage::sampled,
                .size = shapes.size(),
-               .make = [&](std::size_t number) { return make(shapes[number]); },
+               .make = make_numbered,
                .concurrency = given.empty() ? 8 : 1,
                .observe = [&](std::size_t number, const CaseTally& tally) { tallies[number] = tally; }},
               target, context, result);
@@ -83,7 +91,16 @@ struct ShapeRun {
     result.shapes->judged = judged.size();
     result.shapes->ranges = range_text(judged);
     if (result.status == Status::fail && given.empty() && !context.is_interrupted())
-      find_cause(std::move(judged), result);
+      name_cause(std::move(judged), result);
+    const auto is_admitted = [&](std::size_t i) {
+      return !tallies[i].failed() || (depths[i] && tallies[i].unwritten == 0);
+    };
+    if (result.status == Status::fail && !result.out_of_bounds &&
+        std::ranges::all_of(std::views::iota(std::size_t{0}, shapes.size()), is_admitted)) {
+      result.diagnosis += fmt::format(
+          "{}{} would admit it, should the kernel's sums really be that deep", result.diagnosis.empty() ? "" : "; ",
+          spell(context.options.syntax, "sum_depth", std::to_string(*std::ranges::max(depths))));
+    }
   }
 };
 
@@ -94,6 +111,7 @@ Check shape_check(const TensorOperation& operation, Target target, const std::st
   const std::string name = fmt::format("{}{}{}shapes", subject, subject.find('/') == std::string::npos ? '/' : '-',
                                        given.empty() ? "" : "given-");
   Check check = operation.blank_check(target, name, std::move(contract));
+  if (!given.empty()) check.inputs = hash_text(hashed(0, fmt::format("{}", given)));
   check.describe = [describe = check.describe](Result& result) {
     describe(result);
     result.shapes.emplace();

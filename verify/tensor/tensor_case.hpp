@@ -53,6 +53,8 @@ struct TensorCase {
   std::function<Witness(const Outputs&, std::size_t element)> describe{};
   /// Names the fault behind outputs that hold a mismatch, or gives "". The first failing case speaks for its suite.
   std::function<std::string(const Outputs&)> diagnose{};
+  /// The least depth of sums that admits every element marked wrong, if any does.
+  std::function<std::optional<std::uint64_t>(const Outputs&, const Marks&)> admitting_depth{};
   /// Shown the marks once, for what only the whole suite can tell. Of two runs that differ, it sees one that failed.
   std::function<void(const Outputs&, const Marks&)> review{};
 };

@@ -11,6 +11,12 @@ from ._operation import Operation
 
 Wanted = tuple[str, tuple[int, ...]]
 
+_REFUSALS = (ValueError, NotImplementedError, AssertionError)
+
+
+class GivesEveryResult(Exception):
+    """The function gives the optional results too, and no trial call had shown that."""
+
 
 def _is_several(returned: object) -> bool:
     return isinstance(returned, tuple | list)
@@ -24,6 +30,7 @@ class Server:
     framework: _frameworks.Framework
     device: str
     stream: int | None
+    is_untried: bool = False  # it is taken to give only its first result
 
     def __call__(
         self,
@@ -43,7 +50,7 @@ class Server:
             try:
                 returned = self._backward(arrays, parameters) if is_backward else self.function(*arrays, *parameters)
             except Exception as error:
-                if may_refuse and isinstance(error, ValueError | NotImplementedError | AssertionError):
+                if may_refuse and isinstance(error, _REFUSALS):
                     return (
                         ": ".join([type(error).__name__, *str(error).splitlines()[:1]])[:200]
                         .encode(errors="replace")
@@ -52,6 +59,8 @@ class Server:
                 self._explain(error, dict(zip(operand_roles, arrays, strict=False)))
                 raise
             results = returned if _is_several(returned) else [returned]
+            if self.is_untried and not is_backward and len(wanted) < len(results) == len(self.operation.results):
+                raise GivesEveryResult
             if len(results) != len(wanted):
                 raise TypeError(
                     f"the function must return {' and '.join(result_roles[: len(wanted)])} for {self.operation.name}, "
@@ -60,7 +69,7 @@ class Server:
             return [self._export(*each) for each in zip(results, result_roles, wanted, strict=False)]
 
     def try_smallest(self, dtype: str, weights_dtype: str) -> int | None:
-        """How many results the function gives, or None if it refuses the smallest tensors by raising ValueError."""
+        """How many results the function gives, or None if it refuses the smallest tensors."""
         operation = self.operation
         if len(operation.results) == 1 and not operation.may_refuse_smallest:
             return 1
@@ -76,10 +85,8 @@ class Server:
             with self.framework.on(self.device):
                 placed = [self.framework.from_host(array, self.device) for array in arrays]
                 return len(operation.results) if _is_several(self.function(*placed, *operation.parameters)) else 1
-        except ValueError:
-            if operation.may_refuse_smallest:
-                return None
-            raise
+        except _REFUSALS:
+            return None
 
     def _backward(self, arrays: Sequence[Any], parameters: Sequence[object]) -> Any:
         *inputs, grad_output = arrays

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 import fnmatch
 import functools
 import os
@@ -16,7 +18,7 @@ from ._inference import framework_of
 from ._operation import Operation, operation_named
 from ._options import Level, SweepOptions, as_text, contract_of
 from ._report import Report
-from ._serve import Server
+from ._serve import GivesEveryResult, Server
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -69,14 +71,24 @@ def sweep(
     subject = _subject_name(name, arrays, function)
 
     thread_count = None if threads is None else as_text("threads", threads)
-    run = _engine.Run(place, as_text("level", level), as_text("seed", seed), thread_count, waivers)
+    start = functools.partial(_engine.Run, place, as_text("level", level), as_text("seed", seed), thread_count, waivers)
+    run = start()
     server = Server(declared, function, backward if callable(backward) else None, arrays, place, run.stream or None)
     arrays.begin_sweep()
     can_run = run.is_ready and not unavailable
-    results = server.try_smallest(*types) if can_run else 1
-    run.add_sweep(operation, rules, subject, types, bool(backward), results, unavailable)
-    _apply_filter(run, filter)
-    return Report(run.perform(server, arrays.takes_carriers, f"{arrays.name} {arrays.module.__version__}"))
+    results: int | None = 1
+    if can_run:
+        results = None if "shapes" in rules else server.try_smallest(*types)
+
+    def perform(server: Server, results: int | None) -> Report:
+        run.add_sweep(operation, rules, subject, types, bool(backward), results, unavailable)
+        _apply_filter(run, filter)
+        return Report(run.perform(server, arrays.takes_carriers, f"{arrays.name} {arrays.module.__version__}"))
+
+    with contextlib.suppress(GivesEveryResult):
+        return perform(dataclasses.replace(server, is_untried=results is None), results)
+    run = start()
+    return perform(server, len(declared.results))
 
 
 def _type_name(dtype: Any) -> str:

@@ -22,6 +22,7 @@ std::string describe(const InstanceNormContract& contract) {
 TensorCase case_of(const std::shared_ptr<Judge>& judge) {
   const Problem& problem = judge->problem();
   TensorCase made = judged_by(judge);
+  made.admitting_depth = std::bind_front(&Judge::admitting_depth, judge);
   for (const auto& [role, type] : judge->returned()) {
     made.outputs.push_back({{type, is_per_channel(role) ? Extents{problem.norm.channels} : problem.shape()}});
   }

@@ -135,12 +135,12 @@ Diagnosis by_models(const Sweep& what, const Tally& tally, const RunContext& con
   if (fit.unexplained() == 0) diagnosis.notes.emplace_back("that explains every mismatch");
   const bool is_unexplained = fit.unexplained() != 0;
   if (!explains_most(fit, tally)) fit = {{&what.operation, what.rules}, tally};
-  if (const std::optional<std::string> passed = passed_contract(what, fit, context)) {
-    diagnosis.notes.push_back(*passed);
-  } else if (is_unexplained) {
-    if (const auto options = tightest_contract(what, context))
-      diagnosis.notes.push_back("it would pass with " + *options);
+  std::optional<std::string> passed = passed_contract(what, fit, context);
+  // A bound of many ULPs would admit far more than an absolute one near zero.
+  if (is_unexplained && (!passed || fit.tally.max_ulp() > 16)) {
+    if (const auto options = tightest_contract(what, context)) passed = "it would pass with " + *options;
   }
+  if (passed) diagnosis.notes.push_back(*passed);
   return diagnosis;
 }
 

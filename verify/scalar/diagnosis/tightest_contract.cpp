@@ -44,6 +44,30 @@ std::vector<Need> needs_of(const Sweep& what, const RunContext& context) {
   return needs;
 }
 
+/// Nothing if that would leave out an operand from -1 to 1, or mostly operands that are right: it would hide a bug.
+std::optional<OperandRange> range_without_faults(const Sweep& what, std::vector<Need> faults) {
+  const Signature& signature = what.operation.signature;
+  // An error beyond the spacing at 1 is a fault, and no matter of accuracy.
+  const double loosest = std::ldexp(1.0, -signature.result.format.fraction_bits);
+  std::erase_if(faults, [&](const Need& need) { return need.is_near || need.ulp * need.spacing <= loosest; });
+  if (faults.empty()) return what.domain.range();
+  const OperandRange given = what.domain.range().is_set ? what.domain.range() : OperandRange{true, -HUGE_VAL, HUGE_VAL};
+  OperandRange range = given;
+  std::size_t finite_faults = 0;
+  for (const Need& fault : faults) {
+    if (!std::isfinite(fault.operand)) continue;
+    if (std::abs(fault.operand) <= 1) return std::nullopt;
+    ++finite_faults;
+    const double inner = to_double(signature.operands[0], fault.bits - 1);
+    fault.operand < 0 ? range.least = std::max(range.least, inner) : range.most = std::min(range.most, inner);
+  }
+  const double left_out = count_in_range(signature, given) - count_in_range(signature, range);
+  if (left_out > 2 * static_cast<double>(finite_faults) + 2) return std::nullopt;
+  if (finite_faults != 0 && std::ranges::none_of(faults, [&](const Need& fault) { return range.holds(fault.operand); }))
+    return range;
+  return OperandRange{true, std::max(range.least, -DBL_MAX), std::min(range.most, DBL_MAX)};
+}
+
 /// Up to two digits, which print as they are.
 double rounded_up(double value) {
   const int exponent = static_cast<int>(std::floor(std::log10(value))) - 1;
@@ -78,17 +102,9 @@ std::optional<std::string> tightest_contract(const Sweep& what, const RunContext
     return std::nullopt;
   const std::vector<Need> needs = needs_of(what, context);
 
-  // An error beyond the spacing at 1 is a fault, and no matter of accuracy.
-  const double loosest = std::ldexp(1.0, -signature.result.format.fraction_bits);
-  OperandRange range = what.domain.range();
-  for (const Need& need : needs) {
-    if (need.is_near || need.ulp * need.spacing <= loosest) continue;
-    if (std::abs(need.operand) <= 1) return std::nullopt;
-    if (!range.is_set) range = {true, -DBL_MAX, DBL_MAX};
-    if (!std::isfinite(need.operand)) continue;
-    const double inner = to_double(type, need.bits - 1);
-    need.operand < 0 ? range.least = std::max(range.least, inner) : range.most = std::min(range.most, inner);
-  }
+  const std::optional<OperandRange> found = range_without_faults(what, needs);
+  if (!found) return std::nullopt;
+  const OperandRange range = *found;
 
   Rules rules = what.rules;
   rules.max_abs = 0;
