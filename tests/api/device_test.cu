@@ -14,7 +14,9 @@ using testing::HasSubstr;
 TEST(StagedSweep, EveryOperationWithALargeDomainHasAJudge) {
   for (const verify::Operation& operation : verify::operations()) {
     const int bits = operation.signature.input_bits();
-    EXPECT_EQ(is_judged_on_device(operation), bits == 32 || bits == 48) << operation.name;
+    const std::string word = operation.name.substr(operation.name.find('_') + 1);
+    const bool has_host_reference = word == "remainder" || word == "fmod" || word == "floor_mod" || word == "pow";
+    EXPECT_EQ(is_judged_on_device(operation), (bits == 32 || bits == 48) && !has_host_reference) << operation.name;
   }
 }
 

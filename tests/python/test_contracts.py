@@ -87,6 +87,13 @@ def test_a_wide_type_is_sampled_within_the_range(operation):
     assert (report.status, report.result.coverage) == ("pass", "sampled") and report.cases > 500_000
 
 
+def test_numpy_has_two_of_the_remainders_and_another_is_named():
+    assert_passes(sweep("f16_fmod", np.fmod, level="quick"))
+    assert_passes(sweep("f16_floor_mod", np.mod, level="quick"))
+    assert "fmod" in sweep("f16_floor_mod", np.fmod, level="quick").diagnosis
+    assert_passes(sweep("f16_pow", np.power, level="quick", max_ulp=0.501, range=(-np.inf, np.inf)))
+
+
 def test_judge_leaves_out_the_other_elements_and_says_so():
     a = np.float16([1, np.inf, 2])
     report = judge("f16_neg", a, output=np.float16([-1, 7, -2]), finite=True)

@@ -42,4 +42,7 @@ constexpr bool propagates_nan(Extremum extremum) {
   return extremum == Extremum::min_nan || extremum == Extremum::max_nan;
 }
 
+/// How the quotient is rounded: as by IEEE 754's remainder, C's fmod, and Python's %.
+enum class Remainder : std::uint8_t { nearest, truncated, floored };
+
 }  // namespace halfcheck::verify

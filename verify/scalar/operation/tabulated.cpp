@@ -1,4 +1,5 @@
-// Operations whose reference only rounds a value: an entry of the oracle's table, or what a user's definition gives.
+// Operations whose reference only rounds a value: an entry of the oracle's table, a remainder, a power, or what a
+// user's definition gives.
 #include "verify/scalar/reference/tabulated.hpp"
 
 #include <algorithm>
@@ -8,8 +9,10 @@
 #include <mutex>
 
 #include "verify/scalar/operation/define.hpp"
+#include "verify/scalar/oracle/power.hpp"
 #include "verify/scalar/oracle/table.hpp"
 #include "verify/scalar/reference/conversion.hpp"
+#include "verify/scalar/reference/remainder.hpp"
 #include "verify/system/parallel.hpp"
 
 namespace halfcheck::verify {
@@ -70,6 +73,42 @@ Operation tabulate(Unary function, OperationKind kind) {
                                [table](Packed input) { return table->at(static_cast<std::uint16_t>(input)); });
 }
 
+/// The C library's double is within a unit or two. So its leading 40 bits are right, unless it lies next to a change in
+/// them; then the oracle is asked.
+double fast_power(Type type, Packed input) {
+  constexpr std::uint64_t last = std::uint64_t{1} << (53 - oracle::Table::kept_bits);
+  const double x = to_double(type, input >> 16);
+  const double y = to_double(type, input & 0xffff);
+  const double value = std::pow(x, y);
+  const double size = std::abs(value);
+  if (!std::isfinite(x) || !std::isfinite(y) || x == 0 || y == 0 || std::abs(x) == 1 || std::isnan(value)) return value;
+  if (size > 0x1p201 || size < 0x1p-201) return std::copysign(size > 1 ? 0x1p500 : 0x1p-500, value);
+  if (x > 0 && std::abs(y) < 0x1p-50) return (x > 1) == (y > 0) ? 1 + 0x1p-40 : 1 - 0x1p-41;
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  if ((bits + 8) % last <= 16 || size >= 0x1p200 || size < 0x1p-200)
+    return oracle::power(type, input >> 16, input & 0xffff);
+  return std::bit_cast<double>(bits / last * last + last / 2);
+}
+
+template <class F>
+void add_remainders_and_power(std::vector<Operation>& list) {
+  const auto add = [&](const char* name, OperationKind kind, const ValueAt& fast,
+                       const oracle::Definition& definition) {
+    list.push_back(from_values<F>(name_of(F::type) + "_" + name, kind, 2, fast));
+    list.back().definition = definition;
+  };
+  using enum Remainder;
+  for (const auto& [name, kind] : {std::pair{"remainder", nearest}, {"fmod", truncated}, {"floor_mod", floored}}) {
+    add(
+        name, OperationKind::arithmetic,
+        [which = kind](Packed input) { return reference::remainder(which, F::format, input >> 16, input & 0xffff); },
+        oracle::remainder(kind));
+  }
+  add(
+      "pow", OperationKind::math_function, [](Packed input) { return fast_power(F::type, input); },
+      oracle::rounded([](Packed input) { return oracle::power(F::type, input >> 16, input & 0xffff); }));
+}
+
 OperationKind kind_of(Unary function) {
   if (function <= Unary::abs) return OperationKind::arithmetic;
   return function <= Unary::round ? OperationKind::round_to_whole : OperationKind::math_function;
@@ -100,6 +139,7 @@ void add_tabulated(std::vector<Operation>& list) {
     const auto function = static_cast<Unary>(i);
     for_each_format<16>([&]<class F>(F) { list.push_back(tabulate<F>(function, kind_of(function))); });
   }
+  for_each_format<16>([&]<class F>(F) { add_remainders_and_power<F>(list); });
   for_each_format<16>([&]<class From>(From) {
     for_each_format<16>([&]<class To>(To) {
       if constexpr (From::type != To::type)

@@ -117,6 +117,31 @@ Definition quotient() {
   return define([](const Operands& x, const Rules&) { return divide(x[0], x[1]); });
 }
 
+Definition remainder(Remainder kind) {
+  return define([kind](const Operands& operands, const Rules&) {
+    const Exact& x = operands[0];
+    const Exact& y = operands[1];
+    if (!x.is_finite() || y.is_nan() || y.is_zero()) return Exact::nan();
+    Exact rest = x;
+    bool is_odd = false;
+    if (y.is_finite()) {
+      rest.exponent = std::min(x.exponent, y.exponent);
+      Integer whole;
+      divide_qr(x.magnitude << (x.exponent - rest.exponent), y.magnitude << (y.exponent - rest.exponent), whole,
+                rest.magnitude);
+      is_odd = bit_test(whole, 0);
+    }
+    Exact step = y;
+    step.negative = !x.negative;
+    const Exact next = add(rest, step, Rounding::nearest_even);
+    if (kind == Remainder::floored && rest.is_zero()) return Exact{.negative = y.negative};
+    if (kind == Remainder::floored) return x.negative == y.negative ? rest : next;
+    const Relation nearer = relate(next, negate(rest));
+    const bool steps = nearer == Relation::eq ? is_odd : nearer == (x.negative ? Relation::lt : Relation::gt);
+    return kind == Remainder::nearest && steps ? next : rest;
+  });
+}
+
 Definition fused_multiply_add(Clamp clamp) {
   return define([=](const Operands& x, const Rules& rules) {
     return clamped(add(multiply(x[0], x[1]), x[2], rules.rounding), clamp);

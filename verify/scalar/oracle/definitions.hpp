@@ -29,6 +29,7 @@ Definition sum(Clamp clamp = Clamp::none);
 Definition difference(Clamp clamp = Clamp::none);
 Definition product(Clamp clamp = Clamp::none);
 Definition quotient();
+Definition remainder(Remainder kind);
 Definition fused_multiply_add(Clamp clamp = Clamp::none);
 Definition increment(int step);
 Definition complex_multiply_add(ComplexPart part);
