@@ -84,6 +84,7 @@ std::vector<std::string> split(const std::string& text, char separator) {
 /// `text` has an extent for each of the first axes; or a shape for each of the first arguments, between slashes.
 Extents parse_shape(const TensorOperation& operation, const std::string& option, const std::string& text) {
   std::vector<std::string_view> all;
+  all.reserve(operation.axes.size());
   for (const Axis& axis : operation.axes) all.push_back(axis.name);
   const auto refuse = [&](std::string_view cause) { throw UsageError(fmt::format("{} '{}' {}", option, text, cause)); };
   const std::vector<std::string> parts = split(replaced(replaced(text, "x", ","), " ", ""), '/');

@@ -14,7 +14,7 @@ Exact two_to(int exponent) { return {.magnitude = 1, .exponent = exponent}; }
 int binade(const Exact& x) { return x.exponent + static_cast<int>(msb(x.magnitude)); }
 
 /// With an odd magnitude.
-Exact reduced(Exact x) {
+Exact reduced(const Exact& x) {
   const auto zeros = static_cast<int>(lsb(x.magnitude));
   return {.negative = x.negative, .magnitude = x.magnitude >> zeros, .exponent = x.exponent + zeros};
 }
