@@ -58,16 +58,16 @@ std::uint64_t round_to_format(const Exact& value, Format format, Rounding roundi
   if (value.is_infinite()) return format.with_sign(value.negative, format.overflow());
   if (value.is_zero()) return format.with_sign(value.negative, 0);
 
-  int binade = std::max(value.exponent + static_cast<int>(msb(value.magnitude)), format.min_exponent());
-  auto significand = round_to_multiple(value, binade - format.fraction_bits, rounding).convert_to<std::uint64_t>();
+  int exponent = std::max(binade(value), format.min_exponent());
+  auto significand = round_to_multiple(value, exponent - format.fraction_bits, rounding).convert_to<std::uint64_t>();
   if (significand == 2 * format.min_normal()) {
     significand /= 2;
-    ++binade;
+    ++exponent;
   }
-  const int field = significand < format.min_normal() ? 0 : binade + format.bias();
+  const int field = significand < format.min_normal() ? 0 : exponent + format.bias();
   std::uint64_t magnitude =
       (static_cast<std::uint64_t>(field) << format.fraction_bits) | (significand % format.min_normal());
-  if (binade > format.max_exponent() || magnitude > format.max_finite()) {
+  if (exponent > format.max_exponent() || magnitude > format.max_finite()) {
     magnitude = rounds_past_the_largest(value.negative, rounding) ? format.overflow() : format.max_finite();
   }
   return format.with_sign(value.negative, magnitude);

@@ -36,6 +36,11 @@ struct Exact {
   bool is_zero() const { return is_finite() && magnitude == 0; }
 };
 
+inline Exact power_of_two(int exponent) { return {.magnitude = 1, .exponent = exponent}; }
+
+/// The exponent of the leading bit of a finite value other than zero.
+inline int binade(const Exact& x) { return x.exponent + static_cast<int>(msb(x.magnitude)); }
+
 Exact decode(Type type, std::uint64_t bits);
 
 /// The pattern of `value` rounded to `format`, with IEEE 754's subnormals and overflow. NaN gives the canonical one.

@@ -10,9 +10,6 @@
 namespace halfcheck::verify::oracle {
 namespace {
 
-Exact two_to(int exponent) { return {.magnitude = 1, .exponent = exponent}; }
-int binade(const Exact& x) { return x.exponent + static_cast<int>(msb(x.magnitude)); }
-
 /// With an odd magnitude.
 Exact reduced(const Exact& x) {
   const auto zeros = static_cast<int>(lsb(x.magnitude));
@@ -27,7 +24,7 @@ std::optional<Exact> exact_power(Exact x, const Exact& y) {
     x = {.magnitude = root, .exponent = x.exponent / 2};
   }
   const int times = (y.magnitude << std::max(y.exponent, 0)).convert_to<int>();
-  if (x.magnitude == 1) return two_to(x.exponent * (y.negative ? -times : times));
+  if (x.magnitude == 1) return power_of_two(x.exponent * (y.negative ? -times : times));
   if (y.negative || times > Table::kept_bits) return std::nullopt;
   const Exact product{.magnitude = pow(x.magnitude, times), .exponent = x.exponent * times};
   return msb(product.magnitude) < Table::kept_bits ? std::optional(product) : std::nullopt;
@@ -37,28 +34,29 @@ std::optional<Exact> exact_power(Exact x, const Exact& y) {
 Exact positive_power(const Exact& x, const Exact& y) {
   // An estimate serves the rules, whose limits lie far from where anything changes.
   const double binades = odd_double(y) * std::log2(odd_double(x));
-  if (std::abs(binades) > 300) return two_to(binades > 0 ? 500 : -500);
+  if (std::abs(binades) > 300) return power_of_two(binades > 0 ? 500 : -500);
   if (std::abs(binades) < 0x1p-50) {
-    return add(two_to(0), binades > 0 ? two_to(-Table::kept_bits) : negate(two_to(-Table::kept_bits - 1)),
+    return add(power_of_two(0),
+               binades > 0 ? power_of_two(-Table::kept_bits) : negate(power_of_two(-Table::kept_bits - 1)),
                Rounding::nearest_even);
   }
   if (const std::optional<Exact> exact = exact_power(reduced(x), reduced(y))) return *exact;
   const auto whole = static_cast<int>(binades);
   for (int precision = 96; precision <= max_precision; precision *= 2) {
-    const Ball logarithm = log(Ball::of(multiply(x, two_to(-binade(x))), precision)) + ln2(precision) * binade(x);
+    const Ball logarithm = log(Ball::of(multiply(x, power_of_two(-binade(x))), precision)) + ln2(precision) * binade(x);
     const Ball scaled = exp(Ball::of(y, precision) * logarithm - ln2(precision) * whole);
-    if (const auto bits = scaled.leading_bits(Table::kept_bits)) return multiply(*bits, two_to(whole));
+    if (const auto bits = scaled.leading_bits(Table::kept_bits)) return multiply(*bits, power_of_two(whole));
   }
   throw std::logic_error("halfcheck's own fault: the oracle reached its precision cap in pow");
 }
 
 Exact magnitude_of_power(const Exact& x, const Exact& y) {
-  const Relation to_one = relate(x, two_to(0));
+  const Relation to_one = relate(x, power_of_two(0));
   if (to_one == Relation::eq) return x;
   if (x.is_zero() || x.is_infinite() || y.is_infinite())
     return (to_one == Relation::gt) != y.negative ? Exact::infinity(false) : Exact::whole(0);
   const Exact value = positive_power(x, y);
-  return binade(value) >= 200 || binade(value) < -200 ? two_to(binade(value) > 0 ? 500 : -500) : value;
+  return binade(value) >= 200 || binade(value) < -200 ? power_of_two(binade(value) > 0 ? 500 : -500) : value;
 }
 
 }  // namespace
@@ -66,7 +64,7 @@ Exact magnitude_of_power(const Exact& x, const Exact& y) {
 double power(Type type, std::uint64_t base, std::uint64_t exponent) {
   const Exact x = decode(type, base);
   const Exact y = decode(type, exponent);
-  if (y.is_zero() || relate(x, two_to(0)) == Relation::eq) return 1;
+  if (y.is_zero() || relate(x, power_of_two(0)) == Relation::eq) return 1;
   if (x.is_nan() || y.is_nan()) return NAN;
   const int last_bit = y.is_finite() ? reduced(y).exponent : 1;
   if (x.negative && x.is_finite() && !x.is_zero() && last_bit < 0) return NAN;

@@ -13,8 +13,6 @@
 namespace halfcheck::verify::oracle {
 namespace {
 
-int binade(const Exact& x) { return x.exponent + static_cast<int>(msb(x.magnitude)); }
-Exact power_of_two(int exponent) { return {.magnitude = 1, .exponent = exponent}; }
 Exact with_sign(Exact value, bool negative) {
   value.negative = negative;
   return value;
