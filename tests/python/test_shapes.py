@@ -119,7 +119,7 @@ def test_refused_shapes_are_listed(kind):
     shapes = report.result.shapes
     assert shapes.ranges.startswith("images 1 to 64, channels 8 to 2,048")
     assert shapes.refused[0].endswith(f"): {kind.__name__}: channels must be a multiple of 8")
-    assert f"it refuses {len(shapes.refused)} shapes, first (" in str(report)
+    assert f"it refuses {len(shapes.refused)} cases, first (" in str(report)
     refused = sweep("instance_norm", needs_aligned_channels, shapes=[(1, 3, 2, 2)]).result
     assert refused.status == "error" and "refuses every shape" in refused.reason
 

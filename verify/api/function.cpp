@@ -6,7 +6,7 @@
 namespace halfcheck::verify {
 namespace {
 
-Subject scalar_subject(const Operation& operation, ArrayExchange& exchange) {
+Subject scalar_subject(const Operation& operation, const Settings& settings, ArrayExchange& exchange) {
   // A GPU sweeps 2^32 inputs in the time of two hundred calls.
   const bool is_brief = exchange.target() == Target::cuda && is_judged_on_device(operation);
   const auto call_for = [signature = operation.signature](const Batch& batch, const std::shared_ptr<void>& owner) {
@@ -23,7 +23,9 @@ Subject scalar_subject(const Operation& operation, ArrayExchange& exchange) {
               [=, &exchange](const Batch& batch, const std::shared_ptr<void>& owner) {
                 return exchange.call_in_place(call_for(batch, owner));
               },
-          .short_batches = is_brief ? 20 : Subject::fewer_short_batches};
+          .short_batches = is_brief ? 20 : Subject::fewer_short_batches,
+          .takes_long_batches = true,
+          .takes_misaligned = settings.takes_views()};
 }
 
 }  // namespace
@@ -31,7 +33,8 @@ Subject scalar_subject(const Operation& operation, ArrayExchange& exchange) {
 std::vector<Check> checks_of_function(AnyOperation operation, TensorSubject subject, const Settings& settings,
                                       ArrayExchange& exchange) {
   if (const Operation* scalar = operation.scalar) {
-    return {make_check({scalar, subject.name, scalar_contract(*scalar, settings), scalar_subject(*scalar, exchange)})};
+    return {make_check(
+        {scalar, subject.name, scalar_contract(*scalar, settings), scalar_subject(*scalar, settings, exchange)})};
   }
   if (subject.has_backward && !operation.tensor->has_backward())
     throw UsageError(std::string(operation.tensor->name) + " has no backward pass");

@@ -22,6 +22,8 @@ constexpr auto scalar_options = std::to_array<Option>({
     {"subnormals", "keep|flush", "flush makes subnormal operands and results zero. Default: keep"},
     {"min_max", "ieee|first", "first treats ties and NaN as std::min and std::max do. Default: ieee"},
     {"out_of_range", "open|saturate", "saturate judges an integer from NaN or a large number too", Option::sweep},
+    {"views", "true|false", "false: the code requires contiguous, aligned arrays. Default: true", Option::sweep,
+     Option::Takes::truth},
     {"host_mode", "note|fixed", "fixed fails a subject that follows the host's floating-point mode",
      Option::command_sweep},
 });
@@ -33,6 +35,7 @@ constexpr std::array tensor_options{
     data_option("grad_input", "What it returned for the input"),
     Option{"shape", "N,C,...", "Only this shape, in the order of the input's axes. May be repeated",
            Option::command_sweep, Option::Takes::shapes},
+    Option{"views", "true|false", "", Option::sweep, Option::Takes::truth},
     Option{"shapes", "", "", Option::python_sweep, Option::Takes::shapes},
 };
 

@@ -31,6 +31,7 @@ struct Option {
     nothing,
     pair,    ///< Its text has a space between the two.
     shapes,  ///< Its text has semicolons between them.
+    truth,   ///< "true" or "false"
   };
 
   std::string_view name;
@@ -82,6 +83,7 @@ class Settings {
   std::array<double, 2> pair(std::string_view name) const;
   /// The position of the option's word among `words`. Without the option it is 0, so the default comes first.
   std::size_t choice(std::string_view name, const std::vector<std::string>& words) const;
+  bool takes_views() const { return choice("views", {"true", "false"}) == 0; }
   GivenTensor tensor(std::string_view name, const std::vector<Type>& types) const;
 
   bool was_read(std::string_view name) const { return hashes_.contains(verify::spell(Syntax::flags, name)); }

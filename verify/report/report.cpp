@@ -52,6 +52,7 @@ void Result::add(const Result& other) {
   cases += other.cases;
   mismatches += other.mismatches;
   unjudged += other.unjudged;
+  not_finite += other.not_finite;
   digest += other.digest;
   seconds += other.seconds;
   add_each(region_digests, other.region_digests);

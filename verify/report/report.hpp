@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -70,7 +71,24 @@ struct Share {
 struct ShapeCoverage {
   std::uint64_t judged = 0;
   std::string ranges{};                ///< "images 1 to 64, channels 1 to 2,048"
-  std::vector<std::string> refused{};  ///< Each is a shape, and the kernel's reason.
+  std::vector<std::string> refused{};  ///< Each is a case, and the kernel's reason.
+  std::string forms{};                 ///< Those of memory that were judged: "misaligned, transposed".
+  std::string not_tried{};
+};
+
+struct SavedArray {
+  std::string name;
+  Type type;
+  std::vector<std::size_t> shape;
+  std::vector<std::byte> bytes;  ///< In C order.
+};
+
+/// One failing call of a kernel, as the arrays and options with which `judge` fails too.
+struct FailingCase {
+  static constexpr std::size_t most_bytes = std::size_t{1} << 20;
+
+  std::vector<SavedArray> arrays{};
+  std::map<std::string, std::string> options{};
 };
 
 struct Result {
@@ -93,12 +111,14 @@ struct Result {
 
   std::uint64_t cases = 0;
   std::uint64_t mismatches = 0;
-  std::uint64_t unjudged = 0;  ///< Tensor elements whose bound is too wide to tell anything. Not among `cases`.
+  std::uint64_t unjudged = 0;    ///< Tensor elements whose bound is too wide to tell anything. Not among `cases`.
+  std::uint64_t not_finite = 0;  ///< The mismatches that are NaN or infinite where they should not be.
   std::optional<double> max_ulp{};
   std::optional<double> max_bound_used{};  ///< For a tensor with a bound: the largest error, as a share of it.
   std::optional<double> max_error{};       ///< The same as an absolute error, over unjudged elements too.
   std::vector<Ladder> envelope{};
   std::optional<ShapeCoverage> shapes{};
+  std::optional<FailingCase> failing_case{};
   std::optional<Misrounded> misrounded{};
   /// The case with the largest error. Among more than 2^16 inputs, only the misrounded ones are considered.
   std::optional<Witness> worst{};

@@ -59,8 +59,9 @@ std::shared_ptr<void> ArrayExchange::allocate(std::size_t bytes) {
 
 void ArrayExchange::replace_with_copy(TensorRef& argument) {
   const std::size_t bytes = argument.spec.size_in_bytes();
-  argument.owner = allocate(bytes + 2 * guard);
-  auto* block = static_cast<std::byte*>(argument.owner.get());
+  argument.owner = allocate(bytes + 3 * guard);
+  // The copy is as far off alignment as the original.
+  auto* block = static_cast<std::byte*>(argument.owner.get()) + reinterpret_cast<std::uintptr_t>(argument.data) % 64;
   if (target_ == Target::cuda) {
     enqueue_fill(block, bytes + 2 * guard, input_guard);
   } else {

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include <halfcheck/config.hpp>
 
@@ -21,7 +23,12 @@ struct HalfBits {
   std::uint16_t bits;
 };
 
-/// The value in its accumulation type: float for half and float, double for double. Widening is exact, so
+/// The same for a bfloat16. Its layout is that of `__nv_bfloat16` and `Eigen::bfloat16`.
+struct Bfloat16Bits {
+  std::uint16_t bits;
+};
+
+/// The value in its accumulation type: double for double, and otherwise float. Widening is exact, so
 /// `widen(a) > widen(b)` is the native comparison, and it compiles where an operator on a half wrapper is ambiguous.
 HALFCHECK_HOST_DEVICE inline float widen(HalfBits value) {
 #if HALFCHECK_WITH_CUDA
@@ -32,6 +39,12 @@ HALFCHECK_HOST_DEVICE inline float widen(HalfBits value) {
 #else
   return detail::software_widen(value.bits);
 #endif
+}
+HALFCHECK_HOST_DEVICE inline float widen(Bfloat16Bits value) {
+  const std::uint32_t bits = std::uint32_t{value.bits} << 16;
+  float widened = 0;
+  memcpy(&widened, &bits, sizeof widened);
+  return widened;
 }
 HALFCHECK_HOST_DEVICE constexpr float widen(float value) { return value; }
 HALFCHECK_HOST_DEVICE constexpr double widen(double value) { return value; }
@@ -53,6 +66,21 @@ HALFCHECK_HOST_DEVICE inline HalfBits narrow(float value) {
 #else
   return {detail::software_narrow(value)};
 #endif
+}
+
+/// The nearest T, with ties to even. T is HalfBits, Bfloat16Bits, float or double.
+template <class T>
+HALFCHECK_HOST_DEVICE T narrow_to(Accumulation<T> value) {
+  if constexpr (std::is_same_v<T, HalfBits>) {
+    return narrow(value);
+  } else if constexpr (std::is_same_v<T, Bfloat16Bits>) {
+    std::uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    if ((bits & 0x7fffffffU) > 0x7f800000U) return {0x7fff};
+    return {static_cast<std::uint16_t>((bits + 0x7fffU + (bits >> 16 & 1U)) >> 16)};
+  } else {
+    return value;
+  }
 }
 
 }  // namespace halfcheck

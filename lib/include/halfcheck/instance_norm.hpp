@@ -11,7 +11,8 @@
 
 // Instance norm: y = scale[c] * (x - mean) / sqrt(variance + epsilon) + bias[c], over each plane of each image.
 //
-// The tensor's type T and the weights' type W are each HalfBits or float. Tensors are dense and need no special
+// The tensor's type T and the weights' type W are each HalfBits or float, or each Bfloat16Bits or float.
+// Tensors are dense and need no special
 // alignment. `output` may be `input`, and `grad_input` may be `grad_output`. Results are deterministic and meet the
 // `tight` contract of docs/instance-norm.md. A plane with a non-finite input comes out as NaN.
 namespace halfcheck {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include <halfcheck/half.hpp>
@@ -9,7 +10,7 @@
 #include <cuda_runtime_api.h>
 #endif
 
-// ROI max pooling, for T = HalfBits, float or double. docs/roi-pool.md is the full contract.
+// ROI max pooling, for T = HalfBits, Bfloat16Bits, float or double. docs/roi-pool.md is the full contract.
 // Tensors are contiguous and channels first. Host and device give the same bits.
 namespace halfcheck {
 
@@ -24,7 +25,9 @@ struct RoiPoolContract {
   RoiGeometry geometry = RoiGeometry::exact;
   RoiNan nan = RoiNan::ignore;
   RoiNoWinner no_winner = RoiNoWinner::minus_infinity;
-  bool scale_via_float = false;  ///< The scale is first rounded to float, as PyTorch does on the way to half.
+  bool scale_via_float = false;        ///< The scale is first rounded to float, as PyTorch does on the way to half.
+  std::optional<RoiGeometry> edges{};  ///< That of the bin edges, if `geometry` is that of the corners alone.
+  bool any_tied_zero = false;          ///< Where +0 and -0 tie, either may win. Here the first still does.
 
   friend constexpr bool operator==(const RoiPoolContract&, const RoiPoolContract&) = default;
 };

@@ -23,15 +23,6 @@ struct alignas(16) Sums {
   }
 };
 
-template <class T>
-HALFCHECK_HOST_DEVICE T stored_as(float value) {
-  if constexpr (std::is_same_v<T, HalfBits>) {
-    return narrow(value);
-  } else {
-    return value;
-  }
-}
-
 /// The mean is pivot + offset. They are never added: on a nearly constant plane even a double would lose the offset.
 struct Statistics {
   double pivot;
@@ -60,7 +51,7 @@ struct MomentPass {
   }
 };
 
-/// y = (x - high - low) * gain + bias. Float is enough for half tensors; floats need double's range.
+/// y = (x - high - low) * gain + bias. Float is enough for half tensors; the others need double's range.
 template <class T>
 struct alignas(16) Normaliser {
   using Real = std::conditional_t<std::is_same_v<T, HalfBits>, float, double>;
@@ -108,7 +99,7 @@ struct NormalisePass {
   HALFCHECK_HOST_DEVICE Normaliser<T> state(const Plane& plane) const { return records[plane.index]; }
   HALFCHECK_HOST_DEVICE T map(const Normaliser<T>& plane, float x, float /*dy*/) const {
     const auto y = (x - plane.high - plane.low) * plane.gain + plane.bias;
-    return stored_as<T>(static_cast<float>(y < 0 ? y * negative_slope : y));
+    return narrow_to<T>(static_cast<float>(y < 0 ? y * negative_slope : y));
   }
 };
 
@@ -163,7 +154,7 @@ struct GradientPass {
   HALFCHECK_HOST_DEVICE T map(const GradientPlane& plane, float x, float dy) const {
     const double z = plane.statistics.standardise(x);
     const double projected = plane.gradient(z, dy, negative_slope) - plane.mean_g - z * plane.mean_gz;
-    return stored_as<T>(static_cast<float>(plane.scale * plane.statistics.inverse_deviation * projected));
+    return narrow_to<T>(static_cast<float>(plane.scale * plane.statistics.inverse_deviation * projected));
   }
 };
 

@@ -181,12 +181,20 @@ cudaError_t instance_norm_on_device(const InstanceNormBackward<T, W>& call, void
 }
 
 template cudaError_t instance_norm_on_device(const InstanceNormForward<HalfBits, HalfBits>&, void*, cudaStream_t);
+template cudaError_t instance_norm_on_device(const InstanceNormForward<Bfloat16Bits, Bfloat16Bits>&, void*,
+                                             cudaStream_t);
 template cudaError_t instance_norm_on_device(const InstanceNormForward<HalfBits, float>&, void*, cudaStream_t);
+template cudaError_t instance_norm_on_device(const InstanceNormForward<Bfloat16Bits, float>&, void*, cudaStream_t);
 template cudaError_t instance_norm_on_device(const InstanceNormForward<float, HalfBits>&, void*, cudaStream_t);
+template cudaError_t instance_norm_on_device(const InstanceNormForward<float, Bfloat16Bits>&, void*, cudaStream_t);
 template cudaError_t instance_norm_on_device(const InstanceNormForward<float, float>&, void*, cudaStream_t);
 template cudaError_t instance_norm_on_device(const InstanceNormBackward<HalfBits, HalfBits>&, void*, cudaStream_t);
+template cudaError_t instance_norm_on_device(const InstanceNormBackward<Bfloat16Bits, Bfloat16Bits>&, void*,
+                                             cudaStream_t);
 template cudaError_t instance_norm_on_device(const InstanceNormBackward<HalfBits, float>&, void*, cudaStream_t);
+template cudaError_t instance_norm_on_device(const InstanceNormBackward<Bfloat16Bits, float>&, void*, cudaStream_t);
 template cudaError_t instance_norm_on_device(const InstanceNormBackward<float, HalfBits>&, void*, cudaStream_t);
+template cudaError_t instance_norm_on_device(const InstanceNormBackward<float, Bfloat16Bits>&, void*, cudaStream_t);
 template cudaError_t instance_norm_on_device(const InstanceNormBackward<float, float>&, void*, cudaStream_t);
 
 }  // namespace halfcheck

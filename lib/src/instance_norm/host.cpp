@@ -94,12 +94,18 @@ void instance_norm_on_host(const InstanceNormBackward<T, W>& call) {
 }
 
 template void instance_norm_on_host(const InstanceNormForward<HalfBits, HalfBits>&);
+template void instance_norm_on_host(const InstanceNormForward<Bfloat16Bits, Bfloat16Bits>&);
 template void instance_norm_on_host(const InstanceNormForward<HalfBits, float>&);
+template void instance_norm_on_host(const InstanceNormForward<Bfloat16Bits, float>&);
 template void instance_norm_on_host(const InstanceNormForward<float, HalfBits>&);
+template void instance_norm_on_host(const InstanceNormForward<float, Bfloat16Bits>&);
 template void instance_norm_on_host(const InstanceNormForward<float, float>&);
 template void instance_norm_on_host(const InstanceNormBackward<HalfBits, HalfBits>&);
+template void instance_norm_on_host(const InstanceNormBackward<Bfloat16Bits, Bfloat16Bits>&);
 template void instance_norm_on_host(const InstanceNormBackward<HalfBits, float>&);
+template void instance_norm_on_host(const InstanceNormBackward<Bfloat16Bits, float>&);
 template void instance_norm_on_host(const InstanceNormBackward<float, HalfBits>&);
+template void instance_norm_on_host(const InstanceNormBackward<float, Bfloat16Bits>&);
 template void instance_norm_on_host(const InstanceNormBackward<float, float>&);
 
 }  // namespace halfcheck

@@ -42,23 +42,27 @@ struct Geometry {
   }
 };
 
-/// Scale and bias are read once for each plane, so their type is chosen at run time. That halves the kernels.
+/// Scale and bias are read once for each plane, so their type is chosen at run time. That saves kernels.
 struct Weights {
   const void* scale;
   const void* bias;
   bool half;
+  bool bfloat;
 
   template <class W>
   static Weights of(const W* scale, const W* bias) {
-    return {scale, bias, std::is_same_v<W, HalfBits>};
+    return {scale, bias, std::is_same_v<W, HalfBits>, std::is_same_v<W, Bfloat16Bits>};
   }
   HALFCHECK_HOST_DEVICE float read(const void* array, std::size_t channel) const {
+    if (bfloat) return widen(static_cast<const Bfloat16Bits*>(array)[channel]);
     return half ? widen(static_cast<const HalfBits*>(array)[channel]) : static_cast<const float*>(array)[channel];
   }
   HALFCHECK_HOST_DEVICE void write(void* array, std::size_t channel, float value) const {
     if (array == nullptr) return;
     if (half) {
       static_cast<HalfBits*>(array)[channel] = narrow(value);
+    } else if (bfloat) {
+      static_cast<Bfloat16Bits*>(array)[channel] = narrow_to<Bfloat16Bits>(value);
     } else {
       static_cast<float*>(array)[channel] = value;
     }

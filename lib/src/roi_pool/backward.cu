@@ -163,6 +163,7 @@ cudaError_t roi_pool_backward(const RoiPoolBackward<T>& call, cudaStream_t strea
 }
 
 template cudaError_t roi_pool_backward(const RoiPoolBackward<HalfBits>&, cudaStream_t);
+template cudaError_t roi_pool_backward(const RoiPoolBackward<Bfloat16Bits>&, cudaStream_t);
 template cudaError_t roi_pool_backward(const RoiPoolBackward<float>&, cudaStream_t);
 template cudaError_t roi_pool_backward(const RoiPoolBackward<double>&, cudaStream_t);
 

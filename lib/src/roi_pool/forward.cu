@@ -125,6 +125,7 @@ cudaError_t roi_pool_forward(const RoiPoolForward<T>& call, cudaStream_t stream)
 }
 
 template cudaError_t roi_pool_forward(const RoiPoolForward<HalfBits>&, cudaStream_t);
+template cudaError_t roi_pool_forward(const RoiPoolForward<Bfloat16Bits>&, cudaStream_t);
 template cudaError_t roi_pool_forward(const RoiPoolForward<float>&, cudaStream_t);
 template cudaError_t roi_pool_forward(const RoiPoolForward<double>&, cudaStream_t);
 

@@ -74,9 +74,11 @@ void roi_pool_backward(const RoiPoolBackward<T>& call) {
 }
 
 template void roi_pool_forward(const RoiPoolForward<HalfBits>&);
+template void roi_pool_forward(const RoiPoolForward<Bfloat16Bits>&);
 template void roi_pool_forward(const RoiPoolForward<float>&);
 template void roi_pool_forward(const RoiPoolForward<double>&);
 template void roi_pool_backward(const RoiPoolBackward<HalfBits>&);
+template void roi_pool_backward(const RoiPoolBackward<Bfloat16Bits>&);
 template void roi_pool_backward(const RoiPoolBackward<float>&);
 template void roi_pool_backward(const RoiPoolBackward<double>&);
 

@@ -24,6 +24,8 @@ struct Winner {
 
 template <class T>
 inline constexpr Format format_of = sizeof(T) == 2 ? binary16 : (sizeof(T) == 4 ? binary32 : binary64);
+template <>
+inline constexpr Format format_of<Bfloat16Bits> = bfloat16;
 
 template <class T>
 HALFCHECK_HOST_DEVICE T from_bits(std::uint64_t bits) {
@@ -201,11 +203,7 @@ template <class T>
 HALFCHECK_HOST_DEVICE T rounded_sum(Accumulation<T> sum) {
   constexpr Format format = format_of<T>;
   if (!(sum <= sum)) return from_bits<T>(format.canonical_nan());
-  if constexpr (std::is_same_v<T, HalfBits>) {
-    return narrow(sum);
-  } else {
-    return sum;
-  }
+  return narrow_to<T>(sum);
 }
 
 }  // namespace halfcheck::detail

@@ -70,6 +70,22 @@ class Shapes:
     judged: int
     ranges: str
     refused: tuple[str, ...]
+    forms: str
+    not_tried: str
+
+
+@dataclasses.dataclass(frozen=True)
+class SavedArray:
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    bytes: str = dataclasses.field(repr=False)
+
+
+@dataclasses.dataclass(frozen=True)
+class FailingCase:
+    arrays: tuple[SavedArray, ...]
+    options: dict[str, str] = dataclasses.field(hash=False)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -120,6 +136,8 @@ class Result:
     inputs: str | None = None
     out_of_bounds: bool = False
     shapes: Shapes | None = None
+    not_finite: int = 0
+    failing_case: FailingCase | None = None
 
     def __bool__(self) -> bool:
         """Whether it passed, so that `assert result` can fail."""

@@ -26,6 +26,7 @@ class Takes(enum.IntEnum):
     NOTHING = 2
     PAIR = 3
     SHAPES = 4
+    TRUTH = 5
 
 
 class Option(NamedTuple):

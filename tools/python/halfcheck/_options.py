@@ -46,6 +46,7 @@ class _Passes(TypedDict, total=False):
 
 class SweepOptions(_Contracts, total=False):
     out_of_range: Literal["open", "saturate"]
+    views: bool
     shapes: Sequence[Sequence[int] | Sequence[Sequence[int]]] | None
 
 
@@ -95,10 +96,12 @@ def _shape_text(shape: object) -> str:
 
 
 def _text_of(keyword: str, takes: int, value: object) -> str | None:
+    if takes in (Takes.NOTHING, Takes.TRUTH) and not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{keyword} takes True or False, not a value of type {type(value).__name__}")
     if takes == Takes.NOTHING:
-        if not isinstance(value, bool | np.bool_):
-            raise TypeError(f"{keyword} takes True or False, not a value of type {type(value).__name__}")
         return "" if value else None
+    if takes == Takes.TRUTH:
+        return "true" if value else "false"
     if takes == Takes.PAIR:
         return " ".join(as_text(keyword, item) for item in _items(keyword, value, "two numbers"))
     if takes == Takes.SHAPES:

@@ -73,7 +73,8 @@ struct Sweeper {
 
   Check scalar_check(Loader& loader) const {
     const Operation& scalar = *operation.scalar;
-    const auto [subjects, compile_error] = loader.scalars(scalar);
+    auto [subjects, compile_error] = loader.scalars(scalar);
+    if (!request.settings.takes_views()) subjects[0].takes_misaligned = false;
     Check check = subjects.size() == 2
                       ? equivalence_check(scalar, name, subjects[0], subjects[1])
                       : make_check({&scalar, name, scalar_contract(scalar, request.settings), subjects[0]});

@@ -20,8 +20,9 @@ namespace halfcheck {
 /// A cudaStream_t. It is null on the host.
 using Stream = CUstream_st*;
 
-/// T is HalfBits, float or double. `call.boxes.data()` points to Box, which is T or a wider type.
-template <class T, class Box = T>
+/// T is HalfBits, Bfloat16Bits, float or double. `call.boxes.data()` points to Box, which is T or a wider type, and
+/// never Bfloat16Bits.
+template <class T, class Box = std::conditional_t<std::is_same_v<T, Bfloat16Bits>, float, T>>
 struct RoiPoolKernel {
   Target target = Target::cpu;
   RoiPoolContract contract{};
@@ -31,7 +32,7 @@ struct RoiPoolKernel {
   std::function<void(const RoiPoolBackward<T>& call, Stream stream)> backward{};
 };
 
-/// T and W, the type of scale and bias, are each HalfBits or float.
+/// T and W, the type of scale and bias, are each HalfBits, Bfloat16Bits or float.
 template <class T, class W = T>
 struct InstanceNormKernel {
   Target target = Target::cpu;
@@ -56,9 +57,10 @@ struct ErasedInstanceNorm : Erased {
 };
 
 template <class T>
-  requires std::is_same_v<T, HalfBits> || std::is_floating_point_v<T>
+  requires std::is_same_v<T, HalfBits> || std::is_same_v<T, Bfloat16Bits> || std::is_floating_point_v<T>
 inline constexpr std::uint32_t abi_type =
-    sizeof(T) == 2 ? HALFCHECK_F16 : (sizeof(T) == 4 ? HALFCHECK_F32 : HALFCHECK_F64);
+    sizeof(T) == 2 ? (std::is_same_v<T, HalfBits> ? HALFCHECK_F16 : HALFCHECK_BF16)
+                   : (sizeof(T) == 4 ? HALFCHECK_F32 : HALFCHECK_F64);
 
 template <class T, class Parameter, class Kernel>
 Erased hold(const Kernel& kernel, int flags) {

@@ -21,6 +21,7 @@ struct Options {
   int threads = 0;  ///< 0 is all processors. Give 1 for a function that is not thread-safe.
   int gpu = 0;
   std::vector<std::vector<std::size_t>> shapes{};  ///< For a kernel: only these. See docs/shapes.md.
+  bool views = true;                               ///< False if the code requires aligned arrays. The report says so.
 };
 
 /// What a sweep found.

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <boost/algorithm/hex.hpp>
 #include <nlohmann/json.hpp>
 
 #include "verify/numbers/text.hpp"
@@ -44,6 +45,13 @@ Json witness_json(const Witness& witness) {
   return json;
 }
 
+Json array_json(const SavedArray& array) {
+  std::string hex;
+  const auto* const bytes = reinterpret_cast<const char*>(array.bytes.data());
+  boost::algorithm::hex_lower(bytes, bytes + array.bytes.size(), std::back_inserter(hex));
+  return {{"name", array.name}, {"dtype", numpy_name(array.type)}, {"shape", array.shape}, {"bytes", hex}};
+}
+
 Json result_json(const Result& result) {
   Json json{{"id", result.id}, {"family", result.family}, {"status", name_of(result.status)}};
   if (!result.reason.empty()) json["reason"] = result.reason;
@@ -58,6 +66,7 @@ Json result_json(const Result& result) {
   json["cases"] = result.cases;
   json["mismatches"] = result.mismatches;
   json["unjudged"] = result.unjudged;
+  if (result.not_finite != 0) json["not_finite"] = result.not_finite;
   json["max_ulp"] = result.max_ulp ? Json(*result.max_ulp) : Json();
   if (result.max_bound_used) json["max_bound_used"] = *result.max_bound_used;
   if (result.max_error) json["max_error"] = *result.max_error;
@@ -68,7 +77,13 @@ Json result_json(const Result& result) {
                                 {"fails", ladder.fails}});
   }
   if (const auto& shapes = result.shapes)
-    json["shapes"] = {{"judged", shapes->judged}, {"ranges", shapes->ranges}, {"refused", shapes->refused}};
+    json["shapes"] = {{"judged", shapes->judged},
+                      {"ranges", shapes->ranges},
+                      {"refused", shapes->refused},
+                      {"forms", shapes->forms},
+                      {"not_tried", shapes->not_tried}};
+  if (const auto& failing = result.failing_case)
+    json["failing_case"] = {{"arrays", array_of(failing->arrays, array_json)}, {"options", failing->options}};
   if (result.worst) {
     json["worst"] = witness_json(*result.worst);
     json["worst"]["ulp"] = result.worst_ulp;

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <boost/algorithm/hex.hpp>
 
+#include "verify/numbers/text.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/report/json/parse_json.hpp"
 
@@ -129,6 +131,35 @@ std::vector<double> read_errors(const Field& field) {
   return errors;
 }
 
+/// It becomes a file's name, or a flag.
+std::string plain_name(const Field& field, const std::string& name) {
+  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") != std::string::npos)
+    field.refuse("is not the name of an option");
+  return name;
+}
+
+SavedArray read_array(const Field& field) {
+  const std::vector<Type> types = all_types();
+  const auto type = std::ranges::find(types, field["dtype"].text(), [](Type each) { return numpy_name(each); });
+  if (type == types.end()) field["dtype"].refuse("is not a type");
+  SavedArray array{plain_name(field["name"], field["name"].text()), *type, field["shape"].list(&Field::count), {}};
+  std::size_t bytes = type->bytes();
+  constexpr std::size_t too_many = FailingCase::most_bytes + 1;
+  for (const std::size_t extent : array.shape) bytes = std::min(bytes * std::min(extent, too_many), too_many);
+  const std::string hex = field["bytes"].text();
+  if (bytes == too_many || hex.size() != 2 * bytes || hex.find_first_not_of("0123456789abcdef") != std::string::npos)
+    field["bytes"].refuse("is not two hex digits for each byte of the array");
+  array.bytes.resize(bytes);
+  boost::algorithm::unhex(hex, reinterpret_cast<unsigned char*>(array.bytes.data()));
+  return array;
+}
+
+FailingCase read_case(const Field& field) {
+  FailingCase failing{field["arrays"].list(read_array)};
+  for (const auto& [name, value] : field.members_of("options")) failing.options[plain_name(value, name)] = value.text();
+  return failing;
+}
+
 Result read_result(const Field& field) {
   const Field domain = field["domain"];
   Result result{.id = field["id"].text(),
@@ -145,6 +176,7 @@ Result read_result(const Field& field) {
   result.cases = field["cases"].count();
   result.mismatches = field["mismatches"].count();
   result.unjudged = field["unjudged"].count();
+  if (field.has("not_finite")) result.not_finite = field["not_finite"].count();
   result.max_ulp = field.optional_number("max_ulp");
   result.max_bound_used = field.optional_number("max_bound_used");
   result.max_error = field.optional_number("max_error");
@@ -158,8 +190,10 @@ Result read_result(const Field& field) {
   if (field.has("misrounded")) result.misrounded = {field["misrounded"]["histogram"].list(&Field::count)};
   if (field.has("shapes")) {
     const Field shapes = field["shapes"];
-    result.shapes = {shapes["judged"].count(), shapes["ranges"].text(), shapes["refused"].list(&Field::text)};
+    result.shapes = {shapes["judged"].count(), shapes["ranges"].text(), shapes["refused"].list(&Field::text),
+                     shapes["forms"].text(), shapes["not_tried"].text()};
   }
+  if (field.has("failing_case")) result.failing_case = read_case(field["failing_case"]);
   if (field.has("worst")) {
     result.worst = read_witness(field["worst"]);
     result.worst_ulp = field["worst"]["ulp"].number();

@@ -100,6 +100,11 @@ std::string family_table(const Report& report, Palette palette) {
   return table;
 }
 
+/// No error can be measured for those, so a line on accuracy would hide them.
+std::string not_finite_text(const Result& result) {
+  return result.not_finite == 0 ? "" : fmt::format(", and {} wrongly NaN or infinite", grouped(result.not_finite));
+}
+
 /// How far from correctly rounded the results are, for each check of a short run that has such results.
 std::string accuracy(const Report& report) {
   constexpr std::size_t most_checks = 12;
@@ -107,9 +112,9 @@ std::string accuracy(const Report& report) {
   std::string text;
   for (const Result& result : report.results) {
     if (!result.misrounded || !result.worst || !result.max_ulp) continue;
-    text +=
-        fmt::format("accuracy {}: {} not correctly rounded, at most {:.6g} ULP; the worst is\n{}", printable(result.id),
-                    grouped(result.misrounded->count()), *result.max_ulp, witness_text(*result.worst));
+    text += fmt::format("accuracy {}: {} not correctly rounded, at most {:.6g} ULP{}; the worst is\n{}",
+                        printable(result.id), grouped(result.misrounded->count()), *result.max_ulp,
+                        not_finite_text(result), witness_text(*result.worst));
   }
   return text;
 }
@@ -132,6 +137,7 @@ std::string failures(const Report& report, Palette palette) {
     for (std::size_t i = 0; i < std::min(shown, result.witnesses.size()); ++i)
       text += witness_text(result.witnesses[i]);
     text += regions_text(result);
+    if (result.not_finite != 0) text += line("  {} of them wrongly NaN or infinite", grouped(result.not_finite));
     for (const std::string& note : result.notes) text += line("  {}", note);
     if (!report.command.empty()) text += line("  replay: {}", replay_command(report, result));
   }
@@ -177,8 +183,13 @@ std::string envelopes(const Report& report) {
   std::string text;
   for (const Result& result : report.results) {
     if (!result.max_error || result.shapes || (!in_full && result.status != Status::fail)) continue;
-    text += line("{}: largest finite error {:.3g} absolute, {:.3g} ULP, {:.3g} of the bound", result.id,
-                 *result.max_error, result.max_ulp.value_or(0), result.max_bound_used.value_or(0));
+    const std::string misrounded =
+        result.misrounded ? fmt::format("; {} of {} not correctly rounded", grouped(result.misrounded->count()),
+                                        grouped(result.cases + result.unjudged))
+                          : "";
+    text += line("{}: largest finite error {:.3g} absolute, {:.3g} ULP, {:.3g} of the bound{}{}", result.id,
+                 *result.max_error, result.max_ulp.value_or(0), result.max_bound_used.value_or(0), misrounded,
+                 not_finite_text(result));
     for (const Ladder& ladder : result.envelope) {
       if (!in_full && !ladder.fails) continue;
       const std::string safe = ladder.safe_to.empty() ? "" : "safe to " + ladder.safe_to;
@@ -192,15 +203,20 @@ std::string envelopes(const Report& report) {
 std::string shapes_text(const Report& report) {
   const auto has_shapes = [](const Result& result) { return result.shapes && result.shapes->judged != 0; };
   const auto count = std::ranges::count_if(report.results, has_shapes);
+  std::set<std::string> gaps;
   std::string text;
   for (const Result& result : report.results) {
     if (!has_shapes(result)) continue;
-    const auto& [judged, ranges, refused] = *result.shapes;
-    if (count <= 4) text += line("{}: {}, with {}", result.id, counted(judged, "shape"), ranges);
+    const auto& [judged, ranges, refused, forms, not_tried] = *result.shapes;
+    if (count <= 4)
+      text += line("{}: {}, with {}{}{}", result.id, counted(judged, "shape"), ranges,
+                   forms.empty() ? "" : "; arguments ", forms);
+    gaps.insert(not_tried);
     if (!refused.empty())
-      text += line("{}: it refuses {}, first {}", result.id, counted(refused.size(), "shape"), refused.front());
+      text += line("{}: it refuses {}, first {}", result.id, counted(refused.size(), "case"), refused.front());
   }
-  return count == 0 ? "" : text + "not tried: views, misaligned starts, and tensors past 2^31 elements\n";
+  for (const std::string& gap : gaps) text += line("not tried: {}", gap);
+  return text;
 }
 
 std::string closing_line(const Report& report, ExitStatus status, Palette palette) {

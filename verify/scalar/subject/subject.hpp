@@ -41,6 +41,10 @@ struct Subject {
   /// as a kernel of ours with one thread for each case has not.
   std::size_t short_batches = most_short_batches;
 
+  /// It is also given very long batches, and misaligned ones. So is any batch function of a user's, unless it opts out.
+  bool takes_long_batches = false;
+  bool takes_misaligned = false;
+
   /// Why the subject cannot run in this build or on this machine. Empty if it can.
   std::string unavailable{};
 };

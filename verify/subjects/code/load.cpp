@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstring>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -175,18 +177,22 @@ abi::Erased Loader::subject_in(const Library& library, const Source& source, con
   const halfcheck_subject* subject = reinterpret_cast<decltype(&halfcheck_subject_for)>(entry)(operation.c_str());
   leave(context_->watch);
   if (subject == nullptr) throw UsageError(fmt::format("{} has no subject for {}", *source.library, operation));
-  if (subject->abi != HALFCHECK_ABI) {
-    throw UsageError(fmt::format("{} has ABI version {}, and this halfcheck loads version {}", *source.library,
+  if (subject->abi < 1 || subject->abi > HALFCHECK_ABI) {
+    throw UsageError(fmt::format("{} has ABI version {}, and this halfcheck loads versions 1 to {}", *source.library,
                                  subject->abi, HALFCHECK_ABI));
   }
   if (subject->target == HALFCHECK_ON_CUDA) context_->device = request_->device.find();
-  return {.subject = *subject};
+  abi::Erased given;
+  std::memcpy(&given.subject, subject, subject->abi == 1 ? offsetof(halfcheck_subject, forward) : sizeof *subject);
+  return given;
 }
 
 Subject Loader::library_subject(const Source& source, const Operation& operation) {
   if (!source.symbol) {
     const auto [library, given] = offered_by(source, operation.name);
-    const Subject subject = abi::scalar_subject(given);
+    Subject subject = abi::scalar_subject(given);
+    subject.takes_long_batches = true;
+    subject.takes_misaligned = (given.subject.flags & HALFCHECK_NO_VIEWS) == 0;
     return subject.target == Target::cpu ? library.in_its_mode(subject) : subject;
   }
   const Linkage linkage = record_linkage(source, *source.library);

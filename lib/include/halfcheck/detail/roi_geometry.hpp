@@ -69,6 +69,7 @@ class RoiGrid {
       : shape_(shape),
         boxes_(boxes),
         geometry_(contract.geometry),
+        edges_(contract.edges.value_or(geometry_)),
         scale_(rounded_to(geometry_, contract.scale_via_float ? rounded_to(RoiGeometry::float32, scale) : scale)) {}
 
   /// Spans are numbered rows first: `side` is a bin's row, or pooled_height plus its column.
@@ -85,7 +86,7 @@ class RoiGrid {
     const auto clipped = [&](double edge) {
       return start + edge < 0 ? 0 : (start + edge > cells ? cells : static_cast<int>(start + edge));
     };
-    if (geometry_ == RoiGeometry::exact) {
+    if (edges_ == RoiGeometry::exact) {
       const auto whole = static_cast<std::uint64_t>(length);
       const std::uint64_t first = bin * whole / bins;
       const std::uint64_t last = ((bin + 1) * whole + bins - 1) / bins;
@@ -101,14 +102,15 @@ class RoiGrid {
  private:
   static constexpr double farthest = 0x1p40;  // times 2^21 sides and bins, still within 64 bits
 
-  HALFCHECK_HOST_DEVICE double rounded(double value) const { return rounded_to(geometry_, value); }
+  HALFCHECK_HOST_DEVICE double rounded(double value) const { return rounded_to(edges_, value); }
   HALFCHECK_HOST_DEVICE double corner(double coordinate) const {
-    return round(rounded(product_to_odd(coordinate, scale_)));
+    return round(rounded_to(geometry_, product_to_odd(coordinate, scale_)));
   }
 
   RoiPoolShape shape_;
   RoiBoxes boxes_;
   RoiGeometry geometry_;
+  RoiGeometry edges_;
   double scale_;
 };
 

@@ -120,6 +120,7 @@ function showDetail(result) {
   const plot = result.error_by_input && typeof Chart !== "undefined" ? make("canvas") : null;
   const facts = [
     `${grouped(result.mismatches)} of ${grouped(result.cases)} wrong; ${result.coverage}`, result.diagnosis, result.reason,
+    result.not_finite && `${grouped(result.not_finite)} wrongly NaN or infinite`,
     `Contract: ${result.contract.rules} (${result.contract.source})`, ...(result.notes ?? []),
     Object.entries(result.mismatches_by_region ?? {}).map(([region, count]) => `${grouped(count)} ${region}`).join(", "),
   ];
@@ -137,7 +138,8 @@ function showDetail(result) {
       result.envelope.map(({ ladder, safe_to, limit, fails }) => [
         ladder, safe_to ?? "nothing", make("span", limit ?? "none found", { className: fails ? "fail" : "" })]))) : []),
     ...(result.shapes?.judged ? section("Shapes", make("ul", [
-      `${grouped(result.shapes.judged)} judged, with ${result.shapes.ranges}`, "Not tried: views, misaligned starts, and tensors past 2^31 elements",
+      `${grouped(result.shapes.judged)} judged, with ${result.shapes.ranges}`, `Arguments also ${result.shapes.forms || "in no other form"}`,
+      `Not tried: ${result.shapes.not_tried}`,
       ...result.shapes.refused.map((refusal) => `Refused ${refusal}`)].map((fact) => make("li", fact)))) : []),
     make("div", [
       result.failure_map ? mapOf(result) : null,
