@@ -86,6 +86,28 @@ TEST(Npy, ReadsHeadersAsOtherWritersSpellThem) {
   }
 }
 
+TEST(Npy, ReadsTwoRawBytesAsUint16) {
+  for (const char* descr : {"<V2", "|V2"}) {
+    const Tensor array = from_bytes(npy_bytes(header("(1,)", descr), "\x80\x3f"));
+    EXPECT_EQ(array.type(), U16::type);
+    EXPECT_EQ(array.bits(0), 0x3f80U);
+  }
+  EXPECT_THAT(refusal_of(npy_bytes(header("(2,)", "|V1"), "ab")), HasSubstr("element type '|V1'"));
+}
+
+TEST(Npy, WritesWhatNumPyWrites) {
+  for (const char* name : {"f2_little.npy", "f8_little.npy", "i4_little.npy", "scalar.npy", "empty.npy"}) {
+    EXPECT_EQ(npy_text(read_npy(folder + name)), contents_of(folder + name));
+  }
+  for (const Type type : all_types()) {
+    Tensor tensor(type, 3);
+    tensor.set_bits(2, 1);
+    const Tensor again = from_bytes(npy_text(tensor));
+    EXPECT_EQ(again.type(), type == BF16::type ? U16::type : type);
+    EXPECT_EQ(again.bits(2), 1U);
+  }
+}
+
 TEST(Npy, ReordersALargeFortranArray) {
   constexpr std::size_t count = std::size_t{37} * 53 * 41;
   std::vector<std::uint32_t> words(count);
@@ -110,8 +132,7 @@ TEST(Npy, NamesTheFileAndTheCauseOfARefusal) {
                                     {"structured.npy", "it holds a structured array"},
                                     {"complex.npy", "its element type '<c8' is not"},
                                     {"text.npy", "its element type '<U4' is not"},
-                                    {"archive.npz", "it is a zip archive"},
-                                    {"write.py", "it is not a .npy file"},
+                                    {"write.py", "it is not a .npy, .npz or safetensors file"},
                                     {"absent.npy", "it cannot be opened: No such file"},
                                     {".", "it is a directory"}}) {
     EXPECT_THAT(refusal_of_file(folder + name), StartsWith(folder + name + ": " + cause));

@@ -70,6 +70,13 @@ class Literal {
   std::string_view rest_;
 };
 
+bool is_native_to_numpy(Type type) { return !type.is_floating() || row_of(type.format).is_native_to_numpy; }
+
+std::string code_of(Type type) {
+  const char letter = std::string_view("fiub").at(static_cast<std::size_t>(type.kind));
+  return fmt::format("{}{}", is_native_to_numpy(type) ? letter : 'u', type.bytes());
+}
+
 void read_type(Literal& literal, NpyHeader& header) {
   if (literal.take("[")) throw NpyError("it holds a structured array; save each field as a plain array");
   const std::string_view descr = literal.string();
@@ -78,9 +85,7 @@ void read_type(Literal& literal, NpyHeader& header) {
   if (code.starts_with('O')) throw NpyError("it holds an object array, which is pickled Python rather than numbers");
 
   for (const Type type : all_types()) {
-    const char letter = std::string_view("fiub").at(static_cast<std::size_t>(type.kind));
-    if (code != fmt::format("{}{}", letter, type.bytes())) continue;
-    if (type.is_floating() && !row_of(type.format).is_native_to_numpy) continue;
+    if (!is_native_to_numpy(type) || code_of(type) != (code == "V2" ? "u2" : code)) continue;
     header.type = type;
     header.swapped = descr.starts_with(std::endian::native == std::endian::little ? '>' : '<');
     return;
@@ -93,7 +98,6 @@ std::vector<std::size_t> read_shape(Literal& literal) {
   std::vector<std::size_t> shape;
   literal.expect("(");
   while (!literal.take(")")) {
-    if (shape.size() == most_dimensions) throw NpyError(fmt::format("it has more than {} dimensions", most_dimensions));
     shape.push_back(literal.extent());
     if (literal.take(",")) continue;
     literal.expect(")");
@@ -102,8 +106,12 @@ std::vector<std::size_t> read_shape(Literal& literal) {
   return shape;
 }
 
+}  // namespace
+
 /// Extents of zero are left out of the limit, so that no partial product of the shape can overflow either.
 std::size_t count_of(const NpyHeader& header) {
+  if (header.shape.size() > most_dimensions)
+    throw NpyError(fmt::format("it has more than {} dimensions", most_dimensions));
   std::size_t room = std::numeric_limits<std::ptrdiff_t>::max() / header.type.bytes();
   std::size_t count = 1;
   for (const std::size_t extent : header.shape) {
@@ -113,8 +121,6 @@ std::size_t count_of(const NpyHeader& header) {
   }
   return count;
 }
-
-}  // namespace
 
 NpyHeader parse_npy_header(std::string_view text) {
   NpyHeader header;
@@ -138,6 +144,11 @@ NpyHeader parse_npy_header(std::string_view text) {
   if (!missing.empty()) throw NpyError(fmt::format("its header lacks '{}'", missing.front()));
   header.count = count_of(header);
   return header;
+}
+
+std::string npy_descr(Type type) {
+  const char order = std::endian::native == std::endian::little ? '<' : '>';
+  return (type.bytes() == 1 ? '|' : order) + code_of(type);
 }
 
 }  // namespace halfcheck::verify

@@ -1,21 +1,24 @@
 #pragma once
 
-#include <cstddef>
 #include <istream>
+#include <optional>
 #include <string>
 
 #include "verify/files/npy/header.hpp"
 #include "verify/tensor/tensor.hpp"
 
-// NumPy's .npy format, versions 1 to 3. Both functions throw NpyError, and allocate no more than the file holds.
+// Tensors in .npy, .npz and safetensors files, which are told apart by content. Reading throws NpyError, and its memory
+// grows with what arrives, not with what a header claims.
 namespace halfcheck::verify {
 
-inline constexpr std::size_t most_npy_elements = (std::size_t{1} << 31) - 1;
+/// In C order and this machine's byte order, whatever the file's were. An archive of one array needs no key. NumPy's
+/// V2, which is how a bfloat16 of ml_dtypes is saved, comes as uint16.
+Tensor read_npy(std::istream& stream, const std::optional<std::string>& key = {});
 
-/// In C order and this machine's byte order, whatever the file's were.
-Tensor read_npy(std::istream& stream);
+/// From PATH or PATH:KEY, where PATH is the longest that exists. The error's message begins with `name`.
+Tensor read_npy(const std::string& name);
 
-/// From a file or a pipe. The error's message begins with the path.
-Tensor read_npy(const std::string& path);
+/// The bytes of a version 1 .npy file. A format that NumPy lacks is written as unsigned integers.
+std::string npy_text(const Tensor& tensor);
 
 }  // namespace halfcheck::verify
