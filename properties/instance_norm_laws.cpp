@@ -28,6 +28,7 @@ Problem generated_problem(const norm::Variant& variant) {
                  .height = up_to(5, "height"),
                  .width = up_to(40, "width"),
                  .epsilon = *rc::gen::element(1e-5, 1e-3, 1e-12).as("epsilon")};
+  if (!variant.takes_single_elements && recipe.norm.plane_size() == 1) recipe.norm.width = 2;
   if (variant.has_leaky_relu) recipe.norm.negative_slope = *rc::gen::element(1.0F, 0.1F, 0.0F).as("slope");
   const double mean = (*finite_pattern(verify::F16::type).as("mean")).value();
   const double spread = (*finite_pattern(verify::F16::type).as("spread")).value();
@@ -60,8 +61,7 @@ class Answer {
  public:
   Answer(const norm::NormSubject& subject, const verify::RunContext& context, Problem given)
       : problem(std::move(given)),
-        result(launch_guarded(make_case(problem, subject.contract, subject.kernel, 1), subject.target,
-                              verify::first_fill, context)
+        result(launch_guarded(make_case(problem, subject, 1), subject.target, verify::first_fill, context)
                    .outputs.front()),
         role_(problem.has_backward() ? norm::Role::grad_input : norm::Role::output),
         reference_(problem, subject.contract, 1) {}
@@ -101,8 +101,7 @@ class Laws {
       : subject_(std::move(subject)), context_(&context) {}
 
   void stays_inside_the_bound() const {
-    const verify::TensorCase made =
-        make_case(generated_problem(subject_.variant), subject_.contract, subject_.kernel, 1);
+    const verify::TensorCase made = make_case(generated_problem(subject_.variant), subject_, 1);
     const verify::Launched launched = launch_guarded(made, subject_.target, verify::first_fill, *context_);
     RC_ASSERT(launched.out_of_bounds.empty());
     RC_ASSERT(std::ranges::count(made.judge(launched.outputs).elements, verify::Mark::wrong) == 0);
@@ -131,7 +130,7 @@ class Laws {
   void ignores_an_exact_shift() const {
     Problem problem = problem_of_whole_numbers(subject_.variant);
     const Answer before = answer(problem);
-    transform(problem.input, 1, pick(0, 2040));
+    transform(problem.input, 1, pick(0, problem.input.type() == verify::BF16::type ? 248 : 2040));
     assert_agreement(before, answer(problem));
   }
 

@@ -218,11 +218,11 @@ Law backward_is_the_transpose(const RoiPoolSubject& subject) {
   return law_of("backward is the transpose", subject, [](const RoiPoolSubject& tested, const Pass& pass) {
     const Type type = tested.kernel.type;
     const auto weight = [](std::int64_t cell) { return static_cast<double>(cell * cell + 1); };
-    // At most 84 gradients meet on a cell, so every sum is exact in half.
+    // At most 84 gradients meet on a cell, so every sum is exact.
     Tensor gradients(type, pass.problem.outputs());
     double over_bins = 0;
     for (std::size_t element = 0; element < gradients.size(); ++element) {
-      const int gradient = pick(1, 8) * (element % 3 == 2 ? -1 : 1);
+      const int gradient = pick(1, type == verify::BF16::type ? 3 : 8) * (element % 3 == 2 ? -1 : 1);
       gradients.set_bits(element, verify::nearest_bits(type.format, gradient));
       if (pass.winner(element) >= 0) over_bins += gradient * weight(pass.winner(element));
     }
@@ -238,14 +238,15 @@ Law backward_is_the_transpose(const RoiPoolSubject& subject) {
 std::vector<Law> roi_pool_laws(const RoiPoolSubject& subject) {
   const verify::roi_pool::Kernel& kernel = subject.kernel;
   const RoiPoolContract& contract = kernel.model.contract;
-  if (!kernel.forward) return {};
+  // They compare bits, and ask which cell won.
+  if (!kernel.forward || contract.any_tied_zero || kernel.output_type.value_or(kernel.type) != kernel.type) return {};
+  const bool is_exact =
+      contract.geometry == RoiGeometry::exact && verify::roi_pool::edges_of(contract) == RoiGeometry::exact;
   std::vector<Law> laws{rois_are_independent(subject), channels_are_independent(subject)};
   if (!kernel.has_argmax) return laws;
   laws.insert(laws.end(), {output_is_its_winner(subject), raising_a_cell_changes_only_its_bins(subject)});
-  if (contract.geometry == RoiGeometry::exact && !contract.scale_via_float)
-    laws.push_back(argmax_lies_inside_its_roi(subject));
-  if (contract.geometry == RoiGeometry::exact && contract.nan == RoiNan::ignore)
-    laws.push_back(bins_cover_their_roi(subject));
+  if (is_exact && !contract.scale_via_float) laws.push_back(argmax_lies_inside_its_roi(subject));
+  if (is_exact && contract.nan == RoiNan::ignore) laws.push_back(bins_cover_their_roi(subject));
   if (kernel.backward) laws.insert(laws.end(), {gradient_is_conserved(subject), backward_is_the_transpose(subject)});
   return laws;
 }

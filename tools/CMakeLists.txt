@@ -4,7 +4,7 @@ find_package(fmt REQUIRED CONFIG)
 # All of the command but main(), so that tests can call it.
 add_library(halfcheck_cli STATIC)
 halfcheck_folder(halfcheck_cli cli)
-target_link_libraries(halfcheck_cli PUBLIC halfcheck_commands PRIVATE CLI11::CLI11 ${halfcheck_fmt})
+target_link_libraries(halfcheck_cli PUBLIC halfcheck_commands PRIVATE halfcheck_laws CLI11::CLI11 ${halfcheck_fmt})
 
 add_executable(halfcheck)
 halfcheck_sources(halfcheck main.cpp)

@@ -15,7 +15,7 @@ using testing::HasSubstr;
 
 Tensor from_bytes(const std::string& bytes, const std::optional<std::string>& key = {}) {
   std::istringstream stream(bytes);
-  return read_npy(stream, key);
+  return read_tensor(stream, key);
 }
 
 std::string refusal_of(const std::string& bytes, const std::optional<std::string>& key = {}) {
@@ -119,7 +119,7 @@ TEST(Archive, EveryTruncationIsRefused) {
 TEST(Archive, NoFlippedBitOfAnNpzChangesItsArray) {
   const std::string whole = tests::contents_of("tests/data/npy/archive.npz");
   const Tensor array = from_bytes(whole);
-  EXPECT_EQ(array, read_npy("tests/data/npy/i8_little.npy"));
+  EXPECT_EQ(array, read_tensor("tests/data/npy/i8_little.npy"));
   for (std::size_t bit = 0; bit < 8 * whole.size(); ++bit) {
     std::string bytes = whole;
     bytes[bit / 8] ^= static_cast<char>(1 << bit % 8);
@@ -130,11 +130,11 @@ TEST(Archive, NoFlippedBitOfAnNpzChangesItsArray) {
 TEST(Archive, TheLongestPathThatExistsIsTheFile) {
   const tests::DumpFolder folder;
   const std::string name = folder.write("a:b", safetensors(entry("c:d", "0,1", "U8"), "\1")) + ":c:d";
-  EXPECT_EQ(read_npy(name).bits(0), 1U);
+  EXPECT_EQ(read_tensor(name).bits(0), 1U);
   folder.write("a:b:c", safetensors(entry("d", "0,1", "U8"), "\2"));
-  EXPECT_EQ(read_npy(name).bits(0), 2U);
+  EXPECT_EQ(read_tensor(name).bits(0), 2U);
   folder.write("a:b:c:d", safetensors(entry("e", "0,1", "U8"), "\3"));
-  EXPECT_EQ(read_npy(name).bits(0), 3U);
+  EXPECT_EQ(read_tensor(name).bits(0), 3U);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ const std::string folder = "tests/data/npy/";  // written by NumPy; see write.py
 
 Tensor from_bytes(const std::string& bytes) {
   std::istringstream stream(bytes);
-  return read_npy(stream);
+  return read_tensor(stream);
 }
 
 template <class Read>
@@ -36,7 +36,7 @@ std::string message_of(Read read) {
 }
 
 std::string refusal_of_file(const std::string& path) {
-  return message_of([&] { read_npy(path); });
+  return message_of([&] { read_tensor(path); });
 }
 std::string refusal_of(const std::string& bytes) {
   return message_of([&] { from_bytes(bytes); });
@@ -57,22 +57,22 @@ TEST(Npy, ReadsEachTypeInEitherByteOrderAndEitherLayout) {
   for (const auto& [code, type] :
        {std::pair{"f2", F16::type}, {"f4", F32::type}, {"f8", F64::type}, {"i4", I32::type}, {"i8", I64::type}}) {
     SCOPED_TRACE(code);
-    expect_counting(read_npy(folder + code + "_little.npy"), type);
-    expect_counting(read_npy(folder + code + "_big_fortran.npy"), type);
+    expect_counting(read_tensor(folder + code + "_little.npy"), type);
+    expect_counting(read_tensor(folder + code + "_big_fortran.npy"), type);
   }
 }
 
 TEST(Npy, ReadsVersionsTwoAndThree) {
-  expect_counting(read_npy(folder + "f2_version2.npy"), F16::type);
-  expect_counting(read_npy(folder + "f2_version3.npy"), F16::type);
+  expect_counting(read_tensor(folder + "f2_version2.npy"), F16::type);
+  expect_counting(read_tensor(folder + "f2_version3.npy"), F16::type);
 }
 
 TEST(Npy, ReadsAScalarAndAnEmptyArray) {
-  const Tensor scalar = read_npy(folder + "scalar.npy");
+  const Tensor scalar = read_tensor(folder + "scalar.npy");
   EXPECT_THAT(scalar.shape(), ElementsAre());
   ASSERT_EQ(scalar.size(), 1U);
   EXPECT_EQ(scalar.bits(0), 0x3e00U);
-  const Tensor empty = read_npy(folder + "empty.npy");
+  const Tensor empty = read_tensor(folder + "empty.npy");
   EXPECT_THAT(empty.shape(), ElementsAre(0, 5));
   EXPECT_EQ(empty.size(), 0U);
 }
@@ -97,7 +97,7 @@ TEST(Npy, ReadsTwoRawBytesAsUint16) {
 
 TEST(Npy, WritesWhatNumPyWrites) {
   for (const char* name : {"f2_little.npy", "f8_little.npy", "i4_little.npy", "scalar.npy", "empty.npy"}) {
-    EXPECT_EQ(npy_text(read_npy(folder + name)), contents_of(folder + name));
+    EXPECT_EQ(npy_text(read_tensor(folder + name)), contents_of(folder + name));
   }
   for (const Type type : all_types()) {
     Tensor tensor(type, 3);
@@ -123,7 +123,7 @@ TEST(Npy, ReadsAPipe) {
   const std::string bytes = contents_of(folder + "f4_big_fortran.npy");
   ASSERT_EQ(write(ends[1], bytes.data(), bytes.size()), std::ssize(bytes));
   close(ends[1]);
-  expect_counting(read_npy("/dev/fd/" + std::to_string(ends[0])), F32::type);
+  expect_counting(read_tensor("/dev/fd/" + std::to_string(ends[0])), F32::type);
   close(ends[0]);
 }
 

@@ -85,7 +85,7 @@ def test_bfloats_are_read_as_their_bits():
     np.savez("all", bfloats=bfloats, bits=bfloats.view(np.uint16))
     names = ["bfloats.npy", "all.npz:bfloats", "all.npz:bits"]
     (message,) = {refusal_of(name).replace(name, "") for name in names}
-    assert "uint16" in message
+    assert "--dtype bfloat16" in message
 
 
 ONE = {"x.npy": npy(X[:, :, :9])}

@@ -44,6 +44,8 @@ void add_reports(CLI::App& command, CommonOptions& options) {
   add_text(command, "--json", "FILE", options.json, "Write the report to FILE");
   add_text(command, "--junit", "FILE", options.junit, "Write it as JUnit XML");
   add_text(command, "--html", "FILE", options.html, "Write it as one web page");
+  add_text(command, "--failing-case", "FOLDER", options.failing_case,
+           "Save the smallest failing tensors there, for judge");
   add_text(command, "--waivers", "FILE", options.gate.waivers, "Accept the known deviations that this TOML file lists");
 }
 
@@ -189,6 +191,7 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   CLI::App& sweep = *app.add_subcommand("sweep", "Check an expression or a library of your own");
   sweep.footer("halfcheck sweep OPERATION --expr EXPR\nhalfcheck sweep OPERATION --lib FILE [--symbol NAME]");
   add_own_code(sweep, one, options);
+  sweep.add_flag("--laws", options.laws, "Also try the laws that the contract implies");
   add_operation_options(sweep, verify::Option::command_sweep, given);
   add_common(sweep, options);
   OwnCode two{.sources = {{}, {.is_other = true}}};

@@ -4,6 +4,7 @@
 
 #include <ostream>
 
+#include "properties/checks/law_checks.hpp"
 #include "tools/cli/publisher.hpp"
 #include "verify/api/judge.hpp"
 #include "verify/api/options.hpp"
@@ -39,8 +40,12 @@ ExitStatus judge_command(const Words& words, const verify::Settings& settings, C
   if (words.size() > 1) throw UsageError("unexpected argument '" + words[1] + "'; each file follows its option");
   for (const verify::OptionGroup& group : verify::option_groups()) {
     for (const verify::Option& option : group.options) {
-      if (option.takes == verify::Option::Takes::data && settings.has(option.name))
-        options.input_files.push_back(settings.text(option.name));
+      if (option.takes == verify::Option::Takes::data && settings.has(option.name)) {
+        // It may be FILE:KEY, and either may have colons.
+        const std::string& name = settings.text(option.name);
+        for (std::size_t end = name.size(); end != 0 && end != std::string::npos; end = name.rfind(':', end - 1))
+          options.input_files.push_back(name.substr(0, end));
+      }
     }
   }
   if (options.shard == "auto" && settings.has("vectors") && settings.text("vectors") == "-") {
@@ -57,7 +62,8 @@ ExitStatus sweep_command(const Words& words, const verify::OwnCode& code, const 
   options.input_files = code.headers;
   for (const verify::Source& source : code.sources) options.input_files.push_back(source.library.value_or(""));
   return run_and_publish(options, terminal, [&](const RunRequest& run) {
-    return sweep_code({words.front(), code, settings, terminal.err}, run);
+    return sweep_code(
+        {words.front(), code, settings, terminal.err, options.laws ? properties::add_law_checks : nullptr}, run);
   });
 }
 

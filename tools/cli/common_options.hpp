@@ -25,7 +25,9 @@ struct CommonOptions {
   std::optional<std::string> json;
   std::optional<std::string> junit;
   std::optional<std::string> html;
+  std::optional<std::string> failing_case;
   std::optional<std::string> shard;
+  bool laws = false;
   verify::GateRequest gate;
   std::vector<std::string> arguments;    ///< The whole command line, less the program's name.
   std::vector<std::string> input_files;  ///< No report may replace one.

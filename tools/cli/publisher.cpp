@@ -8,12 +8,14 @@
 #include <unistd.h>
 
 #include "tools/cli/shard_option.hpp"
+#include "verify/files/saved_case.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/report/render/markup.hpp"
 #include "verify/report/render/summary.hpp"
 #include "verify/run/progress_line.hpp"
 #include "verify/system/files.hpp"
 #include "verify/system/interrupt.hpp"
+#include "verify/system/wording.hpp"
 
 namespace halfcheck::cli {
 namespace {
@@ -60,7 +62,7 @@ std::string rescue(const std::string& text) {
 }  // namespace
 
 Publisher::Publisher(const CommonOptions& options, const Terminal& terminal)
-    : gate_(options.gate), terminal_(&terminal) {
+    : case_folder_(options.failing_case), gate_(options.gate), terminal_(&terminal) {
   std::vector<std::string> taken = options.input_files;
   taken.insert(taken.end(), {options.gate.baseline.value_or(""), options.gate.waivers.value_or("")});
   for (const auto& [path, render] : {std::pair{report_path(options, options.json, default_shard_path), &json_of},
@@ -100,6 +102,14 @@ ExitStatus Publisher::publish(verify::Report report, const std::string& postscri
     } catch (const verify::OutputError& error) {
       unwritten += fmt::format("{}{}{}", unwritten.empty() ? "" : "; ", error.what(), rescue(rendered));
     }
+  }
+  try {
+    const std::string command = case_folder_ ? save_failing_case(report, *case_folder_) : "";
+    if (!command.empty()) text += fmt::format("The failing case is saved: {}\n", verify::printable(command));
+    if (case_folder_ && command.empty() && own == ExitStatus::failed)
+      text += "No failing case of tensors was small enough to keep.\n";
+  } catch (const verify::OutputError& error) {
+    unwritten += fmt::format("{}{}", unwritten.empty() ? "" : "; ", error.what());
   }
   *(report_has_stdout_ ? terminal_->err : terminal_->out) << text;
   if (!unwritten.empty()) throw verify::OutputError(unwritten);

@@ -25,6 +25,7 @@ class Publisher {
   };
 
   std::vector<Output> outputs_;
+  std::optional<std::string> case_folder_;
   verify::Gate gate_;
   const Terminal* terminal_;
   bool report_has_stdout_ = false;

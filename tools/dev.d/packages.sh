@@ -4,8 +4,8 @@
 
 command_packages=(g++ cmake ninja-build libboost-dev libeigen3-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
 test_packages=(pkg-config libgtest-dev libgmock-dev librapidcheck-dev libmpfr-dev python3 git openmpi-bin libglm-dev)
-# Without these the command lacks waivers and one plot, and some tests are skipped.
-command_extras=(libtomlplusplus-dev libjs-chart.js)
+# Without these the command lacks waivers, laws and one plot, and some tests are skipped.
+command_extras=(libtomlplusplus-dev libjs-chart.js librapidcheck-dev)
 test_extras=(python3-jsonschema chromium clang-22 hipcc)
 benchmark_packages=(libbenchmark-dev)
 # From PyPI, to build the Python package and to test it.

@@ -9,9 +9,14 @@ find_package(fmt REQUIRED CONFIG)
 nanobind_add_module(halfcheck_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN halfcheck)
 halfcheck_folder(halfcheck_python binding)
 target_compile_definitions(halfcheck_python PRIVATE HALFCHECK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(halfcheck_python PRIVATE halfcheck_internal ${halfcheck_fmt})
+target_link_libraries(halfcheck_python PRIVATE halfcheck_laws halfcheck_internal ${halfcheck_fmt})
 # A framework in the same process has a CUDA runtime and an fmt of its own, which must not be mixed with ours.
 target_link_options(halfcheck_python PRIVATE LINKER:--exclude-libs,ALL)
+if(TARGET halfcheck_properties)
+  # Debian's RapidCheck is built for programs, so all that it refers to must lie within the module, and be private.
+  file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit_*; local: *; };")
+  target_link_options(halfcheck_python PRIVATE -static-libstdc++ LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+endif()
 
 if(TARGET halfcheck_benchmark)
   add_dependencies(halfcheck_benchmark halfcheck_python)

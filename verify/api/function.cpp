@@ -33,8 +33,11 @@ Subject scalar_subject(const Operation& operation, const Settings& settings, Arr
 std::vector<Check> checks_of_function(AnyOperation operation, TensorSubject subject, const Settings& settings,
                                       ArrayExchange& exchange) {
   if (const Operation* scalar = operation.scalar) {
-    return {make_check(
-        {scalar, subject.name, scalar_contract(*scalar, settings), scalar_subject(*scalar, settings, exchange)})};
+    const ScalarCheck row{scalar, subject.name, scalar_contract(*scalar, settings),
+                          scalar_subject(*scalar, settings, exchange)};
+    Check check = make_check(row);
+    check.lawful = row;
+    return {check};
   }
   if (subject.has_backward && !operation.tensor->has_backward())
     throw UsageError(std::string(operation.tensor->name) + " has no backward pass");

@@ -33,6 +33,7 @@ Report run_kernel(const std::function<std::vector<Check>(const verify::Settings&
   shapes.reserve(options.shapes.size());
   for (const auto& shape : options.shapes) shapes.push_back(fmt::format("{}", fmt::join(shape, ",")));
   if (!shapes.empty()) settings.set("shapes", fmt::format("{}", fmt::join(shapes, ";")));
+  if (!options.views) settings.set("views", "false");
   return run(make_checks(settings), options);
 } catch (const verify::UsageError& error) {
   throw std::invalid_argument(error.what());

@@ -55,8 +55,8 @@ const std::vector<Check>& catalogue() {
     roi_pool::add_checks(checks);
     instance_norm::add_checks(checks);
     // Later checks come last, so that each shard keeps the earlier ones that it had.
-    roi_pool::add_shape_checks(checks);
-    instance_norm::add_shape_checks(checks);
+    roi_pool::add_later_checks(checks);
+    instance_norm::add_later_checks(checks);
     return checks;
   }();
   return all;

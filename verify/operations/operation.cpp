@@ -22,6 +22,11 @@ const std::vector<const TensorOperation*>& tensor_operations() {
   return all;
 }
 
+std::string depth_advice(Syntax syntax, std::uint64_t depth) {
+  return fmt::format("{} would admit it, should the kernel's sums really be that deep; {} admits every order",
+                     spell(syntax, "sum_depth", std::to_string(depth)), spell(syntax, "sum_depth", "any"));
+}
+
 Check TensorOperation::blank_check(Target target, std::string_view subject, std::string contract) const {
   return {.id = fmt::format("{}/{}/{}", name, name_of(target), subject),
           .operation = std::string(name),

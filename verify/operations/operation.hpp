@@ -8,6 +8,7 @@
 #include <algorithm>
 #include "verify/operations/settings.hpp"
 #include "verify/run/check.hpp"
+#include "verify/tensor/memory_form.hpp"
 
 namespace halfcheck::verify {
 
@@ -35,10 +36,12 @@ struct TensorSubject {
   std::string name{};
   Target target = Target::cpu;
   Type type = F16::type;
-  Type weights = F16::type;
+  Type weights = F16::type;      ///< Or that of another argument which is no activation, such as boxes.
+  std::optional<Type> output{};  ///< Of the first result and its gradient, if not `type`.
   bool has_backward = false;
   std::size_t results = 1;  ///< All but the first are optional.
   bool takes_smallest = true;
+  Views views = Views::strided;
   TensorKernel kernel{};
 };
 
@@ -50,9 +53,11 @@ struct TensorOperation {
   std::vector<Type> types;
   std::vector<TensorRole> arguments;
   std::vector<Parameter> parameters{};  ///< Those of the smallest call.
+  std::vector<std::string_view> parameter_names{};
   std::vector<TensorRole> results;
   std::vector<Axis> axes{};            ///< Those of the first argument come first. A shape has an extent for each.
   std::vector<Extents> real_shapes{};  ///< One of them has a tensor of 2^22 elements.
+  std::vector<Extents> view_shapes{};  ///< Those at which the forms of memory are tried: an aligned and a ragged one.
   bool may_refuse_smallest = false;
   std::vector<Option> options{};  ///< Beside those that all tensor operations have.
   std::string_view usage{};       ///< The flags that `judge` needs.
@@ -67,6 +72,9 @@ struct TensorOperation {
   /// A check of the operation, with all but its `run` and its `cost`.
   Check blank_check(Target target, std::string_view subject, std::string contract) const;
 };
+
+/// "--sum-depth 159 would admit it, ..."
+std::string depth_advice(Syntax syntax, std::uint64_t depth);
 
 /// The registry.
 const std::vector<const TensorOperation*>& tensor_operations();

@@ -11,6 +11,7 @@
 #include "verify/numbers/text.hpp"
 #include "verify/report/hash.hpp"
 #include "verify/system/names.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify {
 
@@ -78,12 +79,42 @@ std::size_t Settings::choice(std::string_view name, const std::vector<std::strin
   return static_cast<std::size_t>(found - words.begin());
 }
 
-GivenTensor Settings::tensor(std::string_view name, const std::vector<Type>& types) const {
+void Settings::take_stated_type(GivenTensor& given, std::string_view stated_by) const {
+  Tensor& tensor = given.tensor;
+  const bool is_raw = tensor.type() == U16::type || tensor.type() == I16::type;
+  const bool is_stated = has(stated_by);
+  const std::string_view option = is_stated ? stated_by : "dtype";
+  if (!has(option)) {
+    if (is_raw)
+      given.refuse(fmt::format("it holds raw 16-bit patterns; say what they are, as with {}",
+                               verify::spell(syntax_, "dtype", "bfloat16")));
+    return;
+  }
+  const Type type = std::array{F16::type, BF16::type, F32::type, F64::type}.at(
+      choice(option, {"float16", "bfloat16", "float32", "float64"}));
+  if (is_raw && type.bits == 16) {
+    Tensor typed(TensorSpec(type, tensor.shape()));
+    std::copy_n(tensor.data(), tensor.size_in_bytes(), typed.data());
+    tensor = std::move(typed);
+  }
+  // Unless it is stated, an output is taken to have the input's type if it can, and a weight that of its file.
+  if (tensor.type() == type || (!is_stated && stated_by != "output_dtype")) return;
+  if (tensor.type().is_floating() && tensor.type().bits > type.bits && fits(tensor, type)) {
+    tensor = converted(std::move(tensor), type);
+  } else if (is_stated) {
+    given.refuse(fmt::format("it holds {}, and not the {} that {} states", numpy_name(tensor.type()), numpy_name(type),
+                             spell(option)));
+  }
+}
+
+GivenTensor Settings::tensor(std::string_view name, const std::vector<Type>& types, std::string_view stated_by) const {
   const std::string& path = text(name);
   const auto found = tensors_.find(name);
   try {
-    GivenTensor given = found != tensors_.end() ? GivenTensor{found->second, spell(name)}
-                                                : GivenTensor{read_npy(path), fmt::format("{} {}", spell(name), path)};
+    GivenTensor given = found != tensors_.end()
+                            ? GivenTensor{found->second, spell(name)}
+                            : GivenTensor{read_tensor(path), fmt::format("{} {}", spell(name), path)};
+    if (types.front().is_floating()) take_stated_type(given, stated_by);
     given.require_type(types);
     const Tensor& tensor = given.tensor;
     const std::uint64_t head = hashed(0, numpy_name(tensor.type()) + shape_text(tensor.shape()));

@@ -84,7 +84,8 @@ class Settings {
   /// The position of the option's word among `words`. Without the option it is 0, so the default comes first.
   std::size_t choice(std::string_view name, const std::vector<std::string>& words) const;
   bool takes_views() const { return choice("views", {"true", "false"}) == 0; }
-  GivenTensor tensor(std::string_view name, const std::vector<Type>& types) const;
+  /// `stated_by` is the option that may state its type, and so say how to read raw bits, or floats that were widened.
+  GivenTensor tensor(std::string_view name, const std::vector<Type>& types, std::string_view stated_by = "dtype") const;
 
   bool was_read(std::string_view name) const { return hashes_.contains(verify::spell(Syntax::flags, name)); }
   /// A hash of each tensor that has been read: of its type, its shape and its elements.
@@ -93,6 +94,8 @@ class Settings {
   std::string hash_of(const std::vector<std::string>& names, const std::string& parameters) const;
 
  private:
+  void take_stated_type(GivenTensor& given, std::string_view stated_by) const;
+
   Syntax syntax_;
   std::map<std::string, std::string, std::less<>> given_;
   std::map<std::string, Tensor, std::less<>> tensors_;

@@ -16,6 +16,7 @@ namespace {
 struct Condition {
   std::string text;
   std::function<bool(const Extents&)> holds;
+  bool is_of_alignment = false;
 };
 
 /// What is true of the product of `axes` in every failing shape.
@@ -40,8 +41,10 @@ void add_conditions(const TensorOperation& operation, const std::vector<std::str
   };
   if (least == most) add("", least, [=](std::size_t size) { return size == least; });
   add("a multiple of ", divisor, [=](std::size_t size) { return size % divisor == 0; });
+  conditions.back().is_of_alignment = true;
   add("at least ", least, [=](std::size_t size) { return size >= least; });
   add("no multiple of ", power, [=](std::size_t size) { return size % power != 0; });
+  conditions.back().is_of_alignment = true;
   add("at most ", most, [=](std::size_t size) { return size <= most; });
 }
 
@@ -124,7 +127,7 @@ class Search {
 
   /// Few failures fit many conditions. So it tries neighbours of a failing shape: the nearest in any case, and others
   /// on which the conditions disagree. If it cannot afford one of those, it names none.
-  std::string settle(const Extents& failing) {
+  ShapeCause settle(const Extents& failing) {
     budget_ = most_elements;
     std::vector<Condition> fitting = fitting_conditions(*operation_, *seen_);
     for (const auto& [shape, is_nearest] : neighbours_of(failing)) {
@@ -132,10 +135,11 @@ class Search {
       const auto holds = [&](const Condition& condition) { return condition.holds(shape); };
       const bool agree = std::ranges::all_of(fitting, holds) || std::ranges::none_of(fitting, holds);
       if (seen_->contains(shape) || (agree && (!is_nearest || cost(shape) > budget_ / 16))) continue;
-      if (cost(shape) > budget_) return "";
+      if (cost(shape) > budget_) return {failing};
       if (outcome_of(shape)) fitting = fitting_conditions(*operation_, *seen_);
     }
-    return fitting.empty() ? "" : fitting.front().text;
+    return fitting.empty() ? ShapeCause{failing}
+                           : ShapeCause{failing, fitting.front().text, fitting.front().is_of_alignment};
   }
 
  private:
@@ -163,7 +167,7 @@ ShapeCause find_cause(const TensorOperation& operation, Failures& seen,
                       const std::function<std::optional<bool>(const Extents&)>& fails) {
   Search search(operation, seen, fails);
   const Extents smallest = search.shrink();
-  return {smallest, std::ranges::all_of(seen, &Failures::value_type::second) ? "" : search.settle(smallest)};
+  return std::ranges::all_of(seen, &Failures::value_type::second) ? ShapeCause{smallest} : search.settle(smallest);
 }
 
 }  // namespace halfcheck::verify

@@ -14,8 +14,9 @@ using Failures = std::map<Extents, bool>;
 
 struct ShapeCause {
   Extents smallest;  ///< A failing shape in which no extent could be made smaller.
-  std::string
-      condition;  ///< "channels is a multiple of 64". Empty unless a simple one tells all failures from all passes.
+                     /// "channels is a multiple of 64". Empty unless a simple one tells all failures from all passes.
+  std::string condition{};
+  bool is_of_alignment = false;  ///< The condition speaks of a multiple.
 };
 
 /// `fails` gives nothing for a shape that is not judged. What it tries is added to `seen`, which must hold a failure.

@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
-#include <ranges>
-#include "verify/numbers/seeded.hpp"
 #include "verify/operations/shape_cause.hpp"
+#include "verify/operations/shape_trials.hpp"
 #include "verify/report/hash.hpp"
 #include "verify/system/wording.hpp"
 #include "verify/tensor/suite.hpp"
@@ -15,111 +15,163 @@
 namespace halfcheck::verify {
 namespace {
 
-struct ShapeRun {
-  const TensorOperation& operation;
-  Target target;
-  const CaseAt& case_at;
-  const RunContext& context;
+class ShapeRun {
+ public:
+  ShapeRun(const ShapeSubject& subject, const Shapes& given, const RunContext& context, Result& result)
+      : subject_(&subject),
+        operation_(subject.operation),
+        context_(&context),
+        result_(&result),
+        is_given_(!given.empty()),
+        trials_(trials_of(subject, given, result.level)),
+        tallies_(trials_.size()),
+        depths_(trials_.size()) {}
 
-  /// The values go by the shape, so that naming it repeats the case.
-  TensorCase make(const Extents& shape) const {
-    std::uint64_t seed = context.options.seed;
-    for (const std::size_t extent : shape) seed = draw(seed, extent);
-    TensorCase made = case_at(shape, seed, context.options.threads);
-    made.name = "shape " + shape_text(shape);
-    made.may_refuse = true;
-    made.diagnose = nullptr;  // too many faults fit the smallest tensors
+  void run() {
+    const std::string which(is_given_ ? "given" : name_of(result_->level));
+    run_suite({.domain = {.name = "shapes, " + which, .seed = context_->options.seed},
+               .coverage = Coverage::sampled,
+               .size = trials_.size(),
+               .make = [&](std::size_t number) { return make(number); },
+               .concurrency = is_given_ ? 1 : 8,
+               .observe = [&](std::size_t number, const CaseTally& tally) { tallies_[number] = tally; }},
+              subject_->target, *context_, *result_);
+    state_coverage(*result_->shapes);
+    if (result_->status != Status::fail || context_->is_interrupted()) return;
+    const auto first = std::ranges::find_if(tallies_, &CaseTally::failed);
+    Trial failing = trials_[first - tallies_.begin()];
+    std::vector<std::string> parts{failing.form == Form::plain ? shrink(failing) : form_cause(failing),
+                                   result_->diagnosis, advice()};
+    std::erase(parts, "");
+    result_->diagnosis = fmt::format("{}", fmt::join(parts, "; "));
+    keep_plainest(failing);
+  }
+
+ private:
+  TensorCase make(std::size_t number) {
+    TensorCase made = case_of(*subject_, trials_[number], context_->options);
+    made.review = [this, number, admitting = made.admitting_depth](const Outputs& outputs, const Marks& marks) {
+      if (admitting && std::ranges::count(marks.elements, Mark::wrong) != 0)
+        depths_[number] = admitting(outputs, marks);
+    };
     return made;
   }
 
-  std::string range_text(const Failures& judged) const {
-    std::vector<std::string> ranges;
-    for (std::size_t k = 0; k < operation.axes.size(); ++k) {
-      const auto [least, most] =
-          std::ranges::minmax_element(judged, {}, [&](const auto& each) { return each.first[k]; });
-      ranges.push_back(fmt::format("{} {}{}", operation.axes[k].name, grouped(least->first[k]),
-                                   least->first[k] == most->first[k] ? "" : " to " + grouped(most->first[k])));
-    }
-    return fmt::format("{}", fmt::join(ranges, ", "));
+  CaseTally try_alone(const Trial& trial) const {
+    if (context_->is_interrupted()) return {};
+    return run_case(case_of(*subject_, trial, context_->options), subject_->target, *context_);
   }
 
-  void name_cause(Failures seen, Result& result) const {
-    const auto [smallest, condition] = find_cause(operation, seen, [&](const Extents& shape) -> std::optional<bool> {
-      if (context.is_interrupted()) return std::nullopt;
-      const CaseTally tally = run_case(make(shape), target, context);
+  void state_coverage(ShapeCoverage& coverage) const {
+    std::set<Extents> shapes;
+    std::set<Form> forms;
+    for (std::size_t i = 0; i < trials_.size(); ++i) {
+      const Trial& trial = trials_[i];
+      if (!tallies_[i].refusal.empty() && (!trial.is_hard || shapes.contains(trial.shape)))
+        coverage.refused.push_back(trial.text() + ": " + tallies_[i].refusal);
+      if (!tallies_[i].is_judged()) continue;
+      shapes.insert(trial.shape);
+      if (trial.form != Form::plain) forms.insert(trial.form);
+    }
+    if (shapes.empty()) return;
+    std::vector<std::string> ranges;
+    for (std::size_t k = 0; k < operation_->axes.size(); ++k) {
+      const auto [least, most] = std::ranges::minmax_element(shapes, {}, [&](const Extents& each) { return each[k]; });
+      ranges.push_back(fmt::format("{} {}{}", operation_->axes[k].name, grouped(least->at(k)),
+                                   least->at(k) == most->at(k) ? "" : " to " + grouped(most->at(k))));
+    }
+    coverage.judged = shapes.size();
+    coverage.ranges = fmt::format("{}", fmt::join(ranges, ", "));
+    for (const Form form : forms) coverage.forms.append(coverage.forms.empty() ? "" : ", ").append(row_of(form).name);
+    const auto has_form = [&](Form form) { return std::ranges::count(trials_, form, &Trial::form) != 0; };
+    coverage.not_tried = fmt::format("{}{}{}tensors past 2^31 elements", has_form(Form::stepped) ? "" : "views, ",
+                                     has_form(Form::misaligned) ? "" : "misaligned starts, ",
+                                     subject_->target == Target::cuda ? "a busy stream, " : "");
+  }
+
+  /// Makes the shape of `failing` the smallest that fails, and says what matters.
+  std::string shrink(Trial& failing) const {
+    if (is_given_) return "";
+    Failures seen;
+    for (std::size_t i = 0; i < trials_.size(); ++i) {
+      if (trials_[i].is_hard == failing.is_hard && trials_[i].form == Form::plain && tallies_[i].is_judged())
+        seen[trials_[i].shape] = tallies_[i].failed();
+    }
+    const ShapeCause cause = find_cause(*operation_, seen, [&](const Extents& shape) {
+      const CaseTally tally = try_alone({shape, failing.is_hard});
       return tally.is_judged() ? std::optional(tally.failed()) : std::nullopt;
     });
-    const bool all_fail = std::ranges::all_of(seen, &Failures::value_type::second);
-    std::string cause = all_fail ? "fails at every shape tried" : "fails at some shapes only";
-    if (!condition.empty())
-      cause = fmt::format("fails when {}, and at no other of {} shapes tried", condition, seen.size());
-    result.diagnosis = cause + (result.diagnosis.empty() ? "" : "; " + result.diagnosis);
-    result.notes.push_back(
-        fmt::format("the smallest failing shape found has {}; {} repeats it", named_extents(operation, smallest),
-                    context.options.syntax == Syntax::flags ? fmt::format("--shape {}", fmt::join(smallest, ","))
-                                                            : "shapes=[" + shape_text(smallest) + "]"));
+    failing.shape = cause.smallest;
+    result_->notes.push_back(fmt::format("the smallest failing shape found has {}; {} repeats it",
+                                         named_extents(*operation_, cause.smallest), as_option(cause.smallest)));
+    const char* fails = failing.is_hard ? "fails on hard values" : "fails";
+    // Small tensors have no room for every hard value, so a limit on their size says nothing of the kernel.
+    if (!cause.condition.empty() && (!failing.is_hard || cause.is_of_alignment))
+      return fmt::format("{} when {}, and at no other of {} shapes tried", fails, cause.condition, seen.size());
+    if (failing.is_hard) return fmt::format("{}, and not on ordinary ones", fails);
+    return std::ranges::all_of(seen, &Failures::value_type::second) ? "fails at every shape tried"
+                                                                    : "fails at some shapes only";
   }
 
-  void run(const Shapes& given, Result& result) const {
-    const Shapes shapes = given.empty() ? shapes_at(operation, result.level) : given;
-    std::vector<CaseTally> tallies(shapes.size());
-    std::vector<std::optional<std::uint64_t>> depths(shapes.size());
-    const auto make_numbered = [&](std::size_t number) {
-      TensorCase made = make(shapes[number]);
-      made.review = [&depths, number, admitting = made.admitting_depth](const Outputs& outputs, const Marks& marks) {
-        if (admitting && std::ranges::count(marks.elements, Mark::wrong) != 0)
-          depths[number] = admitting(outputs, marks);
-      };
-      return made;
-    };
-    const std::string which(given.empty() ? name_of(result.level) : "given");
-    run_suite({.domain = {.name = "shapes, " + which, .seed = context.options.seed},
-               .coverage = Coverage::sampled,
-               .size = shapes.size(),
-               .make = make_numbered,
-               .concurrency = given.empty() ? 8 : 1,
-               .observe = [&](std::size_t number, const CaseTally& tally) { tallies[number] = tally; }},
-              target, context, result);
-
-    Failures judged;
-    for (std::size_t i = 0; i < shapes.size(); ++i) {
-      if (tallies[i].is_judged()) judged[shapes[i]] = tallies[i].failed();
-      if (!tallies[i].refusal.empty())
-        result.shapes->refused.push_back(shape_text(shapes[i]) + ": " + tallies[i].refusal);
-    }
-    if (judged.empty()) return;
-    result.shapes->judged = judged.size();
-    result.shapes->ranges = range_text(judged);
-    if (result.status == Status::fail && given.empty() && !context.is_interrupted())
-      name_cause(std::move(judged), result);
-    const auto is_admitted = [&](std::size_t i) {
-      return !tallies[i].failed() || (depths[i] && tallies[i].unwritten == 0);
-    };
-    if (result.status == Status::fail && !result.out_of_bounds &&
-        std::ranges::all_of(std::views::iota(std::size_t{0}, shapes.size()), is_admitted)) {
-      result.diagnosis += fmt::format(
-          "{}{} would admit it, should the kernel's sums really be that deep", result.diagnosis.empty() ? "" : "; ",
-          spell(context.options.syntax, "sum_depth", std::to_string(*std::ranges::max(depths))));
-    }
+  /// A broadcast view has values of its own, so they are tried without the view.
+  std::string form_cause(const Trial& failing) const {
+    Trial plain{failing.shape};
+    if (failing.form == Form::broadcast) plain.edits = {{failing.formed, repeat_first_slice}};
+    if (try_alone(plain).failed()) return "";
+    result_->notes.push_back(fmt::format("{} repeats it; {} says that the kernel requires contiguous, aligned arrays",
+                                         as_option(failing.shape), spell(context_->options.syntax, "views", "false")));
+    return "fails when " + failing.form_text();
   }
+
+  std::string as_option(const Extents& shape) const {
+    return context_->options.syntax == Syntax::flags ? fmt::format("--shape {}", fmt::join(shape, ","))
+                                                     : "shapes=[" + shape_text(shape) + "]";
+  }
+
+  std::string advice() const {
+    for (std::size_t i = 0; i < trials_.size(); ++i) {
+      const CaseTally& tally = tallies_[i];
+      if (tally.failed() && (!depths_[i] || tally.unwritten != 0 || !tally.out_of_bounds.empty())) return "";
+    }
+    return depth_advice(context_->options.syntax, *std::ranges::max(depths_));
+  }
+
+  void keep_plainest(const Trial& failing) const {
+    if (largest_tensor(*operation_, failing.shape) > FailingCase::most_bytes) return;
+    const auto fails = [&](const Trial& trial) {
+      CaseTally tally = try_alone(trial);
+      if (tally.counts.failing_case) result_->failing_case = std::move(tally.counts.failing_case);
+      return tally.counts.mismatches != 0;
+    };
+    if (fails(failing)) with_plainest_values(*subject_, failing, fails);
+  }
+
+  const ShapeSubject* subject_;
+  const TensorOperation* operation_;
+  const RunContext* context_;
+  Result* result_;
+  bool is_given_;
+  std::vector<Trial> trials_;
+  std::vector<CaseTally> tallies_;
+  std::vector<std::optional<std::uint64_t>> depths_;
 };
 
 }  // namespace
 
-Check shape_check(const TensorOperation& operation, Target target, const std::string& subject, std::string contract,
-                  const Shapes& given, const CaseAt& case_at) {
-  const std::string name = fmt::format("{}{}{}shapes", subject, subject.find('/') == std::string::npos ? '/' : '-',
-                                       given.empty() ? "" : "given-");
-  Check check = operation.blank_check(target, name, std::move(contract));
+Check shape_check(const ShapeSubject& subject, const Shapes& given) {
+  const std::string name =
+      fmt::format("{}{}{}shapes", subject.name, subject.name.find('/') == std::string::npos ? '/' : '-',
+                  given.empty() ? "" : "given-");
+  Check check = subject.operation->blank_check(subject.target, name, subject.contract);
   if (!given.empty()) check.inputs = hash_text(hashed(0, fmt::format("{}", given)));
   check.describe = [describe = check.describe](Result& result) {
     describe(result);
     result.shapes.emplace();
   };
-  check.run = [=, &operation](RunContext& context, Result& result) {
-    ShapeRun{operation, target, case_at, context}.run(given, result);
+  check.run = [subject, given](RunContext& context, Result& result) {
+    ShapeRun(subject, given, context, result).run();
   };
-  check.cost = [](const RunOptions& options) { return 0.1 + 0.6 / options.threads; };
+  check.cost = [](const RunOptions& options) { return 0.1 + 0.8 / options.threads; };
   return check;
 }
 

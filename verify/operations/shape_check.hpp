@@ -8,12 +8,29 @@
 
 namespace halfcheck::verify {
 
-/// A case at one shape, with ordinary values. They follow from the seed alone.
-using CaseAt = std::function<TensorCase(const Extents& shape, std::uint64_t seed, int threads)>;
+/// One case of a check of shapes. Its values follow from the seed alone.
+struct CaseRequest {
+  Extents shape;
+  bool is_hard = false;  ///< Its values are those that find faults of arithmetic, and not ordinary ones.
+  std::uint64_t seed = 0;
+  int threads = 1;
+  /// Each argument, and the output's gradient, passes through this before the reference sees it.
+  std::function<void(std::string_view name, Tensor&)> edit = [](std::string_view, Tensor&) {};
+};
 
-/// The check of one pass of a kernel at the generated shapes, or at `given` if there are any. Its id is that of
-/// `subject`, with "shapes" or "given-shapes" added. The kernel refuses a shape by throwing std::invalid_argument.
-Check shape_check(const TensorOperation& operation, Target target, const std::string& subject, std::string contract,
-                  const Shapes& given, const CaseAt& case_at);
+/// One pass of a kernel, which refuses a shape or a view by throwing std::invalid_argument.
+struct ShapeSubject {
+  const TensorOperation* operation;
+  Target target;
+  std::string name;
+  std::string contract;
+  bool is_backward;
+  Views views;
+  std::function<TensorCase(const CaseRequest&)> case_at;
+};
+
+/// The check at the generated shapes, or at `given` if there are any. Its id is that of the subject, with "shapes" or
+/// "given-shapes" added.
+Check shape_check(const ShapeSubject& subject, const Shapes& given);
 
 }  // namespace halfcheck::verify

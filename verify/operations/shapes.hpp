@@ -10,6 +10,7 @@ namespace halfcheck::verify {
 using Shapes = std::vector<Extents>;
 
 inline constexpr std::size_t most_shape_elements = std::size_t{1} << 28;
+inline constexpr std::size_t most_view_elements = std::size_t{1} << 22;
 
 /// The shapes of docs/shapes.md, the smallest first. Each level has all those of the one below.
 Shapes shapes_at(const TensorOperation& operation, Level level);

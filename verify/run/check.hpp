@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <functional>
 #include <string>
 
@@ -28,6 +29,8 @@ struct Check {
   std::function<bool(const RunOptions&)> fills_device{};
   /// Whether `run` takes only its shard's cases. If not, the check goes whole to one shard.
   bool splits = false;
+  /// Its subject with the contract, for the laws of properties/. One check of each subject has it.
+  std::any lawful{};
 };
 
 /// Runs a check, and turns whatever goes wrong into its status. It throws only UsageError.

@@ -1,16 +1,17 @@
 #include "verify/subjects/abi.hpp"
 
+#include <algorithm>
 #include <array>
-#include <bit>
 #include <chrono>
+#include <deque>
 #include <mutex>
 #include <stdexcept>
 
 #include <fmt/format.h>
 
-#include "verify/numbers/value.hpp"
+#include "verify/numbers/text.hpp"
 #include "verify/operations/roi_pool/checks.hpp"
-#include "verify/run/device/guarded_buffer.hpp"
+
 #include "verify/run/watch.hpp"
 
 namespace halfcheck::verify::abi {
@@ -24,9 +25,16 @@ void require_success(int code) {
   if (code != 0) throw std::runtime_error(fmt::format("the subject returned the error code {}", code));
 }
 
+/// By their codes.
+constexpr std::array types{F16::type, F32::type, F64::type, BF16::type, I32::type};
+
 Type type_of(std::uint32_t code) {
-  require(code <= HALFCHECK_F64, fmt::format("the subject has the unknown type {}", code));
-  return std::array{F16::type, F32::type, F64::type}.at(code);
+  require(code <= HALFCHECK_BF16, fmt::format("the subject has the unknown type {}", code));
+  return types.at(code);
+}
+
+Views views_of(const halfcheck_subject& subject, Views most) {
+  return (subject.flags & HALFCHECK_NO_VIEWS) != 0 ? Views::none : most;
 }
 
 void* stream_on(Target target) { return target == Target::cuda ? thread_stream() : nullptr; }
@@ -42,13 +50,15 @@ class Launcher {
     Pulse pulse;
     std::unique_lock lock(*mutex_, std::defer_lock);
     for (bool is_ours = false; !is_ours; pulse()) is_ours = lock.try_lock_for(std::chrono::milliseconds(100));
-    require_success(function(given_.subject.context, &call));
+    const int code = function(given_.subject.context, &call);
+    if (code == HALFCHECK_REFUSED && std::is_same_v<Call, halfcheck_call>)
+      throw std::invalid_argument("it returned HALFCHECK_REFUSED");
+    require_success(code);
     if (target_ == Target::cuda) finish_device_work();
     pulse();
   }
 
-  /// With the boxes widened to the type that the subject takes.
-  void operator()(int (*function)(void*, const halfcheck_roi_pool*), const RoiPoolShape& shape, Type box_type,
+  void operator()(int (*function)(void*, const halfcheck_roi_pool*), const RoiPoolShape& shape,
                   halfcheck_roi_pool call) const {
     call.images = shape.images;
     call.channels = shape.channels;
@@ -57,21 +67,6 @@ class Launcher {
     call.rois = shape.rois;
     call.pooled_height = shape.pooled_height;
     call.pooled_width = shape.pooled_width;
-    const Type wanted = type_of(given_.subject.parameter_type);
-    if (wanted == box_type) return (*this)(function, call);
-
-    Tensor boxes(box_type, std::size_t{5} * shape.rois);
-    if (target_ == Target::cuda) copy_to_host(boxes.data(), call.boxes, boxes.size_in_bytes());
-    const void* narrow = target_ == Target::cuda ? boxes.data() : call.boxes;
-    GuardedBuffer wide(target_, boxes.size() * wanted.bytes());
-    for (std::size_t i = 0; i < boxes.size(); ++i) {
-      const double value = to_double(box_type, load_bits(box_type, narrow, i));
-      store_bits(wanted, wide.host(), i,
-                 wanted == F64::type ? std::bit_cast<std::uint64_t>(value)
-                                     : std::bit_cast<std::uint32_t>(static_cast<float>(value)));
-    }
-    wide.send(boxes.size() * wanted.bytes());
-    call.boxes = wide.on_target();
     (*this)(function, call);
   }
 
@@ -101,6 +96,72 @@ halfcheck_instance_norm call_of(const instance_norm::NormCall& call) {
           .grad_bias = call.grad_bias};
 }
 
+/// A call of a declared operation, as ABI 2 has it.
+void launch_declared(const Launcher& launch, const halfcheck_subject& subject, const TensorOperation& operation,
+                     const TensorCall& call) {
+  std::deque<std::string> names;  // it never moves them
+  std::vector<halfcheck_tensor> tensors;
+  const auto add = [&](std::string name, const TensorRef& tensor) {
+    const auto code = static_cast<std::uint32_t>(std::ranges::find(types, tensor.spec.type) - types.begin());
+    tensors.push_back({names.emplace_back(std::move(name)).c_str(), tensor.as(), code,
+                       static_cast<std::uint32_t>(tensor.spec.shape.size()), tensor.spec.shape.data(),
+                       tensor.spec.strides.data()});
+  };
+  for (std::size_t k = 0, result = 0; k < operation.arguments.size(); ++k) {
+    const std::string name(operation.arguments[k].name);
+    add(name, call.arguments[k]);
+    if (call.is_backward && operation.arguments[k].has_gradient) add("grad_" + name, call.results[result++]);
+  }
+  if (call.is_backward) add("grad_output", call.arguments.back());
+  for (std::size_t k = 0; k < call.saved.size(); ++k) add(std::string(operation.results[k + 1].name), call.saved[k]);
+  for (std::size_t k = 0; k < call.results.size() && !call.is_backward; ++k)
+    add(std::string(operation.results[k].name), call.results[k]);
+
+  std::vector<halfcheck_option> options;
+  for (std::size_t k = 0; k < call.parameters.size(); ++k) {
+    const auto set = [&](const char* suffix, double value) {
+      options.push_back(
+          {names.emplace_back(fmt::format("{}{}", operation.parameter_names.at(k), suffix)).c_str(), value});
+    };
+    if (const auto* pair = std::get_if<std::pair<int, int>>(&call.parameters[k])) {
+      set("_height", pair->first);
+      set("_width", pair->second);
+    } else {
+      set("", std::get<double>(call.parameters[k]));
+    }
+  }
+  launch(call.is_backward ? subject.backward : subject.forward,
+         halfcheck_call{names.emplace_back(operation.name).c_str(), tensors.size(), tensors.data(), options.size(),
+                        options.data(), nullptr});
+}
+
+std::vector<Check> declared_checks(const TensorOperation& operation, const Erased& given, const std::string& name,
+                                   Settings settings) {
+  const halfcheck_subject& subject = given.subject;
+  require(subject.forward != nullptr, "the subject has a `backward` and no `forward`");
+  require(subject.backward == nullptr || operation.has_backward(),
+          fmt::format("{} has no backward pass", operation.name));
+  require((subject.flags & HALFCHECK_TAKES_LEAKY_RELU) == 0,
+          "a leaky ReLU is checked through instance_norm_forward, and not through `forward`");
+  if ((subject.flags & HALFCHECK_TAKES_INVALID_BOXES) != 0) settings.set("invalid_boxes", "empty");
+  const TensorSubject declared{
+      .name = name,
+      .target = target_of(given),
+      .type = type_of(subject.tensor_type),
+      .weights = type_of(subject.parameter_type),
+      .output = type_of((subject.flags & HALFCHECK_HAS_OUTPUT_TYPE) != 0 ? subject.output_type : subject.tensor_type),
+      .has_backward = subject.backward != nullptr,
+      .results = (subject.flags & HALFCHECK_NO_ARGMAX) != 0 ? 1 : operation.results.size(),
+      .views = views_of(subject, Views::strided),
+      .kernel = [launch = Launcher(given), subject, &operation](const TensorCall& call) {
+        launch_declared(launch, subject, operation, call);
+      }};
+  for (const Type type : {declared.type, declared.weights, *declared.output})
+    require(std::ranges::count(operation.types, type) != 0,
+            fmt::format("{} is not checked in {}", operation.name, numpy_name(type)));
+  return operation.sweep(declared, settings);
+}
+
 }  // namespace
 
 Target target_of(const Erased& given) {
@@ -127,14 +188,16 @@ roi_pool::Kernel roi_pool_kernel(const Erased& given, const RoiPoolContract& con
           "the subject has neither pass of ROI pool");
   roi_pool::Kernel kernel{.target = target_of(given),
                           .type = type_of(subject.tensor_type),
+                          .box_type = type_of(subject.parameter_type),
+                          .views = views_of(subject, Views::misaligned),
                           .model = {contract, (subject.flags & HALFCHECK_TAKES_INVALID_BOXES) != 0},
                           .has_argmax = (subject.flags & HALFCHECK_NO_ARGMAX) == 0};
-  require(type_of(subject.parameter_type).bits >= kernel.type.bits,
-          "the subject's boxes must be no narrower than its tensors");
+  require(kernel.box_type != BF16::type && kernel.box_type->bits >= roi_pool::box_type_for(kernel.type).bits,
+          "the subject's boxes must be no narrower than its tensors, and floats beside bfloat16");
   const Launcher launch(given);
   if (const auto function = subject.roi_pool_forward) {
     kernel.forward = [launch, function](const roi_pool::ForwardCall& call) {
-      launch(function, call.shape, call.box_type,
+      launch(function, call.shape,
              {.spatial_scale = call.scale,
               .boxes = call.boxes,
               .input = call.input,
@@ -144,7 +207,7 @@ roi_pool::Kernel roi_pool_kernel(const Erased& given, const RoiPoolContract& con
   }
   if (const auto function = subject.roi_pool_backward) {
     kernel.backward = [launch, function](const roi_pool::BackwardCall& call) {
-      launch(function, call.shape, call.box_type,
+      launch(function, call.shape,
              {.boxes = call.boxes,
               .argmax = const_cast<std::int32_t*>(call.argmax),
               .grad_output = call.grad_output,
@@ -162,14 +225,19 @@ std::vector<instance_norm::NormSubject> instance_norm_subjects(const Erased& giv
                                  .layout = layout,
                                  .has_leaky_relu = (subject.flags & HALFCHECK_TAKES_LEAKY_RELU) != 0,
                                  .takes_both_weights = false};
-  require(variant.type != F64::type && variant.weights != F64::type, "instance norm is checked in half and float only");
+  require(variant.type != F64::type && variant.weights != F64::type,
+          "instance norm is checked in half, bfloat16 and float only");
   const Launcher launch(given);
   std::vector<instance_norm::NormSubject> subjects;
   for (const auto function : {subject.instance_norm_forward, subject.instance_norm_backward}) {
     if (function != nullptr) {
-      subjects.push_back({name + suffix_of(variant), target_of(given),
+      subjects.push_back({name + suffix_of(variant),
+                          target_of(given),
                           [launch, function](const instance_norm::NormCall& call) { launch(function, call_of(call)); },
-                          variant, contract});
+                          variant,
+                          contract,
+                          {},
+                          views_of(subject, Views::misaligned)});
     }
     variant.backward = true;
   }
@@ -179,12 +247,14 @@ std::vector<instance_norm::NormSubject> instance_norm_subjects(const Erased& giv
 
 std::vector<Check> tensor_checks(const TensorOperation& operation, const Erased& given, const std::string& name,
                                  const Settings& settings) {
+  if (given.subject.forward != nullptr || given.subject.backward != nullptr)
+    return declared_checks(operation, given, name, settings);
   // ABI 1 has a struct for each of two operations.
   if (&operation == &roi_pool::operation()) {
     return checks_of(roi_pool_kernel(given, roi_pool::contract_of(roi_pool_kernel(given, {}).type, settings)), name,
                      settings);
   }
-  require(&operation == &instance_norm::operation(), fmt::format("ABI {} has no {}", HALFCHECK_ABI, operation.name));
+  require(&operation == &instance_norm::operation(), "the subject has no `forward`");
   return checks_of(
       instance_norm_subjects(given, name, instance_norm::layout_of(settings), instance_norm::contract_of(settings)),
       settings);

@@ -20,13 +20,20 @@ ArrayExchange::ArrayExchange(Target target, void* stream, Callee callee)
     : target_(target), stream_(stream), callee_(std::move(callee)) {}
 
 void ArrayExchange::call_on_copies(TensorCall call) {
-  const std::vector<TensorRef> destinations = call.results;
+  const TensorCall given = call;
   const std::scoped_lock lock(turn_);
   for (TensorRef& argument : call.arguments) replace_with_copy(argument);
   if (target_ == Target::cuda) finish_device_work();
+  call.fill = call.fill.value_or(first_fill);
   invoke(call);
-  for (std::size_t k = 0; k < destinations.size(); ++k) {
-    copy(destinations[k].as(), call.results[k].data, destinations[k].spec.size_in_bytes());
+  for (std::size_t k = 0; k < given.results.size(); ++k) {
+    copy(given.results[k].as(), call.results[k].data, given.results[k].spec.size_in_bytes());
+  }
+  for (std::size_t k = 0; k < given.arguments.size() && call.may_refuse; ++k) {
+    // A view that is returned comes back as a copy, so nothing tells it from one that is not.
+    const TensorRef& argument = call.arguments[k];
+    if (argument.spec.is_contiguous() && std::ranges::count(call.results, argument.data, &TensorRef::data) == 0)
+      copy(given.arguments[k].as(), argument.data, argument.spec.size_in_bytes());
   }
   if (target_ == Target::cuda) finish_device_work();
   call.arguments.clear();  // within this turn, so that the next finds their blocks free
@@ -58,7 +65,7 @@ std::shared_ptr<void> ArrayExchange::allocate(std::size_t bytes) {
 }
 
 void ArrayExchange::replace_with_copy(TensorRef& argument) {
-  const std::size_t bytes = argument.spec.size_in_bytes();
+  const std::size_t bytes = argument.spec.span_in_bytes();
   argument.owner = allocate(bytes + 3 * guard);
   // The copy is as far off alignment as the original.
   auto* block = static_cast<std::byte*>(argument.owner.get()) + reinterpret_cast<std::uintptr_t>(argument.data) % 64;

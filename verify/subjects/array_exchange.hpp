@@ -23,7 +23,8 @@ class ArrayExchange {
 
   Target target() const { return target_; }
 
-  /// Passes copies of the arguments, and copies each result to the place that the call gives for it.
+  /// Passes copies of the arguments, and copies each result to the place that the call gives for it. If the call holds
+  /// the callee to leaving arguments unchanged, those that are no result are copied back, for the driver to see.
   void call_on_copies(TensorCall call);
 
   /// Passes the arguments themselves, which have owners, and returns the one result where it lies.

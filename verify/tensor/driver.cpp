@@ -31,6 +31,12 @@ class Totals {
     if (failed && (kept.size() < max_witnesses || tally.first_index < kept.back().index))
       tally.counts.witnesses = runner.witnesses();
     if (failed && (kept.empty() || tally.first_index < kept.front().index)) result_->diagnosis = runner.diagnosis();
+    if (failed && tally.first_index < saved_index_) {
+      if (std::optional<FailingCase> saved = runner.failing_case()) {
+        result_->failing_case = std::move(saved);
+        saved_index_ = tally.first_index;
+      }
+    }
     if (!tally.out_of_bounds.empty() && tally.first_index < out_of_bounds_.first)
       out_of_bounds_ = {tally.first_index, tally.out_of_bounds};
     unwritten_ += tally.unwritten;
@@ -51,6 +57,7 @@ class Totals {
   std::size_t refused_ = 0;
   std::string refusal_;
   std::uint64_t unwritten_ = 0;
+  std::uint64_t saved_index_ = UINT64_MAX;
   std::pair<std::uint64_t, std::string> out_of_bounds_{UINT64_MAX, ""};
 };
 

@@ -1,6 +1,7 @@
 #include "verify/tensor/launch.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -9,26 +10,65 @@
 
 namespace halfcheck::verify {
 
+namespace {
+
+/// One tensor of a launch, in its form and between guard zones.
+class Placed {
+ public:
+  Placed(const TensorCase& tensor_case, std::size_t number, const TensorSpec& spec, Target target, std::byte fill)
+      : form_(tensor_case.formed.empty() || tensor_case.formed == tensor_case.names.at(number) ? tensor_case.form
+                                                                                               : Form::plain),
+        view_(form_ == Form::plain ? spec : view_of(spec, form_)),
+        start_(form_ == Form::misaligned ? spec.type.bytes() : 0),
+        fill_(fill),
+        buffer_(target, start_ + view_.span_in_bytes()) {
+    buffer_.fill(start_ + view_.span_in_bytes(), fill);
+  }
+
+  TensorRef send(const Tensor* tensor = nullptr) {
+    if (tensor != nullptr) scatter(*tensor, view_, buffer_.host() + start_);
+    buffer_.send();
+    return {view_, buffer_.on_target() + start_};
+  }
+
+  /// Returns whether all before and behind the tensor is as it was.
+  bool fetch() {
+    buffer_.fetch();
+    return buffer_.guards_are_intact() &&
+           std::cmp_equal(std::count(buffer_.host(), buffer_.host() + start_, fill_), start_);
+  }
+
+  const std::byte* data() const { return buffer_.host() + start_; }
+
+  bool holds(const Tensor& tensor) const {
+    if (view_ == tensor.spec()) return std::equal(tensor.data(), tensor.data() + tensor.size_in_bytes(), data());
+    std::vector<std::byte> sent(view_.span_in_bytes(), fill_);
+    scatter(tensor, view_, sent.data());
+    return std::equal(sent.begin(), sent.end(), data());
+  }
+
+ private:
+  Form form_;
+  TensorSpec view_;
+  std::size_t start_;
+  std::byte fill_;
+  GuardedBuffer buffer_;
+};
+
+}  // namespace
+
 Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte fill, const RunContext& context) {
   if (target == Target::cuda) use_device(context.device);
-  std::vector<GuardedBuffer> inputs;
-  std::vector<GuardedBuffer> outputs;
+  std::vector<Placed> placed;
   TensorCall call{.is_backward = tensor_case.is_backward,
                   .parameters = tensor_case.parameters,
-                  .may_refuse = tensor_case.may_refuse};
-  for (const Tensor& tensor : tensor_case.inputs) {
-    GuardedBuffer& buffer = inputs.emplace_back(target, tensor.size_in_bytes());
-    buffer.fill(tensor.size_in_bytes(), input_guard);
-    std::copy_n(tensor.data(), tensor.size_in_bytes(), buffer.host());
-    buffer.send();
-    call.arguments.push_back({tensor.spec(), buffer.on_target()});
-  }
-  for (const auto& [spec, companion] : tensor_case.outputs) {
-    GuardedBuffer& buffer = outputs.emplace_back(target, spec.size_in_bytes());
-    buffer.fill(spec.size_in_bytes(), fill);
-    buffer.send();
-    call.results.push_back({spec, buffer.on_target()});
-  }
+                  .may_refuse = tensor_case.may_refuse,
+                  .fill = fill};
+  for (const Tensor& tensor : tensor_case.inputs)
+    call.arguments.push_back(
+        placed.emplace_back(tensor_case, placed.size(), tensor.spec(), target, input_guard).send(&tensor));
+  for (const auto& [spec, companion] : tensor_case.outputs)
+    call.results.push_back(placed.emplace_back(tensor_case, placed.size(), spec, target, fill).send());
   try {
     const HostModeScope mode;
     enter(context.watch, {.label = tensor_case.name});
@@ -39,22 +79,24 @@ Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte 
     if (!tensor_case.may_refuse) throw;
     leave(context.watch);
     throw Refusal(*error.what() == '\0' ? "std::invalid_argument" : error.what());
+  } catch (const CudaError& error) {
+    if (tensor_case.form == Form::plain) throw;
+    throw CudaError(fmt::format("{}, at {}; {} says that it requires contiguous, aligned arrays", error.what(),
+                                tensor_case.name, spell(context.options.syntax, "views", "false")));
   }
 
   Launched launched;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Tensor& tensor = tensor_case.inputs[i];
-    inputs[i].fetch();
-    if (!inputs[i].guards_are_intact() ||
-        !std::equal(tensor.data(), tensor.data() + tensor.size_in_bytes(), inputs[i].host())) {
-      launched.out_of_bounds = fmt::format("writes to input {} or beside it", i);
-    }
+  const std::size_t inputs = tensor_case.inputs.size();
+  for (std::size_t i = 0; i < inputs; ++i) {
+    if (placed[i].fetch() && placed[i].holds(tensor_case.inputs[i])) continue;
+    launched.out_of_bounds = tensor_case.may_refuse && !tensor_case.names.empty()
+                                 ? fmt::format("writes to its argument {} or beside it", tensor_case.names[i])
+                                 : fmt::format("writes to input {} or beside it", i);
   }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    outputs[i].fetch();
-    if (!outputs[i].guards_are_intact()) launched.out_of_bounds = fmt::format("writes outside output {}", i);
+  for (std::size_t i = 0; i < tensor_case.outputs.size(); ++i) {
+    if (!placed[inputs + i].fetch()) launched.out_of_bounds = fmt::format("writes outside output {}", i);
     Tensor& tensor = launched.outputs.emplace_back(tensor_case.outputs[i].spec);
-    std::copy_n(outputs[i].host(), tensor.size_in_bytes(), tensor.data());
+    std::copy_n(placed[inputs + i].data(), tensor.size_in_bytes(), tensor.data());
   }
   return launched;
 }

@@ -62,6 +62,8 @@ class CaseRun {
       keep_greater(counts.max_bound_used, marks->max_bound_used);
       keep_greater(counts.max_error, marks->max_error);
     }
+    counts.misrounded = marks_.misrounded;
+    counts.not_finite = std::max(marks_.not_finite, second_marks_.not_finite);
     for (std::uint64_t i = 0; i < resampled_per_case && elements != 0; ++i) confirm(draw(seed_, i) % elements);
     counts.digest = digest();
     tally.unwritten = std::ranges::count(change_, Change::unwritten);
@@ -77,10 +79,22 @@ class CaseRun {
   }
 
   void review() const {
-    if (!case_.review) return;
-    const bool only_second_is_wrong = std::ranges::count(second_marks_.elements, Mark::wrong) != 0 &&
-                                      std::ranges::count(marks_.elements, Mark::wrong) == 0;
-    only_second_is_wrong ? case_.review(second_, second_marks_) : case_.review(*first_, marks_);
+    if (case_.review) only_second_is_wrong() ? case_.review(second_, second_marks_) : case_.review(*first_, marks_);
+  }
+
+  std::optional<FailingCase> failing_case() const {
+    if (case_.names.empty() || case_.given) return std::nullopt;
+    FailingCase saved{.options = case_.options};
+    std::size_t bytes = 0;
+    for (const Outputs* tensors : {&case_.inputs, only_second_is_wrong() ? &second_ : first_.get()}) {
+      for (const Tensor& tensor : *tensors) {
+        bytes += tensor.size_in_bytes();
+        if (bytes > FailingCase::most_bytes) return std::nullopt;
+        saved.arrays.push_back({case_.names.at(saved.arrays.size()), tensor.type(), tensor.shape(),
+                                std::vector(tensor.data(), tensor.data() + tensor.size_in_bytes())});
+      }
+    }
+    return saved;
   }
 
   std::string diagnosis() const {
@@ -110,6 +124,11 @@ class CaseRun {
 
  private:
   enum class Change : std::uint8_t { none, varied, unwritten };
+
+  bool only_second_is_wrong() const {
+    return std::ranges::count(second_marks_.elements, Mark::wrong) != 0 &&
+           std::ranges::count(marks_.elements, Mark::wrong) == 0;
+  }
 
   void launch_twice(Target target, const RunContext& context) {
     Launched first = launch_guarded(case_, target, first_fill, context);
@@ -216,6 +235,7 @@ class SuiteRunner : public CaseRunner {
   }
   std::vector<Witness> witnesses() override { return last_->witnesses(); }
   std::string diagnosis() override { return last_->diagnosis(); }
+  std::optional<FailingCase> failing_case() override { return last_->failing_case(); }
   bool plant_canary() override { return last_ && last_->plant_canary(); }
 
  private:
@@ -241,7 +261,10 @@ void run_suite(const TensorSuite& suite, Target target, const RunContext& contex
 
 CaseTally run_case(TensorCase tensor_case, Target target, const RunContext& context) {
   const TensorSuite suite{.make = [&](std::size_t /*number*/) { return std::move(tensor_case); }};
-  return SuiteRunner(suite, target, context).run(0);
+  SuiteRunner runner(suite, target, context);
+  CaseTally tally = runner.run(0);
+  if (tally.counts.mismatches != 0) tally.counts.failing_case = runner.failing_case();
+  return tally;
 }
 
 void run_given(const std::vector<TensorCase>& cases, const RunContext& context, Result& result) {

@@ -14,7 +14,7 @@ void run_suite(const TensorSuite& suite, Target target, const RunContext& contex
 /// The same for cases whose outputs were made elsewhere.
 void run_given(const std::vector<TensorCase>& cases, const RunContext& context, Result& result);
 
-/// One case, outside any check.
+/// One case, outside any check. Its counts have the failing case.
 CaseTally run_case(TensorCase tensor_case, Target target, const RunContext& context);
 
 }  // namespace halfcheck::verify

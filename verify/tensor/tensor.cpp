@@ -68,6 +68,12 @@ std::size_t TensorSpec::size() const {
   return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
 }
 
+std::size_t TensorSpec::span_in_bytes() const {
+  std::size_t last = 0;
+  for (std::size_t k = 0; k < shape.size(); ++k) last += (shape[k] - 1) * strides[k];
+  return size() == 0 ? 0 : (last + 1) * type.bytes();
+}
+
 Tensor in_c_order(Tensor tensor) {
   const TensorSpec spec(tensor.type(), tensor.shape());
   if (tensor.spec() == spec) return tensor;

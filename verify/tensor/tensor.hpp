@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -29,6 +30,9 @@ struct TensorSpec {
 
   std::size_t size() const;
   std::size_t size_in_bytes() const { return size() * type.bytes(); }
+  bool is_contiguous() const { return strides == TensorSpec(type, shape).strides; }
+  /// From the first element to the end of the last, with the gaps of a view.
+  std::size_t span_in_bytes() const;
 
   friend bool operator==(const TensorSpec&, const TensorSpec&) = default;
 };
@@ -48,6 +52,12 @@ class Tensor {
   std::size_t size_in_bytes() const { return bytes_.size(); }
   std::byte* data() { return bytes_.data(); }
   const std::byte* data() const { return bytes_.data(); }
+
+  /// The same elements. Both shapes are in C order.
+  Tensor reshaped(Extents shape) && {
+    spec_ = {type(), std::move(shape)};
+    return std::move(*this);
+  }
 
   std::uint64_t bits(std::size_t index) const { return load_bits(spec_.type, data(), index); }
   void set_bits(std::size_t index, std::uint64_t bits) { store_bits(spec_.type, data(), index, bits); }
@@ -82,7 +92,13 @@ struct TensorCall {
   std::vector<TensorRef> arguments{};
   std::vector<Parameter> parameters{};
   std::vector<TensorRef> results{};
-  bool may_refuse = false;  ///< Then std::invalid_argument means that the kernel does not take these shapes.
+  std::vector<TensorRef> saved{};  ///< For a backward pass: the further results of the forward pass.
+  /// Then std::invalid_argument means that the kernel does not take these shapes or views; and a kernel that is given
+  /// copies of its arguments is held to leaving them unchanged.
+  bool may_refuse = false;
+  /// For a kernel that allocates its own results: what its free memory should hold, so that a stale result is not
+  /// there.
+  std::optional<std::byte> fill{};
 };
 
 /// It may be called from several threads at once. On a device it only enqueues its work, on `cudaStreamPerThread`.

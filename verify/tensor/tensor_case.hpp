@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,7 +11,7 @@
 
 #include "verify/report/report.hpp"
 #include "verify/tensor/driver.hpp"
-#include "verify/tensor/tensor.hpp"
+#include "verify/tensor/memory_form.hpp"
 
 namespace halfcheck::verify {
 
@@ -22,6 +23,8 @@ struct Marks {
   std::optional<double> max_ulp{};
   std::optional<double> max_bound_used{};
   std::optional<double> max_error{};
+  std::optional<Misrounded> misrounded{};
+  std::uint64_t not_finite = 0;
 };
 
 struct OutputSpec {
@@ -41,6 +44,13 @@ struct TensorCase {
   std::vector<Tensor> inputs{};
   std::vector<Parameter> parameters{};
   std::vector<OutputSpec> outputs{};
+
+  /// What `judge` calls the inputs and then the outputs, and its options. Empty if it could not be given this case.
+  std::vector<std::string> names{};
+  std::map<std::string, std::string> options{};
+  /// That of the input named `formed`. Without a name, that of every input and output.
+  Form form = Form::plain;
+  std::string formed{};
 
   TensorKernel launch{};
   bool may_refuse = false;

@@ -19,7 +19,7 @@ struct Cell {
 
 Cell cell_of(Type type, std::uint64_t bits);
 
-/// Rounding to half or float, to nearest even.
+/// Rounding to a 16-bit type or to float, to nearest even.
 double nearest(Type type, double value);
 
 /// The pattern that `value` rounds to, with ties to even.
@@ -38,27 +38,35 @@ inline std::uint64_t nearest_bits(Format format, double value) {
   return format.with_sign(binary64.is_negative(bits), std::min(magnitude, format.overflow()));
 }
 
-/// The Cell of a half, in less room.
+/// The same values in another floating type, rounded if that is narrower.
+Tensor converted(Tensor tensor, Type type);
+
+/// Whether that would round none.
+bool fits(const Tensor& tensor, Type type);
+
+/// The Cell of a half or a bfloat16, in less room.
 struct HalfCell {
   float value;
   float low;
   float high;
 };
-const HalfCell* half_cells();
+/// Those of all patterns.
+const HalfCell* cells_of(Format format);
 
 /// to_double(), fast enough for every element of a large tensor.
 inline double value_of(Format format, std::uint64_t bits) {
   if (format == binary64) return std::bit_cast<double>(bits);
   if (format == binary32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-  static const HalfCell* const halves = half_cells();
+  if (format == bfloat16) return std::bit_cast<float>(static_cast<std::uint32_t>(bits << 16));
+  static const HalfCell* const halves = cells_of(binary16);
   return format == binary16 ? halves[bits].value : to_double(format, bits);
 }
 
-/// A view of a half or float tensor.
+/// A view of a half, bfloat16 or float tensor.
 class Values {
  public:
   explicit Values(const Tensor& tensor)
-      : data_(tensor.data()), halves_(tensor.type() == F16::type ? half_cells() : nullptr) {}
+      : data_(tensor.data()), halves_(tensor.type().bits == 16 ? cells_of(tensor.type().format) : nullptr) {}
 
   double operator[](std::size_t index) const {
     return halves_ != nullptr ? halves_[word<std::uint16_t>(index)].value : word<float>(index);

@@ -27,7 +27,7 @@ inline norm::Problem noisy(const InstanceNorm& shape, double mean, const norm::V
 
 inline verify::Outputs outputs_of(const norm::NormKernel& kernel, const norm::Problem& problem,
                                   Target target = Target::cpu, const verify::RunContext& context = {}) {
-  return launch_guarded(make_case(problem, {}, kernel, 1), target, verify::first_fill, context).outputs;
+  return launch_guarded(make_case(problem, {.kernel = kernel}, 1), target, verify::first_fill, context).outputs;
 }
 
 inline verify::Result result_of(const verify::Check& check) {

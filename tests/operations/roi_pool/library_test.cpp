@@ -274,7 +274,7 @@ TEST_F(DeviceRoiPool, ThePresetIsTorchvisionBitForBit) {
 
   std::size_t compared = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
-    const auto read = [&](const char* name) { return read_npy((entry.path() / name).string() + ".npy"); };
+    const auto read = [&](const char* name) { return read_tensor((entry.path() / name).string() + ".npy"); };
     const Tensor input = read("input");
     const Tensor output = read("output");
     const Tensor argmax = read("argmax");

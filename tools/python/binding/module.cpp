@@ -2,6 +2,7 @@
 #include <map>
 #include <stdexcept>
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -11,8 +12,10 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "properties/checks/law_checks.hpp"
 #include "tools/python/binding/arrays.hpp"
 #include "verify/api/judge.hpp"
+#include "verify/files/saved_case.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/report/render/markup.hpp"
@@ -36,13 +39,14 @@ std::string perform(Run& run, const nb::object& serve, bool takes_carriers, cons
     nb::list wanted;
     for (const verify::TensorRef& argument : call.arguments) {
       const Type type = argument.spec.type;
-      arguments.append(
-          nb::make_tuple(to_dlpack(argument, takes_carriers ? carrier_of(type) : type, run), numpy_name(type)));
+      arguments.append(nb::make_tuple(to_dlpack(argument, takes_carriers ? carrier_of(type) : type, run),
+                                      numpy_name(type), argument.spec.is_contiguous()));
     }
     for (const verify::TensorRef& result : call.results) {
       wanted.append(nb::make_tuple(numpy_name(result.spec.type), nb::tuple(nb::cast(result.spec.shape))));
     }
-    const nb::object answer = serve(call.is_backward, call.may_refuse, arguments, call.parameters, wanted);
+    const nb::object answer = serve(call.is_backward, call.may_refuse, arguments, call.parameters, wanted,
+                                    call.fill ? std::optional(std::to_integer<int>(*call.fill)) : std::nullopt);
     if (nb::isinstance<nb::str>(answer)) return nb::cast<std::string>(answer);
     returned = nb::cast<Returned>(answer, false);
     take_results(returned, run, call);
@@ -65,11 +69,12 @@ verify::Settings settings_of(const Options& contract) {
 }
 
 void add_sweep(Run& run, const std::string& operation, const Options& contract, const std::string& name,
-               const std::pair<std::string, std::string>& types, bool has_backward, std::optional<std::size_t> results,
+               const std::array<std::string, 3>& types, bool has_backward, std::optional<std::size_t> results,
                const std::string& unavailable) {
   const verify::TensorSubject subject{.name = name,
-                                      .type = type_named(types.first),
-                                      .weights = type_named(types.second),
+                                      .type = type_named(types[0]),
+                                      .weights = type_named(types[1]),
+                                      .output = type_named(types[2]),
                                       .has_backward = has_backward,
                                       .results = results.value_or(1),
                                       .takes_smallest = results.has_value()};
@@ -107,6 +112,7 @@ void bind_run(nb::module_& module) {
                      return ids;
                    })
       .def("add_sweep", add_sweep, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("add_laws", [](Run& run) { properties::add_law_checks(run.checks()); })
       .def("add_judge", add_judge)
       .def("drop",
            [](Run& run, const std::string& id) {
@@ -160,6 +166,13 @@ std::string render(const std::string& json, const std::string& format) {
   return format == "text" ? summary(report, exit_status(report)) : json;
 }
 
+std::optional<std::pair<std::size_t, Options>> failing_case(const std::string& json) {
+  const verify::Report report = verify::from_json(json);
+  const verify::Result* result = with_failing_case(report);
+  if (result == nullptr) return std::nullopt;
+  return std::pair(result - report.results.data(), judge_options(*result->failing_case));
+}
+
 std::string load(const Path& path) { return to_json(verify::read_report(path)); }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -192,6 +205,10 @@ NB_MODULE(_engine, module) {
   module.def("carriers", python::carriers);
   module.def("render", python::render);
   module.def("load", python::load);
+  module.def("failing_case", python::failing_case);
+  module.def("save_failing_case", [](const std::string& json, const python::Path& folder) {
+    return save_failing_case(verify::from_json(json), folder);
+  });
   module.def("succeeded",
              [](const std::string& json) { return exit_status(verify::from_json(json)) == verify::ExitStatus::ok; });
   module.def("write", [](const python::Path& path, const std::string& text) { verify::OutputFile(path).write(text); });

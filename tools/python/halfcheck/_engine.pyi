@@ -7,9 +7,11 @@ import numpy.typing as npt
 _Path: TypeAlias = str | PathLike[str]
 # The bits of an array, in C order, and the name of its type.
 _HostArray: TypeAlias = tuple[npt.NDArray[Any], str]
-# (is backward, may refuse, arguments as (DLPack object, type), parameters, wanted results as (type, shape))
+# (is backward, may refuse, arguments as (DLPack object, type, is contiguous), parameters,
+#  wanted results as (type, shape), the byte for free memory)
 _Serve: TypeAlias = Callable[
-    [bool, bool, list[tuple[Any, str]], list[object], list[tuple[str, tuple[int, ...]]]], list[Any] | str
+    [bool, bool, list[tuple[Any, str, bool]], list[object], list[tuple[str, tuple[int, ...]]], int | None],
+    list[Any] | str,
 ]
 
 version: str
@@ -27,7 +29,7 @@ class Run:
         operation: str,
         contract: dict[str, str],
         name: str,
-        types: tuple[str, str],  # of tensors and of weights
+        types: tuple[str, str, str],  # of tensors, of weights and of the output
         has_backward: bool,
         results: int | None,  # how many it gives; None if it refuses the smallest tensors
         unavailable: str,
@@ -36,6 +38,7 @@ class Run:
     def add_judge(
         self, operation: str, contract: dict[str, str], scalars: list[_HostArray], tensors: dict[str, _HostArray], /
     ) -> None: ...
+    def add_laws(self) -> None: ...
     def drop(self, id: str, /) -> None: ...
     def perform(self, serve: _Serve | None, takes_carriers: bool, subject: str, /) -> str: ...  # the report as JSON
 
@@ -45,4 +48,6 @@ def carriers() -> dict[str, str]: ...
 def render(json: str, format: str, /) -> str: ...
 def succeeded(json: str, /) -> bool: ...  # the command would exit with 0
 def load(path: _Path, /) -> str: ...
+def failing_case(json: str, /) -> tuple[int, dict[str, str]] | None: ...  # the number of its result, and its options
+def save_failing_case(json: str, folder: _Path, /) -> str: ...  # the command that judges it
 def write(path: _Path, text: str, /) -> None: ...

@@ -41,6 +41,7 @@ class Framework(abc.ABC):
     array_types: tuple[str, ...]
     has_cpu = True
     has_autodiff = False
+    has_views = True
     # DLPack cannot bring it the types that NumPy lacks.
     takes_carriers = False
 
@@ -67,6 +68,10 @@ class Framework(abc.ABC):
     def dtype_of(self, array: Any) -> str:
         return str(array.dtype.name)
 
+    def filled(self, size: int, byte: int, device: str) -> object:
+        """`size` bytes from the framework's allocator."""
+        return self.module.full(size, byte, "uint8")
+
     def gradients(self, function: Callable[..., Any], inputs: Sequence[Any], grad_output: Any) -> Sequence[Any]:
         raise TypeError(f"{self.name} cannot differentiate a function")
 
@@ -78,7 +83,7 @@ class Framework(abc.ABC):
         """A DLPack capsule of the elements in C order. `stream` waits until they are ready."""
 
     @abc.abstractmethod
-    def from_host(self, array: HostArray, device: str) -> Any: ...
+    def from_host(self, array: HostArray, dtype: str, device: str) -> Any: ...
 
     @abc.abstractmethod
     def to_host(self, array: Any) -> HostArray:
@@ -95,7 +100,9 @@ class _NumPy(Framework):
 
     def from_dlpack(self, tensor: Any, dtype: str) -> Any:
         # Through DLPack it would be read-only up to NumPy 2.2, and before 1.25 it could not be bool.
-        return np.asarray(memoryview(tensor)).view(_numpy_type(dtype))
+        array = np.asarray(memoryview(tensor)).view(_numpy_type(dtype))
+        array.flags.writeable = 0 not in array.strides or array.size == 0  # as np.broadcast_to has it
+        return array
 
     def device_of(self, array: Any) -> str:
         return "cpu"
@@ -104,8 +111,8 @@ class _NumPy(Framework):
         plain = np.require(self.to_host(array), requirements=("C", "A", "W"))
         return (plain.view("uint8") if plain.dtype == bool else plain).__dlpack__()
 
-    def from_host(self, array: HostArray, device: str) -> Any:
-        return array
+    def from_host(self, array: HostArray, dtype: str, device: str) -> Any:
+        return array.astype(_numpy_type(dtype))
 
     def to_host(self, array: Any) -> HostArray:
         if np.any(getattr(array, "mask", False)):
@@ -163,6 +170,9 @@ class _Torch(Framework):
     def device_of(self, array: Any) -> str:
         return str(array.device)
 
+    def filled(self, size: int, byte: int, device: str) -> object:
+        return self.module.full((size,), byte, dtype=self.module.uint8, device=device)
+
     def gradients(self, function: Callable[..., Any], inputs: Sequence[Any], grad_output: Any) -> Sequence[Any]:
         with self.module.enable_grad():
             leaves = [array.requires_grad_() for array in inputs]
@@ -172,8 +182,8 @@ class _Torch(Framework):
     def export(self, array: Any, stream: int | None) -> object:
         return array.detach().resolve_neg().contiguous().__dlpack__(stream=stream)
 
-    def from_host(self, array: HostArray, device: str) -> Any:
-        return self.module.from_numpy(array).to(device)
+    def from_host(self, array: HostArray, dtype: str, device: str) -> Any:
+        return self.module.from_numpy(array).to(device, getattr(self.module, dtype))
 
     def to_host(self, array: Any) -> HostArray:
         plain = array.detach().resolve_neg().cpu()
@@ -205,8 +215,8 @@ class _CuPy(Framework):
     def export(self, array: Any, stream: int | None) -> object:
         return _as_bits(self.module.ascontiguousarray(array)).__dlpack__(stream=stream)
 
-    def from_host(self, array: HostArray, device: str) -> Any:
-        return self.module.asarray(array)
+    def from_host(self, array: HostArray, dtype: str, device: str) -> Any:
+        return self.module.asarray(_as_bits(array.astype(_numpy_type(dtype)))).view(_numpy_type(dtype))
 
     def to_host(self, array: Any) -> HostArray:
         return np.asarray(_as_bits(array).get())
@@ -215,6 +225,7 @@ class _CuPy(Framework):
 class _Jax(Framework):
     name = "jax"
     array_types = ("Array",)
+    has_views = False
     has_autodiff = True
 
     def _devices(self, device: str) -> list[Any]:
@@ -247,8 +258,11 @@ class _Jax(Framework):
     def export(self, array: Any, stream: int | None) -> object:
         return array.block_until_ready().__dlpack__(stream=stream)
 
-    def from_host(self, array: HostArray, device: str) -> Any:
-        return self.module.numpy.asarray(array)
+    def filled(self, size: int, byte: int, device: str) -> object:
+        return None  # it has no array that is not written
+
+    def from_host(self, array: HostArray, dtype: str, device: str) -> Any:
+        return self.module.numpy.asarray(array, dtype)
 
     def to_host(self, array: Any) -> HostArray:
         return np.asarray(_as_bits(np.asarray(array)))

@@ -27,6 +27,9 @@ class _Contracts(TypedDict, total=False):
     min_max: Literal["ieee", "first"]
     preset: Literal["torchvision"]
     geometry: Literal["exact", "float32", "half"]
+    corners: Literal["exact", "float32", "half"]
+    edges: Literal["exact", "float32", "half"]
+    tied_zeros: Literal["first", "any"]
     nan: Literal["ignore", "propagate"]
     no_winner: Literal["minus-inf", "lowest"]
     invalid_boxes: Literal["unjudged", "empty"]
@@ -60,6 +63,9 @@ class JudgeOptions(_Passes, _Contracts, total=False):
     grad_bias: Array
     epsilon: Number
     leaky_relu: Number
+    dtype: object
+    output_dtype: object
+    weights_dtype: object
 
 
 def keywords_of(call: str, operation: Operation) -> dict[str, int]:
@@ -68,6 +74,11 @@ def keywords_of(call: str, operation: Operation) -> dict[str, int]:
     taken = [each for each in operation.options if (each.in_sweep if call == "sweep" else each.in_judge)]
     taken.sort(key=lambda each: [*order, each.name].index(each.name))
     return {each.name: each.takes for each in taken if each.name != "output"}
+
+
+def type_name(dtype: Any) -> str:
+    text = str(dtype)
+    return text.removeprefix("torch.") if isinstance(dtype, str) or text.startswith("torch.") else np.dtype(dtype).name
 
 
 def as_text(keyword: str, value: object) -> str:
@@ -106,6 +117,8 @@ def _text_of(keyword: str, takes: int, value: object) -> str | None:
         return " ".join(as_text(keyword, item) for item in _items(keyword, value, "two numbers"))
     if takes == Takes.SHAPES:
         return ";".join(map(_shape_text, _items(keyword, value, "a list of shapes")))
+    if keyword.endswith("dtype"):
+        return type_name(value)
     return None if takes == Takes.ARRAY else as_text(keyword, value)
 
 

@@ -3,10 +3,13 @@
 import json
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from . import _engine
 from ._fields import Environment, Result, Shards, Witness, record
+from ._frameworks import CARRIERS
 
 Format = Literal["json", "junit", "html", "text"]
 _SUFFIXES: dict[str, Format] = {".json": "json", ".xml": "junit", ".html": "html", ".txt": "text"}
@@ -81,6 +84,23 @@ class Report:
     @property
     def witnesses(self) -> tuple[Witness, ...]:
         return tuple(witness for result in self.results for witness in result.witnesses)
+
+    @property
+    def failing_case(self) -> dict[str, Any] | None:
+        """The smallest failing call of a kernel, as keywords with which `judge` fails too. bfloat16 comes as uint16."""
+        found = _engine.failing_case(self._json)
+        if found is None or (case := self.results[found[0]].failing_case) is None:
+            return None
+        return found[1] | {
+            array.name: np.frombuffer(bytearray.fromhex(array.bytes), CARRIERS[array.dtype]).reshape(array.shape)
+            for array in case.arrays
+        }
+
+    def save_failing_case(self, folder: str | os.PathLike[str]) -> str:
+        """Writes the arrays of `failing_case` as .npy files, and returns the command that judges them."""
+        if command := _engine.save_failing_case(self._json, folder):
+            return command
+        raise ValueError("the report has no failing case: no kernel failed, or only on more than 1 MiB of tensors")
 
     def save(self, path: str | os.PathLike[str], format: Format | None = None) -> None:
         """Replaces the file whole, or not at all. Without a format, the suffix says: .json, .xml, .html or .txt."""

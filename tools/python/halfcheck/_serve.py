@@ -1,6 +1,7 @@
 """Calls the user's function for the engine, and says what is wrong with whatever it returns."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -36,9 +37,10 @@ class Server:
         self,
         is_backward: bool,
         may_refuse: bool,
-        operands: list[tuple[Any, str]],
+        operands: list[tuple[Any, str, bool]],
         parameters: list[object],
         wanted: list[Wanted],
+        fill: int | None,
     ) -> list[object] | str:
         """The results as DLPack capsules, or why the function refuses the shapes."""
         operand_roles = [role.name for role in self.operation.arguments] + ["grad_output"]
@@ -46,11 +48,15 @@ class Server:
         if is_backward:
             result_roles = [f"grad_{role.name}" for role in self.operation.arguments if role.has_gradient]
         with self.framework.on(self.device):
-            arrays = [self.framework.from_dlpack(tensor, dtype) for tensor, dtype in operands]
+            arrays = [self.framework.from_dlpack(tensor, dtype) for tensor, dtype, _ in operands]
+            if fill is not None:
+                self._poison(wanted, fill)
             try:
                 returned = self._backward(arrays, parameters) if is_backward else self.function(*arrays, *parameters)
             except Exception as error:
-                if may_refuse and isinstance(error, _REFUSALS):
+                # Frameworks raise errors of their own for a view that an operation cannot take.
+                has_view = not all(is_contiguous for *_, is_contiguous in operands)
+                if may_refuse and isinstance(error, (*_REFUSALS, RuntimeError) if has_view else _REFUSALS):
                     return (
                         ": ".join([type(error).__name__, *str(error).splitlines()[:1]])[:200]
                         .encode(errors="replace")
@@ -73,20 +79,27 @@ class Server:
         operation = self.operation
         if len(operation.results) == 1 and not operation.may_refuse_smallest:
             return 1
-        arrays = [
-            np.full(
-                [int(axis) if axis.isdigit() else 1 for axis in role.axes],
-                role.neutral,
-                weights_dtype if role.is_weight else dtype,
-            )
-            for role in operation.arguments
-        ]
+        # As in a sweep, an argument that is neither a weight nor an activation is no bfloat16.
+        other_dtype = "float32" if dtype == "bfloat16" else dtype
         try:
             with self.framework.on(self.device):
-                placed = [self.framework.from_host(array, self.device) for array in arrays]
+                placed = [
+                    self.framework.from_host(
+                        np.full([int(axis) if axis.isdigit() else 1 for axis in role.axes], role.neutral, "float32"),
+                        weights_dtype if role.is_weight else dtype if role.has_gradient else other_dtype,
+                        self.device,
+                    )
+                    for role in operation.arguments
+                ]
                 return len(operation.results) if _is_several(self.function(*placed, *operation.parameters)) else 1
         except _REFUSALS:
             return None
+
+    def _poison(self, wanted: list[Wanted], fill: int) -> None:
+        """Leaves `fill` in the blocks that the allocator will hand out next, for results and for a temporary."""
+        sizes = [math.prod(shape) * np.dtype(_frameworks.CARRIERS[dtype]).itemsize for dtype, shape in wanted]
+        blocks = [self.framework.filled(size, fill, self.device) for size in sizes * 2]
+        blocks.clear()
 
     def _backward(self, arrays: Sequence[Any], parameters: Sequence[object]) -> Any:
         *inputs, grad_output = arrays

@@ -11,12 +11,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
 from . import _engine, _frameworks
 from ._inference import framework_of
 from ._operation import Operation, operation_named
-from ._options import Level, SweepOptions, as_text, contract_of
+from ._options import Level, SweepOptions, as_text, contract_of, type_name
 from ._report import Report
 from ._serve import GivesEveryResult, Server
 
@@ -39,7 +37,9 @@ def sweep(
     filter: str | Sequence[str] = "*",
     dtype: object = None,
     weights_dtype: object = None,
+    output_dtype: object = None,
     backward: bool | Callable[..., Any] = False,
+    laws: bool = False,
     **contract: Unpack[SweepOptions],
 ) -> Report:
     """Runs `function` on the inputs of `operation`, and judges every result.
@@ -56,16 +56,20 @@ def sweep(
         filter: Globs. Only the checks whose ids match one are run.
         dtype: Of a tensor operation's tensors. By default, float16.
         weights_dtype: Of weights, such as a norm's scale and bias. By default, `dtype`.
+        output_dtype: Of the output and its gradient. By default, `dtype`.
         backward: True checks the gradients that the framework derives. A function takes the output's gradient and
             then the arguments of the forward pass, and returns the gradients.
+        laws: Also tries the laws that the contract implies, on generated inputs.
         contract: What the function promises, such as max_ulp=1. By default, correct rounding.
     """
     declared = operation_named("sweep", operation)
     if not callable(function):
         raise TypeError(f"sweep() takes a function, not a value of type {type(function).__name__}; see judge()")
     rules = contract_of("sweep", declared, contract)
-    types = _tensor_types(declared, dtype, weights_dtype)
+    types = _tensor_types(declared, dtype, weights_dtype, output_dtype)
     arrays = _frameworks.named(framework or framework_of(function))
+    if not arrays.has_views:
+        rules["views"] = "false"
     _require_backward(declared, backward, arrays)
     place, unavailable = _choose_device(arrays, str(device))
     subject = _subject_name(name, arrays, function)
@@ -78,10 +82,12 @@ def sweep(
     can_run = run.is_ready and not unavailable
     results: int | None = 1
     if can_run:
-        results = None if "shapes" in rules else server.try_smallest(*types)
+        results = None if "shapes" in rules else server.try_smallest(*types[:2])
 
     def perform(server: Server, results: int | None) -> Report:
         run.add_sweep(operation, rules, subject, types, bool(backward), results, unavailable)
+        if laws:
+            run.add_laws()
         _apply_filter(run, filter)
         return Report(run.perform(server, arrays.takes_carriers, f"{arrays.name} {arrays.module.__version__}"))
 
@@ -91,24 +97,21 @@ def sweep(
     return perform(server, len(declared.results))
 
 
-def _type_name(dtype: Any) -> str:
-    text = str(dtype)
-    return text.removeprefix("torch.") if isinstance(dtype, str) or text.startswith("torch.") else np.dtype(dtype).name
-
-
-def _tensor_types(operation: Operation, dtype: object, weights_dtype: object) -> tuple[str, str]:
-    if dtype is not None and operation.is_scalar:
+def _tensor_types(
+    operation: Operation, dtype: object, weights_dtype: object, output_dtype: object
+) -> tuple[str, str, str]:
+    if (dtype is not None or output_dtype is not None) and operation.is_scalar:
         raise TypeError(f"dtype is for tensor operations; the name {operation.name} says what its types are")
     if weights_dtype is not None and not operation.has_weights:
         takers = [name for name in _engine.operations() if operation_named("sweep", name).has_weights]
         raise TypeError(f"weights_dtype is for {' and '.join(takers)}, not for {operation.name}")
-    tensors = "float16" if dtype is None else _type_name(dtype)
-    weights = tensors if weights_dtype is None else _type_name(weights_dtype)
+    tensors = "float16" if dtype is None else type_name(dtype)
+    weights, output = (tensors if each is None else type_name(each) for each in (weights_dtype, output_dtype))
     valid = [tensors] if operation.is_scalar else operation.types
-    for chosen in (tensors, weights):
+    for chosen in (tensors, weights, output):
         if chosen not in valid:
             raise ValueError(f"{operation.name} is checked in {' or '.join(valid)}, not in {chosen}")
-    return tensors, weights
+    return tensors, weights, output
 
 
 def _require_backward(operation: Operation, backward: object, arrays: _frameworks.Framework) -> None:

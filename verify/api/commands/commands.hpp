@@ -8,6 +8,7 @@
 
 #include "verify/operations/settings.hpp"
 #include "verify/report/report.hpp"
+#include "verify/run/check.hpp"
 #include "verify/run/request.hpp"
 #include "verify/subjects/code/own_code.hpp"
 
@@ -23,6 +24,7 @@ struct SweepRequest {
   OwnCode code{};
   Settings settings{};
   std::ostream* compiler_messages = nullptr;
+  void (*add_checks)(std::vector<Check>&) = nullptr;  ///< Further ones of the same subject.
 };
 
 /// The code runs in a child process. So the caller must have no other threads, and must not have started CUDA.

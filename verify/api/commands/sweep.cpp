@@ -75,9 +75,9 @@ struct Sweeper {
     const Operation& scalar = *operation.scalar;
     auto [subjects, compile_error] = loader.scalars(scalar);
     if (!request.settings.takes_views()) subjects[0].takes_misaligned = false;
-    Check check = subjects.size() == 2
-                      ? equivalence_check(scalar, name, subjects[0], subjects[1])
-                      : make_check({&scalar, name, scalar_contract(scalar, request.settings), subjects[0]});
+    const ScalarCheck row{&scalar, name, scalar_contract(scalar, request.settings), subjects[0]};
+    Check check = subjects.size() == 2 ? equivalence_check(scalar, name, subjects[0], subjects[1]) : make_check(row);
+    check.lawful = row;
     if (compile_error.empty()) return check;
     if (request.compiler_messages != nullptr) *request.compiler_messages << compile_error << std::flush;
     check.run = [reason = "it does not compile: " + first_error(compile_error)](
@@ -91,6 +91,7 @@ struct Sweeper {
             ? std::vector{scalar_check(loader)}
             : abi::tensor_checks(*operation.tensor, loader.through_abi(code.sources[0], request.operation), name,
                                  request.settings);
+    if (request.add_checks != nullptr) request.add_checks(checks);
     for (Check& check : checks) {
       if (code.sources.size() == 2 || run.device.target.value_or(check.target) == check.target) continue;
       check.unavailable = fmt::format("the library's code is for {}, and --device {} was given", name_of(check.target),

@@ -22,8 +22,12 @@ void run_as(const NormCall& call, Run run) {
 /// Calls `run` with the library's typed form of the call.
 template <class Run>
 void run_typed(const NormCall& call, Run run) {
-  const bool half_weights = call.weights == F16::type;
-  if (call.type == F16::type) {
+  const bool half_weights = call.weights.bits == 16;
+  if (call.type == BF16::type) {
+    half_weights ? run_as<Bfloat16Bits, Bfloat16Bits>(call, run) : run_as<Bfloat16Bits, float>(call, run);
+  } else if (call.weights == BF16::type) {
+    run_as<float, Bfloat16Bits>(call, run);
+  } else if (call.type == F16::type) {
     half_weights ? run_as<HalfBits, HalfBits>(call, run) : run_as<HalfBits, float>(call, run);
   } else {
     half_weights ? run_as<float, HalfBits>(call, run) : run_as<float, float>(call, run);
@@ -107,7 +111,7 @@ void add_checks(std::vector<Check>& checks) {
   checks.push_back(cudnn_check("cudnn/f32", F32::type));
 }
 
-void add_shape_checks(std::vector<Check>& checks) {
+void add_later_checks(std::vector<Check>& checks) {
   for (const Target target : {Target::cpu, Target::cuda}) {
     for (const Layout layout : {Layout::channels_first, Layout::channels_last}) {
       for (const bool backward : {false, true}) {
@@ -115,6 +119,10 @@ void add_shape_checks(std::vector<Check>& checks) {
         checks.push_back(shape_check_of(library(target, variant, suffix_of(variant))));
       }
     }
+    checks.push_back(make_check(library(target, {.type = BF16::type, .weights = BF16::type}, "/bf16")));
+    checks.push_back(make_check(
+        library(target, {.type = BF16::type, .weights = F32::type, .layout = Layout::channels_last, .backward = true},
+                "/backward-bf16-channels-last")));
   }
 }
 

@@ -12,7 +12,8 @@ namespace halfcheck::verify::roi_pool {
 Kernel library_kernel(Target target, Type type, const RoiPoolContract& contract = {});
 
 void add_checks(std::vector<Check>& checks);
-void add_shape_checks(std::vector<Check>& checks);
+/// Those that release 0.1.0 did not have.
+void add_later_checks(std::vector<Check>& checks);
 
 }  // namespace halfcheck::verify::roi_pool
 
@@ -23,6 +24,6 @@ void library_on_device(const NormCall& call);
 
 /// The library on both targets, and cuDNN.
 void add_checks(std::vector<Check>& checks);
-void add_shape_checks(std::vector<Check>& checks);
+void add_later_checks(std::vector<Check>& checks);
 
 }  // namespace halfcheck::verify::instance_norm

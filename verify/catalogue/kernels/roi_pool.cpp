@@ -97,6 +97,7 @@ RoiBoxes boxes_of(Type type, const void* boxes) {
 
 Kernel library_kernel(Target target, Type type, const RoiPoolContract& contract) {
   if (type == F16::type) return kernel_for<HalfBits>(target, type, contract);
+  if (type == BF16::type) return kernel_for<Bfloat16Bits>(target, type, contract);
   return type == F32::type ? kernel_for<float>(target, type, contract) : kernel_for<double>(target, type, contract);
 }
 
@@ -104,10 +105,16 @@ void add_checks(std::vector<Check>& checks) {
   for (const Target target : {Target::cpu, Target::cuda}) add_checks_on(target, checks);
 }
 
-void add_shape_checks(std::vector<Check>& checks) {
+void add_later_checks(std::vector<Check>& checks) {
   for (const Target target : {Target::cpu, Target::cuda}) {
     for (const bool is_backward : {false, true})
       checks.push_back(shape_check_of(library_kernel(target, F16::type), "halfcheck", is_backward));
+    const Kernel bfloat = library_kernel(target, BF16::type);
+    checks.push_back(forward_check(bfloat, "halfcheck/bf16", Suite::values));
+    checks.push_back(backward_check(bfloat, "halfcheck/backward-bf16"));
+    const Kernel mixed =
+        library_kernel(target, F16::type, {.geometry = RoiGeometry::float32, .edges = RoiGeometry::half});
+    checks.push_back(forward_check(mixed, "halfcheck/mixed-geometry-sizes", Suite::sizes));
   }
 }
 

@@ -43,7 +43,7 @@ Tensor read_file(const std::string& path, const std::optional<std::string>& key)
   if (std::filesystem::is_directory(path, ignored)) throw NpyError("it is a directory");
   std::ifstream file(path, std::ios::binary);
   if (!file) throw NpyError("it cannot be opened: " + std::generic_category().message(errno));
-  return read_npy(file, key);
+  return read_tensor(file, key);
 }
 
 Tensor read_named(const std::string& name) {
@@ -59,7 +59,7 @@ Tensor read_named(const std::string& name) {
 
 }  // namespace
 
-Tensor read_npy(std::istream& stream, const std::optional<std::string>& key) {
+Tensor read_tensor(std::istream& stream, const std::optional<std::string>& key) {
   const std::string start = read_up_to(stream, npy_magic.size());
   if (start != npy_magic)
     return read_archive(stream, start + read_up_to(stream, lfs_pointer.size() - start.size()), key);
@@ -68,7 +68,7 @@ Tensor read_npy(std::istream& stream, const std::optional<std::string>& key) {
   return read_data(stream, header, bytes_left(stream));
 }
 
-Tensor read_npy(const std::string& name) {
+Tensor read_tensor(const std::string& name) {
   try {
     return read_named(name);
   } catch (const NpyError& error) {

@@ -167,7 +167,8 @@ class BackwardPlane {
 
 /// The most by which rounding to `type` can move a number of this magnitude.
 inline double rounding_error(Type type, double magnitude) {
-  return type == F16::type ? std::max(magnitude, 0x1p-14) * 0x1p-11 : std::max(magnitude, 0x1p-126) * 0x1p-24;
+  if (type == F16::type) return std::max(magnitude, 0x1p-14) * 0x1p-11;
+  return std::max(magnitude, 0x1p-126) * (type == BF16::type ? 0x1p-8 : 0x1p-24);
 }
 
 }  // namespace halfcheck::verify::instance_norm

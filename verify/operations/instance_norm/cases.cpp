@@ -45,25 +45,30 @@ Recipe ladder(const std::string& name, const std::string& prefix, const std::vec
   return recipe;
 }
 
+/// An element of a plane whose mean is `ratio` times its spread. Halves near 1,500 are 1 apart, as bfloat16s near 187
+/// are, so a higher ratio is made of fewer elements that differ.
+double beside_mean(Type type, double ratio, std::size_t position, Word random) {
+  const double mean = type == F16::type ? 1500 : 187;
+  if (type == F32::type || ratio < mean) return ratio + noise(random);
+  return mean + (position % static_cast<std::size_t>(std::pow(ratio / mean, 2) + 1) == 1 ? 1 : 0);
+}
+
 void add_value_ladders(Recipes& all, Type type) {
   const bool half = type == F16::type;
   std::vector<double> large = joined(powers_of_two(0, 15, 1), {65504});
   std::vector<double> small = powers_of_two(0, -24, -1);
   if (!half) {
     large = joined(large, powers_of_two(20, 56, 4));  // beyond, the sum of the squares leaves float32's range
-    small = joined(small, powers_of_two(-29, -139, -22));
+    small = joined(small, powers_of_two(-29, type == F32::type ? -139 : -117, -22));
+    if (type == BF16::type) small.push_back(0x1p-133);
   }
   const auto symmetric = [](double step, std::size_t i, Word /*random*/) { return step * alternating(i); };
   all.push_back(ladder("large magnitude", "±", large, 8, 8, symmetric));
   all.push_back(ladder("small magnitude", "±", small, 8, 8, symmetric));
 
-  // Halves near 1,500 are 1 apart, so a higher ratio is made of fewer elements that differ.
-  const auto offset = [half](double ratio, std::size_t i, Word random) {
-    if (!half || ratio <= 1024) return ratio + noise(random);
-    return 1500.0 + (i % static_cast<std::size_t>(std::pow(ratio / 1500, 2) + 1) == 1 ? 1 : 0);
-  };
-  const std::vector<double> ratios =
-      half ? joined(powers_of_two(0, 10, 1), {4096, 16384, 32768}) : powers_of_two(0, 22, 1);
+  const auto offset = [type](double ratio, std::size_t i, Word random) { return beside_mean(type, ratio, i, random); };
+  std::vector<double> ratios = half ? joined(powers_of_two(0, 10, 1), {4096, 16384, 32768}) : powers_of_two(0, 22, 1);
+  if (type == BF16::type) ratios = joined(powers_of_two(0, 7, 1), {512, 2048, 4096});
   all.push_back(ladder("mean-to-spread ratio", "", ratios, 25, 41, offset));
 
   const auto constant = [](double step, std::size_t /*position*/, Word /*random*/) { return step; };
@@ -155,47 +160,79 @@ void add_shapes(Recipes& all, bool has_leaky_relu) {
   }
 }
 
-constexpr std::size_t patterns = 1 << 16;
-constexpr std::size_t finite_patterns = 2 * binary16.infinity();
+/// The 16-bit type whose patterns a tensor of `type` meets.
+Type sixteen_bits_beside(Type type) { return type == BF16::type ? type : F16::type; }
 
-/// A half pattern as a double. A NaN keeps its sign and payload.
-double pattern(std::size_t bits) {
-  if (!binary16.is_nan(bits)) return to_double(binary16, bits);
-  return std::bit_cast<double>((Word{bits} >> 15 << 63) | binary64.infinity() |
-                               (bits & binary16.fraction_mask()) << 42);
-}
-double finite_pattern(std::size_t number) {
-  return pattern(number / binary16.infinity() * binary16.sign_mask() + number % binary16.infinity());
-}
+/// The patterns of a 16-bit type, as doubles. Those of bfloat16 from 2^56 up are left out, as they are from the
+/// ladders.
+struct Patterns {
+  explicit Patterns(Type type)
+      : format(sixteen_bits_beside(type).format),
+        finite(std::min(format.infinity(), nearest_bits(format, 0x1p56))),
+        others(format.min_normal()) {}
+
+  /// A NaN keeps its sign and payload.
+  double value(Word bits) const {
+    if (!format.is_nan(bits)) return to_double(format, bits);
+    return std::bit_cast<double>((bits >> 15 << 63) | binary64.infinity() |
+                                 (bits & format.fraction_mask()) << (binary64.fraction_bits - format.fraction_bits));
+  }
+  double finite_one(std::size_t number) const { return value(number / finite * format.sign_mask() + number % finite); }
+  double other_one(std::size_t number) const {
+    return value((number / others * format.sign_mask()) | format.infinity() | number % others);
+  }
+  double any(std::size_t number) const {
+    const std::size_t sign = number / (finite + others);
+    const std::size_t rest = number % (finite + others);
+    return rest < finite ? finite_one(sign * finite + rest) : other_one(sign * others + rest - finite);
+  }
+
+  Format format;
+  std::size_t finite;  // these two are of one sign
+  std::size_t others;
+};
 
 void add_patterns(Recipes& all, const Variant& variant) {
+  const auto finite = [](Patterns of) {
+    return InstanceNorm{.images = 4, .channels = of.finite / 128, .height = 8, .width = 8};
+  };
   // Among its neighbours, each pattern's last bit moves the result. Among strangers, it meets every magnitude.
-  const InstanceNorm finite{.images = 4, .channels = finite_patterns / 256, .height = 8, .width = 8};
-  const auto neighbours = [](std::size_t plane, std::size_t i, Word) { return finite_pattern(plane * 64 + i); };
-  const auto strangers = [](std::size_t plane, std::size_t i, Word) {
-    return finite_pattern((plane * 64 + i) * 24251 % finite_patterns);  // a permutation: the factor is coprime
+  const auto neighbours = [](Patterns of) {
+    return [of](std::size_t plane, std::size_t i, Word) { return of.finite_one(plane * 64 + i); };
+  };
+  const Patterns inputs(variant.type);
+  const auto strangers = [inputs](std::size_t plane, std::size_t i, Word) {
+    return inputs.finite_one((plane * 64 + i) * 24251 % (2 * inputs.finite));  // a permutation: the factor is coprime
   };
   // Every other plane is finite, and must stay so.
-  const InstanceNorm corrupted{.images = 2, .channels = patterns - finite_patterns, .width = 9};
-  const auto one_non_finite = [](std::size_t plane, std::size_t i, Word random) {
-    const std::size_t number = plane / 2;
-    const bool here = plane % 2 == 0 && i == number % 9;
-    return here ? pattern((number / 1024 * binary16.sign_mask()) | binary16.infinity() | number % 1024) : noise(random);
+  const auto corrupted = [](Patterns of) { return InstanceNorm{.images = 2, .channels = 2 * of.others, .width = 9}; };
+  const auto one_non_finite = [](Patterns of) {
+    return [of](std::size_t plane, std::size_t i, Word random) {
+      return plane % 2 == 0 && i == plane / 2 % 9 ? of.other_one(plane / 2) : noise(random);
+    };
   };
   const auto ordinary = [](std::size_t, std::size_t i, Word random) { return alternating(i) + noise(random) / 4; };
-  const auto of_channel = [](std::size_t channel, Word) { return pattern(channel); };
-  const InstanceNorm wide{.channels = patterns, .width = 3};
+  const Patterns weights(variant.weights == F32::type ? variant.type : variant.weights);
+  const auto of_channel = [weights](std::size_t channel, Word) { return weights.any(channel); };
+  const InstanceNorm wide{.channels = 2 * (weights.finite + weights.others), .width = 3};
   InstanceNorm biased = wide;
   if (variant.backward && variant.has_leaky_relu) biased.negative_slope = 0.25F;  // or the bias would play no part
 
-  all.push_back({.name = "finite inputs in order", .norm = finite, .input = neighbours, .scale = some_scale});
-  all.push_back({.name = "finite inputs mixed", .norm = finite, .input = strangers, .bias = some_bias});
-  all.push_back({.name = "non-finite inputs", .norm = corrupted, .input = one_non_finite, .bias = some_bias});
+  all.push_back(
+      {.name = "finite inputs in order", .norm = finite(inputs), .input = neighbours(inputs), .scale = some_scale});
+  all.push_back({.name = "finite inputs mixed", .norm = finite(inputs), .input = strangers, .bias = some_bias});
+  all.push_back(
+      {.name = "non-finite inputs", .norm = corrupted(inputs), .input = one_non_finite(inputs), .bias = some_bias});
   all.push_back({.name = "every scale", .norm = wide, .input = ordinary, .scale = of_channel});
   all.push_back({.name = "every bias", .norm = biased, .input = ordinary, .bias = of_channel});
   if (!variant.backward) return;
-  all.push_back({.name = "finite gradients", .norm = finite, .input = ordinary, .grad_output = neighbours});
-  all.push_back({.name = "non-finite gradients", .norm = corrupted, .input = ordinary, .grad_output = one_non_finite});
+  const Patterns gradients(variant.output.value_or(variant.type));
+  all.push_back(
+      {.name = "finite gradients", .norm = finite(gradients), .input = ordinary, .grad_output = neighbours(gradients)});
+  all.push_back({.name = "non-finite gradients",
+                 .norm = corrupted(gradients),
+                 .input = ordinary,
+                 .grad_output = one_non_finite(gradients)});
 }
 
 void store(Tensor& tensor, std::size_t index, double value) {
@@ -240,13 +277,33 @@ Recipe ordinary_recipe(const InstanceNorm& norm) {
   return {.norm = norm, .input = input, .scale = some_scale, .bias = some_bias, .grad_output = gradient};
 }
 
+Recipe hard_recipe(const InstanceNorm& norm, Type type) {
+  Recipe recipe = ordinary_recipe(norm);
+  recipe.input = [type, size = norm.plane_size()](std::size_t plane, std::size_t i, Word random) -> double {
+    const double value = noise(random);
+    switch (plane % 9) {
+      case 0: return beside_mean(type, type == BF16::type ? 512 : 1024, i, random);
+      case 1: return 16000 * value;  // its squares overflow half
+      case 2: return value / 256;    // its variance is near epsilon
+      case 3: return 0x1p-18 * value;
+      case 4: return i == size / 2 ? 1024 : value / 64;
+      case 5: return 123;
+      case 6: return beside_mean(type, 64, i, random);
+      case 7: return value - 3;
+      default: return i == size / 2 && plane < 18 ? (plane == 8 ? NAN : HUGE_VAL) : value;
+    }
+  };
+  return recipe;
+}
+
 Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t seed) {
   Problem problem{.norm = recipe.norm};
   problem.norm.layout = variant.layout;
-  const Type weights =
-      (variant.weights == F16::type) != (recipe.other_weights && variant.takes_both_weights) ? F16::type : F32::type;
-  const auto per_element = [&](const Recipe::PerElement& value, Word stream) {
-    Tensor tensor(TensorSpec(variant.type, problem.shape()));
+  Type weights = variant.weights;
+  if (recipe.other_weights && variant.takes_both_weights)
+    weights = weights == F32::type ? sixteen_bits_beside(variant.type) : F32::type;
+  const auto per_element = [&](Type type, const Recipe::PerElement& value, Word stream) {
+    Tensor tensor(TensorSpec(type, problem.shape()));
     Draws draws(draw(seed, stream));
     const std::size_t stride = problem.stride();
     for (std::size_t plane = 0; plane < problem.norm.planes(); ++plane) {
@@ -264,11 +321,13 @@ Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t
       store(tensor, i, value ? value(i, draws.next()) : otherwise);
     return tensor;
   };
-  problem.input = per_element(recipe.input, 0);
+  problem.input = per_element(variant.type, recipe.input, 0);
   problem.scale = per_channel(recipe.scale, 1, 1);
   problem.bias = per_channel(recipe.bias, 0, 2);
   const Recipe::PerElement usual = [](std::size_t, std::size_t, Word random) { return 0.5 + noise(random); };
-  if (variant.backward) problem.grad_output = per_element(recipe.grad_output ? recipe.grad_output : usual, 3);
+  if (variant.backward)
+    problem.grad_output =
+        per_element(variant.output.value_or(variant.type), recipe.grad_output ? recipe.grad_output : usual, 3);
   return problem;
 }
 

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "verify/operations/instance_norm/problem.hpp"
 #include "verify/report/coverage.hpp"
 
-// The built-in inputs: ladders that climb toward a kernel's limits, awkward shapes, and every half pattern.
+// The built-in inputs: ladders that climb toward a kernel's limits, awkward shapes, and every 16-bit pattern.
 namespace halfcheck::verify::instance_norm {
 
 inline constexpr int cases_version = 2;
@@ -15,6 +16,7 @@ inline constexpr int cases_version = 2;
 struct Variant {
   Type type = F16::type;
   Type weights = F16::type;
+  std::optional<Type> output{};  ///< Of the output and its gradient, if not `type`.
   Layout layout = Layout::channels_first;
   bool backward = false;
   bool has_leaky_relu = true;
@@ -44,6 +46,8 @@ std::vector<Recipe> recipes(const Variant& variant, Level level);
 
 /// Ordinary values, which differ from plane to plane and from channel to channel.
 Recipe ordinary_recipe(const InstanceNorm& norm);
+/// Each plane is from near the top of a ladder, or is not finite.
+Recipe hard_recipe(const InstanceNorm& norm, Type type);
 Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t seed);
 
 /// Bell-shaped, with mean 0 and variance 1, and the same with every standard library.

@@ -22,31 +22,50 @@ std::string describe(const InstanceNormContract& contract) {
 TensorCase case_of(const std::shared_ptr<Judge>& judge) {
   const Problem& problem = judge->problem();
   TensorCase made = judged_by(judge);
-  made.admitting_depth = std::bind_front(&Judge::admitting_depth, judge);
+  made.admitting_depth = [judge](const Outputs& outputs, const Marks& marks) {
+    return depth_to_advise(judge, outputs, marks);
+  };
   for (const auto& [role, type] : judge->returned()) {
     made.outputs.push_back({{type, is_per_channel(role) ? Extents{problem.norm.channels} : problem.shape()}});
   }
   return made;
 }
 
-std::shared_ptr<Judge> judge_of_kernel(Problem problem, const InstanceNormContract& contract, int threads) {
+std::shared_ptr<Judge> judge_of_kernel(Problem problem, const NormSubject& subject, int threads) {
   const Type type = problem.input.type();
   const Type weights = problem.scale.type();
-  std::vector<Returned> returned{{problem.has_backward() ? Role::grad_input : Role::output, type}};
+  std::vector<Returned> returned{{Role::output, subject.variant.output.value_or(type)}};
   if (problem.has_backward())
-    returned.insert(returned.end(), {{Role::grad_scale, weights}, {Role::grad_bias, weights}});
-  return std::make_shared<Judge>(std::make_shared<const Problem>(std::move(problem)), contract, std::move(returned),
-                                 threads);
+    returned = {{Role::grad_input, type}, {Role::grad_scale, weights}, {Role::grad_bias, weights}};
+  return std::make_shared<Judge>(std::make_shared<const Problem>(std::move(problem)), subject.contract,
+                                 std::move(returned), threads);
 }
 
-TensorCase launch_of(const NormKernel& kernel, const std::shared_ptr<Judge>& judge) {
+std::map<std::string, std::string> options_of(const InstanceNorm& norm, const InstanceNormContract& contract) {
+  std::map<std::string, std::string> options{{"epsilon", fmt::format("{}", norm.epsilon)}};
+  if (norm.negative_slope != 1) options["leaky_relu"] = fmt::format("{}", norm.negative_slope);
+  if (norm.layout == Layout::channels_last) options["layout"] = "channels-last";
+  if (contract.accuracy == Accuracy::tight) options["accuracy"] = "tight";
+  if (contract.sum_depth)
+    options["sum_depth"] = contract.sum_depth == any_order ? "any" : std::to_string(*contract.sum_depth);
+  return options;
+}
+
+TensorCase launch_of(const NormSubject& subject, const std::shared_ptr<Judge>& judge) {
   const Problem& problem = judge->problem();
   TensorCase made = case_of(judge);
   made.is_backward = problem.has_backward();
   made.inputs = {problem.input, problem.scale, problem.bias};
-  if (problem.has_backward()) made.inputs.push_back(problem.grad_output);
+  made.names = {"input", "scale", "bias", "output"};
+  if (problem.has_backward()) {
+    made.inputs.push_back(problem.grad_output);
+    made.names = {"input", "scale", "bias", "grad_output", "grad_input", "grad_scale", "grad_bias"};
+  }
+  made.options = options_of(problem.norm, subject.contract);
   made.parameters = {problem.norm.epsilon};
-  made.launch = [kernel, norm = problem.norm](const TensorCall& given) {
+  made.launch = subject.as_declared;
+  if (made.launch) return made;
+  made.launch = [kernel = subject.kernel, norm = problem.norm](const TensorCall& given) {
     const std::vector<TensorRef>& in = given.arguments;
     NormCall call{norm, in[0].spec.type, in[1].spec.type, in[0].data, in[1].data, in[2].data};
     if (given.is_backward) {
@@ -69,21 +88,22 @@ void run_built_in_cases(const NormSubject& subject, RunContext& context, Result&
   std::vector<CaseFindings> findings(all.size());
   const auto make = [&](std::size_t number) {
     const Recipe& recipe = all[number];
-    const auto judge = judge_of_kernel(make_problem(recipe, subject.variant, draw(options.seed, number)),
-                                       subject.contract, options.threads);
-    TensorCase made = launch_of(subject.kernel, judge);
+    const auto judge =
+        judge_of_kernel(make_problem(recipe, subject.variant, draw(options.seed, number)), subject, options.threads);
+    TensorCase made = launch_of(subject, judge);
     made.name = recipe.name;
-    if (subject.as_declared) made.launch = subject.as_declared;
     made.review = [&, judge, number](const Outputs& outputs, const Marks& marks) {
-      findings[number] = review(*judge, outputs, marks, all[number].ladder, all[number].rungs);
+      findings[number] = review(judge, outputs, marks, all[number].ladder, all[number].rungs);
     };
     return made;
   };
-  TensorSuite suite{
-      .coverage = Coverage::every_pattern, .size = all.size(), .concurrency = level == Level::deep ? 1 : 8};
+  TensorSuite suite{.coverage = subject.variant.type == BF16::type ? Coverage::boundary : Coverage::every_pattern,
+                    .size = all.size(),
+                    .concurrency = level == Level::deep ? 1 : 8};
   suite.domain = {.version = cases_version, .seed = options.seed};
   suite.domain.name =
       fmt::format("instance norm {}, {}", subject.variant.backward ? "backward" : "forward", name_of(level));
+  if (subject.variant.type == BF16::type) suite.domain.name += ", magnitudes up to 2^56";
   if (!subject.variant.takes_single_elements) suite.domain.name += ", without planes of one element";
   suite.make = make;
   run_suite(suite, subject.target, context, result);
@@ -95,8 +115,8 @@ void run_built_in_cases(const NormSubject& subject, RunContext& context, Result&
 
 }  // namespace
 
-TensorCase make_case(Problem problem, const InstanceNormContract& contract, const NormKernel& kernel, int threads) {
-  return launch_of(kernel, judge_of_kernel(std::move(problem), contract, threads));
+TensorCase make_case(Problem problem, const NormSubject& subject, int threads) {
+  return launch_of(subject, judge_of_kernel(std::move(problem), subject, threads));
 }
 
 const char* suffix_of(const Variant& variant) {
@@ -107,6 +127,7 @@ const char* suffix_of(const Variant& variant) {
 Check make_check(const NormSubject& subject) {
   Check check = operation().blank_check(subject.target, subject.name, describe(subject.contract));
   check.run = [subject](RunContext& context, Result& result) { run_built_in_cases(subject, context, result); };
+  check.lawful = subject;
   check.cost = [target = subject.target](const RunOptions& options) {
     const Level level = options.level_for(target);
     if (level == Level::deep) return 2.0;
@@ -117,24 +138,30 @@ Check make_check(const NormSubject& subject) {
 
 Check shape_check_of(const NormSubject& subject, const Shapes& given) {
   const TensorOperation& declared = operation_in(subject.variant.layout);
-  const auto case_at = [subject, &declared](const Extents& shape, std::uint64_t seed, int threads) {
-    const auto extent = [&](std::string_view axis) { return elements_of(declared, {axis}, shape); };
+  const auto case_at = [subject, &declared](const CaseRequest& request) {
+    const auto extent = [&](std::string_view axis) { return elements_of(declared, {axis}, request.shape); };
     const InstanceNorm norm{.images = extent("images"),
                             .channels = extent("channels"),
                             .height = extent("height"),
                             .width = extent("width")};
-    TensorCase made = make_case(make_problem(ordinary_recipe(norm), subject.variant, seed), subject.contract,
-                                subject.kernel, threads);
-    if (subject.as_declared) made.launch = subject.as_declared;
-    return made;
+    const Recipe recipe = request.is_hard ? hard_recipe(norm, subject.variant.type) : ordinary_recipe(norm);
+    Problem problem = make_problem(recipe, subject.variant, request.seed);
+    request.edit("input", problem.input);
+    request.edit("scale", problem.scale);
+    request.edit("bias", problem.bias);
+    if (problem.has_backward()) request.edit("grad_output", problem.grad_output);
+    return make_case(std::move(problem), subject, request.threads);
   };
-  return shape_check(declared, subject.target, subject.name, describe(subject.contract), given, case_at);
+  return shape_check({&declared, subject.target, subject.name, describe(subject.contract), subject.variant.backward,
+                      subject.views, case_at},
+                     given);
 }
 
 std::vector<Check> checks_of(const std::vector<NormSubject>& subjects, const Settings& settings) {
   std::vector<Check> checks;
   std::vector<Check> of_shapes;
-  for (const NormSubject& subject : subjects) {
+  for (NormSubject subject : subjects) {
+    if (!settings.takes_views()) subject.views = Views::none;
     const Shapes given = given_shapes(operation_in(subject.variant.layout), settings);
     if (given.empty()) checks.push_back(make_check(subject));
     of_shapes.push_back(shape_check_of(subject, given));
@@ -156,7 +183,7 @@ Check check_of_given(Problem problem, const InstanceNormContract& contract, cons
     TensorCase made = case_of(judge);
     made.given = given;
     made.review = [&](const Outputs& seen, const Marks& marks) {
-      findings[0] = review(*judge, seen, marks, "", {});
+      findings[0] = review(judge, seen, marks, "", {});
       result.notes = caveats(*judge, seen, marks, context.options.syntax);
     };
     run_given({made}, context, result);

@@ -25,6 +25,7 @@ struct NormSubject {
   Variant variant{};
   InstanceNormContract contract{};
   TensorKernel as_declared{};  ///< In place of `kernel`: one that takes the arguments which the operation declares.
+  Views views = Views::misaligned;
 };
 
 /// What a user's kernel has after its name: "", "/backward", "/channels-last" or "/backward-channels-last".
@@ -43,6 +44,6 @@ Check check_of_given(Problem problem, const InstanceNormContract& contract, cons
                      Outputs outputs);
 
 /// One launch of a kernel, with its judge. The tensor driver runs it.
-TensorCase make_case(Problem problem, const InstanceNormContract& contract, const NormKernel& kernel, int threads);
+TensorCase make_case(Problem problem, const NormSubject& subject, int threads);
 
 }  // namespace halfcheck::verify::instance_norm

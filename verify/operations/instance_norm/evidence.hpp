@@ -10,13 +10,14 @@
 namespace halfcheck::verify::instance_norm {
 
 inline double least_normal(Type type) { return type == F16::type ? 0x1p-14 : FLT_MIN; }
-inline double in_half(double value) { return nearest(F16::type, value); }
+/// What "half" means in a fault's name.
+inline Type half_of(const Problem& problem) { return problem.input.type() == BF16::type ? BF16::type : F16::type; }
 inline void note(Suspects& suspects, Fault fault, bool fits) { suspects[static_cast<std::size_t>(fault)] = fits; }
 
 /// Longer sums are not replayed term by term, so that a diagnosis costs little beside the verdict.
 inline constexpr std::size_t longest_replay = 1 << 22;
 
-/// One failing plane, and the positions on which a prediction is tried: the first wrong one, the last, and a spread.
+/// One plane, and the positions on which a prediction is tried: the first wrong one, the last, and a spread.
 struct Evidence {
   Evidence(const Judge& judge, const Outputs& outputs, const Marks& all_marks, std::size_t k, std::size_t failing_plane)
       : problem(&judge.problem()),
@@ -59,5 +60,8 @@ struct Evidence {
 
 /// The faults in the statistics, weights or activation that would give this plane of an output.
 Suspects forward_suspects(const Evidence& evidence);
+
+/// The faults that would have changed this plane of an output, which is right.
+Suspects forward_alibis(const Evidence& evidence);
 
 }  // namespace halfcheck::verify::instance_norm

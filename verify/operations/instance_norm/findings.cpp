@@ -6,11 +6,16 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "verify/operations/instance_norm/evidence.hpp"
+#include "verify/operations/operation.hpp"
+#include "verify/system/wording.hpp"
+
 namespace halfcheck::verify::instance_norm {
 namespace {
 
 constexpr std::size_t examined_per_case = 8;
 constexpr std::size_t most_named = 3;
+constexpr std::size_t largest_kept = 1 << 15;
 
 struct FailingPlane {
   std::size_t tensor;
@@ -46,14 +51,27 @@ std::string failure_text(const Judge& judge, const Outputs& outputs, const Faili
   return fmt::format("got {}, want {}", text(witness.got, next.got), text(witness.want, next.want));
 }
 
-bool is_unjudged(const Problem& problem, const Marks& marks, std::size_t plane) {
+bool is_all(Mark mark, const Problem& problem, const Marks& marks, std::size_t plane) {
   for (std::size_t i = 0; i < problem.norm.plane_size(); ++i) {
-    if (marks.elements[problem.offset(plane, i)] != Mark::unjudged) return false;
+    if (marks.elements[problem.offset(plane, i)] != mark) return false;
   }
   return true;
 }
 
-/// For each fault, the number of examined planes that it explains.
+std::vector<Suspects> alibis_in(const Judge& judge, const Outputs& outputs, const Marks& marks) {
+  const Problem& problem = judge.problem();
+  std::vector<Suspects> alibis;
+  if (judge.returned().front().role != Role::output) return alibis;
+  const std::size_t examined = std::min(problem.norm.planes(), examined_per_case);
+  for (std::size_t i = 0; i < examined; ++i) {
+    const std::size_t plane = i * problem.norm.planes() / examined;
+    if (is_all(Mark::right, problem, marks, plane)) alibis.push_back(forward_alibis({judge, outputs, marks, 0, plane}));
+  }
+  return alibis;
+}
+
+/// For each fault, the number of examined planes that it explains. One that would have changed more than an eighth of
+/// the right planes has none.
 class Votes {
  public:
   explicit Votes(const std::vector<CaseFindings>& cases) {
@@ -62,13 +80,24 @@ class Votes {
         ++planes_;
         for (std::size_t fault = 0; fault < fault_count; ++fault) votes_.at(fault) += suspects[fault] ? 1 : 0;
       }
+      is_bfloat16_ = findings.is_bfloat16;
+    }
+    std::vector<Suspects> alibis;
+    for (const CaseFindings& findings : cases) {
+      if (planes_ != 0 && findings.alibis) std::ranges::copy(findings.alibis(), std::back_inserter(alibis));
+    }
+    for (std::size_t fault = 0; fault < fault_count; ++fault) {
+      const auto refuted = std::ranges::count_if(alibis, [&](const Suspects& each) { return each[fault]; });
+      if (8 * refuted > std::ssize(alibis)) votes_.at(fault) = 0;
     }
   }
+
+  std::string name(Fault fault) const { return replaced(name_of(fault), "half", is_bfloat16_ ? "bfloat16" : "half"); }
 
   std::optional<Fault> likeliest(const Suspects& among) const {
     std::optional<std::size_t> best;
     for (std::size_t fault = 0; fault < fault_count; ++fault) {
-      if (among[fault] && (!best || votes_.at(fault) > votes_.at(*best))) best = fault;
+      if (among[fault] && votes_.at(fault) != 0 && (!best || votes_.at(fault) > votes_.at(*best))) best = fault;
     }
     return best ? std::optional(static_cast<Fault>(*best)) : std::nullopt;
   }
@@ -77,9 +106,9 @@ class Votes {
   std::string verdict() const {
     const std::size_t votes = std::ranges::max(votes_);
     if (2 * votes <= planes_) return "";
-    std::vector<std::string_view> names;
+    std::vector<std::string> names;
     for (std::size_t fault = 0; fault < fault_count && names.size() < most_named; ++fault) {
-      if (votes_.at(fault) == votes) names.push_back(name_of(static_cast<Fault>(fault)));
+      if (votes_.at(fault) == votes) names.push_back(name(static_cast<Fault>(fault)));
     }
     return fmt::format("consistent with {}{}", fmt::join(names, ", or with "),
                        votes == planes_ ? "" : fmt::format(" on {} of {} failing planes examined", votes, planes_));
@@ -88,12 +117,13 @@ class Votes {
  private:
   std::array<std::size_t, fault_count> votes_{};
   std::size_t planes_ = 0;
+  bool is_bfloat16_ = false;
 };
 
-/// The change of contract that would admit every failure, if there is one.
-std::string remedy(const std::vector<CaseFindings>& cases, Syntax syntax) {
+/// The change of contract that would admit every failure, if there is one. Deeper sums would only hide a known fault.
+std::string remedy(const std::vector<CaseFindings>& cases, bool has_fault, Syntax syntax) {
   bool float32_admits = true;
-  bool depth_admits = true;
+  bool depth_admits = !has_fault;
   std::uint64_t depth = 0;
   for (const CaseFindings& findings : cases) {
     if (!findings.failed) continue;
@@ -101,12 +131,9 @@ std::string remedy(const std::vector<CaseFindings>& cases, Syntax syntax) {
     depth_admits = depth_admits && findings.admitting_depth.has_value();
     depth = std::max(depth, findings.admitting_depth.value_or(0));
   }
-  std::vector<std::string> parts;
-  if (float32_admits) parts.push_back(spell(syntax, "accuracy", "float32"));
-  if (depth_admits) parts.push_back(spell(syntax, "sum_depth", std::to_string(depth)));
-  return parts.empty() ? ""
-                       : fmt::format("{} would admit it{}", fmt::join(parts, " or "),
-                                     depth_admits ? ", should the kernel's sums really be that deep" : "");
+  const std::string accuracy = float32_admits ? spell(syntax, "accuracy", "float32") : "";
+  if (depth_admits) return accuracy + (float32_admits ? " or " : "") + depth_advice(syntax, depth);
+  return float32_admits ? accuracy + " would admit it" : "";
 }
 
 void climb(const Rung& rung, const Votes& votes, Ladder& ladder) {
@@ -115,7 +142,7 @@ void climb(const Rung& rung, const Votes& votes, Ladder& ladder) {
     const std::optional<Fault> fault = votes.likeliest(rung.suspects);
     ladder.fails = true;
     ladder.limit = fmt::format("first fails at {}: {}{}", rung.label, rung.failure,
-                               fault ? fmt::format("; consistent with {}", name_of(*fault)) : "");
+                               fault ? fmt::format("; consistent with {}", votes.name(*fault)) : "");
   } else if (rung.mark == Mark::right) {
     ladder.safe_to = rung.label;
     ladder.limit.clear();
@@ -126,14 +153,21 @@ void climb(const Rung& rung, const Votes& votes, Ladder& ladder) {
 
 }  // namespace
 
-CaseFindings review(const Judge& judge, const Outputs& outputs, const Marks& marks, const std::string& ladder,
-                    const std::vector<std::string>& rungs) {
+CaseFindings review(const std::shared_ptr<Judge>& shared, const Outputs& outputs, const Marks& marks,
+                    const std::string& ladder, const std::vector<std::string>& rungs) {
+  const Judge& judge = *shared;
   CaseFindings findings{.failed = std::ranges::find(marks.elements, Mark::wrong) != marks.elements.end(),
+                        .is_bfloat16 = half_of(judge.problem()) == BF16::type,
                         .ladder = ladder};
+  if (findings.failed) {
+    findings.alibis = [found = alibis_in(judge, outputs, marks)] { return found; };
+  } else if (marks.elements.size() <= largest_kept) {
+    findings.alibis = [shared, outputs, marks] { return alibis_in(*shared, outputs, marks); };
+  }
   for (const std::string& label : rungs) findings.rungs.push_back({.label = label, .mark = Mark::unjudged});
   const auto rung_of = [&](std::size_t plane) -> Rung& { return findings.rungs[plane % rungs.size()]; };
   for (std::size_t plane = 0; !rungs.empty() && plane < judge.problem().norm.planes(); ++plane) {
-    if (!is_unjudged(judge.problem(), marks, plane)) rung_of(plane).mark = Mark::right;
+    if (!is_all(Mark::unjudged, judge.problem(), marks, plane)) rung_of(plane).mark = Mark::right;
   }
   if (!findings.failed) return findings;
 
@@ -157,6 +191,15 @@ CaseFindings review(const Judge& judge, const Outputs& outputs, const Marks& mar
   findings.float32_admits =
       contract.accuracy == Accuracy::tight && judge.admits_all(outputs, marks, {Accuracy::float32, contract.sum_depth});
   return findings;
+}
+
+std::optional<std::uint64_t> depth_to_advise(const std::shared_ptr<Judge>& judge, const Outputs& outputs,
+                                             const Marks& marks) {
+  if (!judge->admitting_depth(outputs, marks)) return std::nullopt;
+  const CaseFindings findings = review(judge, outputs, marks, "", {});
+  // Beside few planes, a fault that moves them by little fits by chance.
+  const bool is_explained = findings.suspects.size() == examined_per_case && !Votes({findings}).verdict().empty();
+  return is_explained ? std::nullopt : findings.admitting_depth;
 }
 
 std::vector<std::string> caveats(const Judge& judge, const Outputs& outputs, const Marks& marks, Syntax syntax) {
@@ -198,7 +241,7 @@ void conclude(const std::vector<CaseFindings>& cases, Syntax syntax, Result& res
     for (const Rung& rung : findings.rungs) climb(rung, votes, result.envelope.back());
   }
   if (!result.diagnosis.empty() || std::ranges::none_of(cases, &CaseFindings::failed)) return;
-  std::vector<std::string> parts{votes.verdict(), remedy(cases, syntax)};
+  std::vector<std::string> parts{votes.verdict(), remedy(cases, !votes.verdict().empty(), syntax)};
   std::erase(parts, "");
   result.diagnosis = fmt::format("{}", fmt::join(parts, "; "));
 }

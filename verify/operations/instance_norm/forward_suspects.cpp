@@ -1,5 +1,6 @@
 // Known faults of the forward pass. Each is tried by judging the results against the numbers that it would have used.
 #include <array>
+#include <bit>
 
 #include "verify/operations/instance_norm/evidence.hpp"
 
@@ -22,31 +23,44 @@ class ForwardSuspects {
                .length = evidence.size,
                .slope = evidence.problem->norm.negative_slope} {}
 
-  Suspects find() const {
+  bool is_finite() const { return std::isfinite(truth_.variance + truth_.scale + truth_.bias); }
+
+  /// Those of the faults with a prediction for every plane that fit this one; or with `fitting` false, that do not.
+  Suspects predicted(bool fitting) const {
     Suspects found;
-    const bool is_finite = std::isfinite(truth_.variance + truth_.scale + truth_.bias);
-    note(found, Fault::lost_nan, !is_finite);
-    if (!is_finite || fits(truth_)) return found;
-    note(found, Fault::flushed_inputs, fits_flushed_inputs());
+    const auto test = [&](Fault fault, bool does_fit) { note(found, fault, does_fit == fitting); };
     const double variance = truth_.variance;
     const double epsilon = truth_.epsilon;
     const double mean = truth_.mean;
     const double rounded_mean = in_half(mean);
-    note(found, Fault::epsilon_in_half, fits_with(mean, variance, in_half(epsilon)));
-    note(found, Fault::epsilon_outside_root, fits_with(mean, variance, epsilon * (epsilon + 2 * std::sqrt(variance))));
-    note(found, Fault::epsilon_left_out, fits_with(mean, variance, 0));
-    note(found, Fault::variance_in_half,
-         fits_with(mean, in_half(variance), epsilon) || fits_with(mean, in_half(variance + epsilon), 0) ||
-             fits_with(rounded_mean, in_half(variance_about(rounded_mean)), epsilon));
-    note(found, Fault::sum_in_half, fits_sums_in_half());
-    note(found, Fault::sample_variance, fits_with(mean, variance * count_ / (count_ - 1), epsilon));
-    note(found, Fault::mean_in_half,
+    test(Fault::epsilon_in_half, fits_with(mean, variance, in_half(epsilon)));
+    test(Fault::epsilon_outside_root, fits_with(mean, variance, epsilon * (epsilon + 2 * std::sqrt(variance))));
+    test(Fault::epsilon_left_out, fits_with(mean, variance, 0));
+    test(Fault::variance_in_half, fits_with(mean, in_half(variance), epsilon) ||
+                                      fits_with(mean, in_half(variance + epsilon), 0) ||
+                                      fits_with(rounded_mean, in_half(variance_about(rounded_mean)), epsilon));
+    test(Fault::sum_in_half, fits_sums_in_half());
+    test(Fault::squares_in_half, fits_squares_in_half());
+    test(Fault::sample_variance, fits_with(mean, variance * count_ / std::max(count_ - 1, 1.0), epsilon));
+    test(Fault::padding_in_variance, fits_padding());
+    test(Fault::mean_in_half,
          fits_with(rounded_mean, variance, epsilon) || fits_with(rounded_mean, variance_about(rounded_mean), epsilon));
+    return found;
+  }
+
+  Suspects find() const {
+    Suspects found;
+    note(found, Fault::lost_nan, !is_finite());
+    if (!is_finite() || fits(truth_)) return found;
+    found = predicted(true);
+    note(found, Fault::flushed_inputs, fits_flushed_inputs());
+    const bool has_other_statistics = note_other_statistics(found);
+    const double mean = truth_.mean;
     note(found, Fault::float_overflow,
          count_ * variance_about(0) > FLT_MAX && (fits_with(mean, HUGE_VAL, 0) || fits_with(NAN, 0, 0)));
     note(found, Fault::dropped_tail, fits_dropped_tail());
     note(found, Fault::one_pass_variance, fits_one_pass());
-    note(found, Fault::scale_by_plane, fits_another_scale());
+    note(found, Fault::scale_by_plane, !has_other_statistics && fits_another_scale());
     note(found, Fault::other_slope, fits_another_slope());
     note(found, Fault::half_arithmetic, fits_half_arithmetic());
     return found;
@@ -72,6 +86,7 @@ class ForwardSuspects {
   double variance_about(double centre) const {
     return truth_.variance + (truth_.mean - centre) * (truth_.mean - centre);
   }
+  double in_half(double value) const { return nearest(half_of(*seen_->problem), value); }
   double slack_of_a_fit() const { return 8 * rounding_error(seen_->type, 1); }
 
   bool fits(const Guess& guess) const {
@@ -157,6 +172,53 @@ class ForwardSuspects {
     return false;
   }
 
+  /// They are then added in float. The deviation may have been rounded first, or the mean taken off afterwards.
+  bool fits_squares_in_half() const {
+    std::array<double, 4> sums{};
+    for (std::size_t i = 0; i < std::min(seen_->size, longest_replay); ++i) {
+      const double x = seen_->x(i);
+      const std::array roots{x - truth_.mean, in_half(x - truth_.mean), in_half(x - in_half(truth_.mean)), x};
+      for (std::size_t k = 0; k < sums.size(); ++k) sums.at(k) += in_half(roots.at(k) * roots.at(k));
+    }
+    sums.back() -= truth_.mean * truth_.mean * count_;
+    return std::ranges::any_of(sums, [&](double sum) { return fits_with(truth_.mean, sum / count_, truth_.epsilon); });
+  }
+
+  /// The zeros that fill the last block are a mean away from the mean, or are counted in n.
+  bool fits_padding() const {
+    for (std::size_t block = 2; block <= std::max<std::size_t>(std::bit_ceil(seen_->size), 4096); block *= 2) {
+      const auto padding = static_cast<double>((block - seen_->size % block) % block);
+      const double squares = truth_.variance * count_ + padding * truth_.mean * truth_.mean;
+      if (fits_with(truth_.mean, squares / count_, truth_.epsilon) ||
+          fits_with(truth_.mean, truth_.variance * count_ / (count_ + padding), truth_.epsilon)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Those of the same channel in the first, last or a neighbouring image; or in all, as a batch norm takes them.
+  bool note_other_statistics(Suspects& found) const {
+    const InstanceNorm& norm = seen_->problem->norm;
+    const std::size_t own = seen_->plane / norm.channels;
+    bool fits_another = false;
+    double mean = 0;
+    double mean_square = 0;
+    for (std::size_t image = 0; image < norm.images; ++image) {
+      const Moments& other = seen_->reference->moments(image * norm.channels + channel_);
+      const double other_mean = other.pivot + other.offset;
+      mean += other_mean / static_cast<double>(norm.images);
+      mean_square += (other.variance + other_mean * other_mean) / static_cast<double>(norm.images);
+      if (image == 0 || image + 1 == norm.images || image + 1 == own || image == own + 1)
+        fits_another =
+            fits_another || (std::isfinite(other.variance) && fits_with(other_mean, other.variance, truth_.epsilon));
+    }
+    const bool fits_all = std::isfinite(mean) && fits_with(mean, mean_square - mean * mean, truth_.epsilon);
+    note(found, Fault::other_image, fits_another);
+    note(found, Fault::whole_batch, fits_all);
+    return fits_another || fits_all;
+  }
+
   /// The last element, or what a loop over whole vectors leaves, is missing from the sums or from the output.
   bool fits_dropped_tail() const {
     const std::size_t size = seen_->size;
@@ -237,7 +299,7 @@ class ForwardSuspects {
     guess.variance = in_half(variance_about(guess.mean));
     guess.epsilon = in_half(truth_.epsilon);
     guess.slack = slack_of_a_fit();
-    return seen_->type == F16::type && seen_->share_wrong() > 0.1 && fits(guess);
+    return seen_->type.bits == 16 && seen_->share_wrong() > 0.1 && fits(guess);
   }
 
   const Evidence* seen_;
@@ -250,5 +312,10 @@ class ForwardSuspects {
 }  // namespace
 
 Suspects forward_suspects(const Evidence& evidence) { return ForwardSuspects(evidence).find(); }
+
+Suspects forward_alibis(const Evidence& evidence) {
+  const ForwardSuspects suspects(evidence);
+  return suspects.is_finite() ? suspects.predicted(false) : Suspects{};
+}
 
 }  // namespace halfcheck::verify::instance_norm

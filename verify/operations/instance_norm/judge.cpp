@@ -5,6 +5,8 @@
 #include <utility>
 
 #include <fmt/format.h>
+
+#include "verify/scalar/tally/verdict.hpp"
 #include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::instance_norm {
@@ -38,18 +40,29 @@ struct Extremes {
   double error = 0;
   double ulps = 0;
   double share = 0;
+  std::array<std::uint64_t, histogram_bins> misrounded{};
+  std::uint64_t not_finite = 0;
 
   void add(Type type, double got, double want, double used) {
     const double distance = std::abs(got - want);
     const double binade = std::bit_cast<double>(std::bit_cast<std::uint64_t>(want) & binary64.infinity());
     if (std::isfinite(used)) share = std::max(share, used);
-    if (!std::isfinite(distance)) return;
+    if (!std::isfinite(distance)) {
+      misrounded.back() += used == 0 ? 0 : 1;
+      not_finite += used <= 1 || std::isfinite(got) ? 0 : 1;
+      return;
+    }
     error = std::max(error, distance);
     const double ulp = 2 * rounding_error(type, binade);
     if (distance > ulps * ulp) ulps = distance / ulp;
+    if (used != 0) ++misrounded.at(Verdict{.ulp = static_cast<float>(distance / ulp)}.bin());
   }
   void add(const Extremes& other) {
-    *this = {std::max(error, other.error), std::max(ulps, other.ulps), std::max(share, other.share)};
+    error = std::max(error, other.error);
+    ulps = std::max(ulps, other.ulps);
+    share = std::max(share, other.share);
+    std::ranges::transform(misrounded, other.misrounded, misrounded.begin(), std::plus{});
+    not_finite += other.not_finite;
   }
 };
 
@@ -160,6 +173,8 @@ Marks Judge::marks(const Outputs& outputs) const {
   marks.max_error = extremes.error;
   marks.max_ulp = extremes.ulps;
   marks.max_bound_used = extremes.share;
+  marks.misrounded = {{extremes.misrounded.begin(), extremes.misrounded.end()}};
+  marks.not_finite = extremes.not_finite;
   return marks;
 }
 

@@ -52,7 +52,8 @@ Check judge_given(const Settings& settings) {
   take_shape(input, problem.norm);
   problem.input = std::move(input.tensor);
   const auto read = [&](std::string_view option, bool per_channel) {
-    GivenTensor given = settings.tensor(option, operation().types);
+    const char* stated_by = per_channel ? "weights_dtype" : (option == "grad_input" ? "dtype" : "output_dtype");
+    GivenTensor given = settings.tensor(option, operation().types, stated_by);
     if (per_channel) {
       given.require_shape({problem.norm.channels}, fmt::format("one for each channel of {}, as {} finds them",
                                                                settings.spell("input"), settings.spell("layout")));
@@ -86,6 +87,7 @@ Check judge_given(const Settings& settings) {
 std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& settings) {
   Variant variant{.type = subject.type,
                   .weights = subject.weights,
+                  .output = subject.output,
                   .layout = layout_of(settings),
                   .has_leaky_relu = false,
                   .takes_both_weights = false,
@@ -94,8 +96,13 @@ std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& se
   for (const bool backward : {false, true}) {
     variant.backward = backward;
     if (backward && !subject.has_backward) break;
-    passes.push_back(
-        {subject.name + suffix_of(variant), subject.target, {}, variant, contract_of(settings), subject.kernel});
+    passes.push_back({subject.name + suffix_of(variant),
+                      subject.target,
+                      {},
+                      variant,
+                      contract_of(settings),
+                      subject.kernel,
+                      subject.views});
   }
   return checks_of(passes, settings);
 }
@@ -124,11 +131,12 @@ const TensorOperation& operation() {
       .name = "instance_norm",
       .family = "instance norm",
       .contract_source = "docs/instance-norm.md",
-      .types = {F16::type, F32::type},
+      .types = {F16::type, BF16::type, F32::type},
       .arguments = {{"input", {"images", "channels", "height", "width"}, true},
                     {.name = "scale", .axes = {"channels"}, .has_gradient = true, .is_weight = true, .neutral = 1},
                     {.name = "bias", .axes = {"channels"}, .has_gradient = true, .is_weight = true}},
       .parameters = {1e-5},
+      .parameter_names = {"epsilon"},
       .results = {{"output", {"images", "channels", "height", "width"}}},
       .axes = {{"images", 2, 64, {8, 12, 24, 48}},
                {"channels", 3, 2048, {32, 48, 96, 160, 192, 320, 384, 640, 768, 1280}},
@@ -141,6 +149,7 @@ const TensorOperation& operation() {
                       {8, 256, 14, 14},
                       {64, 128, 7, 7},
                       {8, 2048, 7, 7}},
+      .view_shapes = {{2, 64, 32, 32}, {3, 5, 6, 7}},
       .may_refuse_smallest = true,
       .options = {data_option("scale", "One factor for each channel"),
                   data_option("bias", "One offset for each channel"),
@@ -165,6 +174,7 @@ const TensorOperation& operation_in(Layout layout) {
     move_channels(moved.arguments.front().axes);
     move_channels(moved.results.front().axes);
     std::ranges::for_each(moved.real_shapes, move_channels);
+    std::ranges::for_each(moved.view_shapes, move_channels);
     return moved;
   }();
   return layout == Layout::channels_last ? channels_last : operation();

@@ -16,7 +16,7 @@ enum class Role : std::uint8_t { output, grad_input, grad_scale, grad_bias };
 
 constexpr bool is_per_channel(Role role) { return role == Role::grad_scale || role == Role::grad_bias; }
 
-/// Every tensor is half or float. Planes are numbered image * channels + channel, in either layout.
+/// Every tensor is half, bfloat16 or float. Planes are numbered image * channels + channel, in either layout.
 struct Problem {
   InstanceNorm norm{};
   Tensor input{};

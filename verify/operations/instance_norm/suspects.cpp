@@ -21,7 +21,7 @@ Suspects storing_suspects(const Evidence& seen, Role role) {
       return seen.reference->expected(role, seen.offset(i), seen.type, allowance).share(signed_cell) <= 1;
     });
   };
-  const double largest = seen.type == F16::type ? 65504 : FLT_MAX;
+  const double largest = value_of(seen.type.format, seen.type.format.max_finite());
   const double normal = least_normal(seen.type);
   Suspects found;
   note(found, Fault::saturated_results,
@@ -39,8 +39,8 @@ struct Slack {
   double of_gz = 0;
 
   Slack(const Reference& reference, std::size_t plane) {
-    constexpr double roundings = 4 * 0x1p-11;
     const Problem& problem = reference.problem();
+    const double roundings = 4 * rounding_error(half_of(problem), 1);
     const ForwardPlane model = reference.forward(plane, reference.allowance(Role::grad_input));
     for (std::size_t i = 0; i < problem.norm.plane_size(); ++i) {
       const double x = Values(problem.input)[problem.offset(plane, i)];
@@ -91,7 +91,7 @@ Suspects weight_suspects(const Reference& reference, Role role, std::size_t chan
     for (std::size_t i = 0; i < problem.norm.plane_size(); ++i) {
       const double x = Values(problem.input)[problem.offset(plane, i)];
       const double g = model.gradient(x, Values(problem.grad_output)[problem.offset(plane, i)], F32::type).value;
-      sum = in_half(sum + (role == Role::grad_scale ? g * model.standardiser().z(x) : g));
+      sum = nearest(half_of(problem), sum + (role == Role::grad_scale ? g * model.standardiser().z(x) : g));
     }
   }
   Suspects found;
@@ -113,7 +113,11 @@ std::string_view name_of(Fault fault) {
                                                             "epsilon left out",
                                                             "variance held in half",
                                                             "a sum held in half",
+                                                            "squares rounded to half",
                                                             "variance divided by n - 1",
+                                                            "padding counted in the variance",
+                                                            "the statistics of another image",
+                                                            "the statistics of the whole batch",
                                                             "the mean held in half",
                                                             "a sum that overflows float32",
                                                             "the last elements of a plane dropped",

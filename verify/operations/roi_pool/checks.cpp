@@ -37,8 +37,8 @@ Check forward_check(const Kernel& kernel, std::string_view name, Suite suite) {
   check.run = [kernel, suite](RunContext& context, Result& result) {
     const Cases cases = cases_of(suite, kernel.type, result.level, context.options.seed);
     OutsideReads outside_reads;
-    run_suite(forward_suite(kernel, cases, suite == Suite::sizes ? &outside_reads : nullptr), kernel.target, context,
-              result);
+    run_suite(forward_suite(kernel, cases, context, suite == Suite::sizes ? &outside_reads : nullptr), kernel.target,
+              context, result);
     result.notes = outside_reads.notes();
   };
   return check;
@@ -49,7 +49,7 @@ Check backward_check(const Kernel& kernel, std::string_view name) {
   check.run = [kernel](RunContext& context, Result& result) {
     const std::uint64_t seed = context.options.seed;
     const DomainId domain{.name = "every pattern as a gradient, collisions, and layouts", .seed = seed};
-    run_suite(backward_suite(kernel, gradient_cases(kernel.type, seed), domain), kernel.target, context, result);
+    run_backward_suite(kernel, gradient_cases(kernel.type, seed), domain, context, result);
   };
   return check;
 }
@@ -73,20 +73,21 @@ Check pair_check(const PairSweep& sweep, std::string_view name, const std::strin
 }
 
 Check shape_check_of(const Kernel& kernel, const std::string& name, bool is_backward, const Shapes& given) {
-  return shape_check(operation(), kernel.target, name + (is_backward ? "/backward" : ""),
-                     is_backward ? gradient_contract : describe(kernel.model), given,
-                     [=](const Extents& shape, std::uint64_t seed, int /*threads*/) {
-                       return ordinary_case(kernel, is_backward, shape, seed);
-                     });
+  return shape_check({&operation(), kernel.target, name + (is_backward ? "/backward" : ""),
+                      is_backward ? gradient_contract : describe(kernel.model), is_backward, kernel.views,
+                      std::bind_front(case_at, kernel, is_backward)},
+                     given);
 }
 
-std::vector<Check> checks_of(const Kernel& kernel, const std::string& name, const Settings& settings) {
+std::vector<Check> checks_of(Kernel kernel, const std::string& name, const Settings& settings) {
+  if (!settings.takes_views()) kernel.views = Views::none;
   const Shapes given = given_shapes(operation(), settings);
   std::vector<Check> checks;
   if (kernel.forward && given.empty()) {
     checks = {forward_check(kernel, name, Suite::values), forward_check(kernel, name + "/boxes", Suite::boxes),
               forward_check(kernel, name + "/scales", Suite::scales),
               forward_check(kernel, name + "/sizes", Suite::sizes)};
+    checks.front().lawful = kernel;
   }
   if (kernel.backward && given.empty()) checks.push_back(backward_check(kernel, name + "/backward"));
   if (kernel.forward) checks.push_back(shape_check_of(kernel, name, false, given));

@@ -27,6 +27,6 @@ Check pair_check(const PairSweep& sweep, std::string_view name, const std::strin
 Check shape_check_of(const Kernel& kernel, const std::string& name, bool is_backward, const Shapes& given = {});
 
 /// The passes that a kernel has, on all the built-in cases and shapes; or only on the shapes that `settings` give.
-std::vector<Check> checks_of(const Kernel& kernel, const std::string& name, const Settings& settings);
+std::vector<Check> checks_of(Kernel kernel, const std::string& name, const Settings& settings);
 
 }  // namespace halfcheck::verify::roi_pool

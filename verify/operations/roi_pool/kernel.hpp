@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "verify/operations/roi_pool/reference/model.hpp"
 #include "verify/operations/roi_pool/reference/problem.hpp"
 #include "verify/run/device/device.hpp"
+#include "verify/tensor/memory_form.hpp"
 
 // A ROI pool under test. Addresses are on its target, and a device kernel enqueues its work on `cudaStreamPerThread`.
 namespace halfcheck::verify::roi_pool {
@@ -19,7 +21,7 @@ struct ForwardCall {
   const void* input;
   void* output;
   std::int32_t* argmax;
-  bool may_refuse = false;
+  const TensorCall* whole = nullptr;  ///< The launch of which it is a part.
 };
 
 struct BackwardCall {
@@ -32,12 +34,15 @@ struct BackwardCall {
   // Only for a kernel that repeats its forward pass.
   double scale = 1;
   const void* input = nullptr;
-  bool may_refuse = false;
+  const TensorCall* whole = nullptr;
 };
 
 struct Kernel {
   Target target = Target::cpu;
   Type type = F16::type;
+  std::optional<Type> box_type{};     ///< If it takes wider boxes than the cases have.
+  std::optional<Type> output_type{};  ///< Of the output and its gradient, if not `type`.
+  Views views = Views::misaligned;
   /// What it claims. Unless it opts in with `invalid_boxes_are_empty`, it is given only ordinary boxes.
   Model model{};
   std::string unavailable{};

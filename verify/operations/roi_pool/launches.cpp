@@ -1,10 +1,13 @@
 #include "verify/operations/roi_pool/launches.hpp"
 
+#include <fmt/format.h>
+
 #include <stdexcept>
 #include <utility>
 
 #include "verify/run/device/guarded_buffer.hpp"
 #include "verify/tensor/launch.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -12,7 +15,7 @@ namespace {
 void launch_forward(const Kernel& kernel, const Problem& problem, const TensorCall& call) {
   RoiPoolShape shape = problem.shape;
   shape.rois = problem.rois_per_scale();
-  const Type box_type = problem.boxes.type();
+  const Type box_type = call.arguments[1].spec.type;
   for (int roi = 0; const double scale : problem.scales) {
     const std::size_t first = problem.first_output(roi, 0);
     kernel.forward({.shape = shape,
@@ -20,11 +23,26 @@ void launch_forward(const Kernel& kernel, const Problem& problem, const TensorCa
                     .box_type = box_type,
                     .boxes = call.arguments[1].as<std::byte>() + box_type.bytes() * 5 * roi,
                     .input = call.arguments[0].data,
-                    .output = call.results[0].as<std::byte>() + first * kernel.type.bytes(),
+                    .output = call.results[0].as<std::byte>() + first * call.results[0].spec.type.bytes(),
                     .argmax = kernel.has_argmax ? call.results[1].as<std::int32_t>() + first : nullptr,
-                    .may_refuse = call.may_refuse});
+                    .whole = &call});
     roi += shape.rois;
   }
+}
+
+Tensor input_of(const Problem& problem) { return Tensor(problem.input).reshaped(input_shape(problem.shape)); }
+
+Tensor boxes_for(const Kernel& kernel, const Problem& problem) {
+  return converted(problem.boxes, kernel.box_type.value_or(problem.boxes.type()))
+      .reshaped(extents_of({problem.shape.rois, 5}));
+}
+
+void name_tensors(const Kernel& kernel, const Problem& problem, std::vector<std::string> names,
+                  TensorCase& tensor_case) {
+  if (problem.scales.size() != 1) return;
+  tensor_case.names = std::move(names);
+  tensor_case.options = options_of(kernel.model);
+  tensor_case.options["spatial_scale"] = fmt::format("{}", problem.scales.front());
 }
 
 Outputs run_once(const TensorCase& tensor_case, Target target, const RunContext& context) {
@@ -36,31 +54,33 @@ Outputs run_once(const TensorCase& tensor_case, Target target, const RunContext&
 }  // namespace
 
 void set_forward_launch(const Kernel& kernel, const std::shared_ptr<const Problem>& problem, TensorCase& tensor_case) {
-  tensor_case.inputs = {problem->input, problem->boxes};
-  tensor_case.outputs = {{{kernel.type, output_shape(problem->shape)}}};
+  name_tensors(kernel, *problem, {"input", "rois", "output", "argmax"}, tensor_case);
+  tensor_case.inputs = {input_of(*problem), boxes_for(kernel, *problem)};
+  tensor_case.outputs = {{{kernel.output_type.value_or(kernel.type), output_shape(problem->shape)}}};
   if (kernel.has_argmax) tensor_case.outputs.push_back({{I32::type, output_shape(problem->shape)}, true});
   tensor_case.launch = [kernel, problem](const TensorCall& call) { launch_forward(kernel, *problem, call); };
 }
 
 void set_backward_launch(const Kernel& kernel, const Problem& problem, const Tensor& grad_output, const Tensor& argmax,
                          TensorCase& tensor_case) {
-  tensor_case.inputs = {problem.boxes, grad_output, argmax};
+  if (kernel.backward_repeats_forward && problem.scales.size() != 1)
+    throw std::logic_error("a backward pass has one scale");
+  const Extents pooled = output_shape(problem.shape);
+  name_tensors(kernel, problem, {"input", "rois", "grad_output", "argmax", "grad_input"}, tensor_case);
+  tensor_case.inputs = {input_of(problem), boxes_for(kernel, problem),
+                        converted(grad_output, kernel.output_type.value_or(kernel.type)).reshaped(pooled),
+                        Tensor(argmax).reshaped(pooled)};
   tensor_case.outputs = {{{kernel.type, input_shape(problem.shape)}}};
-  if (kernel.backward_repeats_forward) {
-    if (problem.scales.size() != 1) throw std::logic_error("a backward pass has one scale");
-    tensor_case.inputs.push_back(problem.input);
-  }
-  tensor_case.launch = [kernel, shape = problem.shape, box_type = problem.boxes.type(),
-                        scale = problem.scales.front()](const TensorCall& call) {
+  tensor_case.launch = [kernel, shape = problem.shape, scale = problem.scales.front()](const TensorCall& call) {
     kernel.backward({.shape = shape,
-                     .box_type = box_type,
-                     .boxes = call.arguments[0].data,
-                     .grad_output = call.arguments[1].data,
-                     .argmax = call.arguments[2].as<std::int32_t>(),
+                     .box_type = call.arguments[1].spec.type,
+                     .boxes = call.arguments[1].data,
+                     .grad_output = call.arguments[2].data,
+                     .argmax = call.arguments[3].as<std::int32_t>(),
                      .grad_input = call.results[0].as(),
                      .scale = scale,
-                     .input = kernel.backward_repeats_forward ? call.arguments[3].data : nullptr,
-                     .may_refuse = call.may_refuse});
+                     .input = call.arguments[0].data,
+                     .whole = &call});
   };
 }
 

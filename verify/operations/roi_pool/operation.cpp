@@ -5,6 +5,7 @@
 #include "verify/numbers/text.hpp"
 #include "verify/operations/roi_pool/checks.hpp"
 #include "verify/operations/roi_pool/dumps.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -14,8 +15,8 @@ Model model_of(Type type, const Settings& settings) {
 }
 
 GivenTensor read(const Settings& settings, std::string_view option, const TensorRole& role,
-                 const std::vector<Type>& types) {
-  GivenTensor given = settings.tensor(option, types);
+                 const std::vector<Type>& types, std::string_view stated_by = "dtype") {
+  GivenTensor given = settings.tensor(option, types, stated_by);
   given.require_rank(role.axes.size(), role.axes.size(), role.axes);
   return given;
 }
@@ -48,8 +49,10 @@ void read_pooled(const Settings& settings, Type type, Dumps& dumps) {
   for (const auto& [option, tensor] :
        {std::pair{"output", &dumps.output}, {"grad_output", &dumps.grad_output}, {"argmax", &dumps.argmax}}) {
     if (!settings.has(option)) continue;
-    GivenTensor given =
-        read(settings, option, role, tensor == &dumps.argmax ? std::vector{I32::type, I64::type} : std::vector{type});
+    // An output of another type is more often a mistake in saving it than the kernel's, so it must be stated.
+    const std::vector<Type> types = settings.has("output_dtype") ? operation().types : std::vector{type};
+    GivenTensor given = read(settings, option, role,
+                             tensor == &dumps.argmax ? std::vector{I32::type, I64::type} : types, "output_dtype");
     if (std::exchange(is_first, false)) {
       shape.pooled_height = extent(given, 2, 1 << 20);
       shape.pooled_width = extent(given, 3, 1 << 20);
@@ -57,7 +60,9 @@ void read_pooled(const Settings& settings, Type type, Dumps& dumps) {
     given.require_shape(output_shape(shape), fmt::format("({})", fmt::join(role.axes, ", ")));
     require_judgeable(given);
     if (tensor == &dumps.argmax && !dumps.output) require_cells(given, dumps.problem.cells());
-    *tensor = std::move(given.tensor);
+    if (tensor == &dumps.grad_output && !fits(given.tensor, type))
+      given.refuse("it has values that the input's type cannot hold, and such gradients are not judged");
+    *tensor = tensor == &dumps.grad_output ? converted(std::move(given.tensor), type) : std::move(given.tensor);
   }
 }
 
@@ -72,7 +77,7 @@ Check judge_given(const Settings& settings) {
   require_judgeable(input);
   const Type type = input.tensor.type();
   dumps.model = model_of(type, settings);
-  GivenTensor rois = read(settings, "rois", operation().arguments[1], operation().types);
+  GivenTensor rois = read(settings, "rois", operation().arguments[1], operation().types, "weights_dtype");
   rois.require_shape({rois.tensor.shape()[0], 5}, "one (image, x1, y1, x2, y2) to a row");
   RoiPoolShape& shape = dumps.problem.shape;
   shape = {extent(input, 0), extent(input, 1), extent(input, 2), extent(input, 3), extent(rois, 0)};
@@ -95,34 +100,46 @@ Check judge_given(const Settings& settings) {
   return check;
 }
 
-/// What both passes take.
+/// What both passes take. A launch may be cut into calls, each with some of the boxes.
 template <class Call>
-TensorCall declared_call(Type type, const Call& call) {
-  return {.arguments = {{{type, input_shape(call.shape)}, call.input},
-                        {{call.box_type, extents_of({call.shape.rois, 5})}, call.boxes}},
+TensorCall declared_call(const Call& call) {
+  TensorRef boxes = call.whole->arguments[1];
+  boxes.spec.shape[0] = call.shape.rois;
+  boxes.data = call.boxes;
+  return {.arguments = {call.whole->arguments[0], boxes},
           .parameters = {std::pair{call.shape.pooled_height, call.shape.pooled_width}, call.scale},
-          .may_refuse = call.may_refuse};
+          .may_refuse = call.whole->may_refuse,
+          .fill = call.whole->fill};
 }
 
 std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& settings) {
   const Type type = subject.type;
+  const Type output = subject.output.value_or(type);
   Kernel kernel{.target = subject.target,
                 .type = type,
+                .box_type = box_type_for(subject.weights),
+                .output_type = output,
+                .views = subject.views,
                 .model = model_of(type, settings),
                 .has_argmax = subject.results > 1,
                 .backward_repeats_forward = true};
-  kernel.forward = [type, launch = subject.kernel](const ForwardCall& forward) {
-    TensorCall call = declared_call(type, forward);
-    call.results = {{{type, output_shape(forward.shape)}, forward.output}};
+  if (kernel.box_type->bits < box_type_for(type).bits)
+    throw UsageError("the boxes must be no narrower than the tensors, and floats beside bfloat16");
+  if (subject.has_backward && output != type && output.bits <= type.bits)
+    throw UsageError("a backward pass is checked only if the output's type holds every value of the input's");
+  kernel.forward = [output, launch = subject.kernel](const ForwardCall& forward) {
+    TensorCall call = declared_call(forward);
+    call.results = {{{output, output_shape(forward.shape)}, forward.output}};
     if (forward.argmax != nullptr) call.results.push_back({{I32::type, output_shape(forward.shape)}, forward.argmax});
     launch(call);
   };
   if (subject.has_backward) {
-    kernel.backward = [type, launch = subject.kernel](const BackwardCall& backward) {
-      TensorCall call = declared_call(type, backward);
+    kernel.backward = [launch = subject.kernel](const BackwardCall& backward) {
+      TensorCall call = declared_call(backward);
       call.is_backward = true;
-      call.arguments.push_back({{type, output_shape(backward.shape)}, backward.grad_output});
-      call.results = {{{type, input_shape(backward.shape)}, backward.grad_input}};
+      call.arguments.push_back(backward.whole->arguments[2]);
+      call.saved = {backward.whole->arguments[3]};
+      call.results = backward.whole->results;
       launch(call);
     };
   }
@@ -135,14 +152,21 @@ RoiPoolContract contract_of(Type type, const Settings& settings) {
   RoiPoolContract contract;
   if (settings.has("preset")) {
     settings.choice("preset", {"torchvision"});
-    if (type == F64::type) throw UsageError(settings.spell("preset") + " torchvision is for float16 and float32");
+    if (type != F16::type && type != F32::type)
+      throw UsageError(settings.spell("preset") + " torchvision is for float16 and float32");
     contract = type == F16::type ? torchvision_roi_pool<HalfBits> : torchvision_roi_pool<float>;
   }
   // The words are in the order of the enumerators.
   const auto amend = [&]<class Rule>(Rule& rule, std::string_view option, const std::vector<std::string>& words) {
     if (settings.has(option)) rule = static_cast<Rule>(settings.choice(option, words));
   };
-  amend(contract.geometry, "geometry", {"exact", "float32", "half"});
+  const std::vector<std::string> geometries{"exact", "float32", "half"};
+  amend(contract.geometry, "geometry", geometries);
+  RoiGeometry edges = contract.geometry;
+  amend(contract.geometry, "corners", geometries);
+  amend(edges, "edges", geometries);
+  if (edges != contract.geometry) contract.edges = edges;
+  amend(contract.any_tied_zero, "tied_zeros", {"first", "any"});
   amend(contract.nan, "nan", {"ignore", "propagate"});
   amend(contract.no_winner, "no_winner", {"minus-inf", "lowest"});
   return contract;
@@ -154,9 +178,10 @@ const TensorOperation& operation() {
       .name = "roi_pool",
       .family = "ROI pool",
       .contract_source = "docs/roi-pool.md",
-      .types = {F16::type, F32::type, F64::type},
+      .types = {F16::type, BF16::type, F32::type, F64::type},
       .arguments = {{"input", {"images", "channels", "height", "width"}, true}, {"rois", {"rois", "5"}}},
       .parameters = {std::pair{1, 1}, 1.0},
+      .parameter_names = {"pooled", "spatial_scale"},
       .results = {{"output", pooled}, {"argmax", pooled}},
       // Boxes in half name an image and a corner exactly up to 2,048.
       .axes = {{"images", 2, 64, {8, 12}, false},
@@ -172,10 +197,14 @@ const TensorOperation& operation() {
                       {1, 2048, 14, 14, 8, 7, 7},
                       {2, 8, 200, 336, 16, 7, 7},
                       {300, 4, 7, 7, 300, 2, 2}},
+      .view_shapes = {{2, 64, 16, 32, 4, 2, 4}, {3, 5, 9, 11, 4, 2, 3}},
       .options = {data_option("rois", "The boxes, one (image, x1, y1, x2, y2) to a row"),
                   {"spatial_scale", "S", "What box coordinates are multiplied by", Option::judge},
                   data_option("argmax", "The winning cells, as row * width + column, or -1"),
-                  {"geometry", "exact|float32|half", "The arithmetic of the bin edges. Default: exact"},
+                  {"geometry", "exact|float32|half", "The arithmetic of corners and bin edges. Default: exact"},
+                  {"corners", "exact|float32|half", "That of the corners alone"},
+                  {"edges", "exact|float32|half", "That of the bin edges alone"},
+                  {"tied_zeros", "first|any", "Which of +0 and -0 wins a tie. Default: first"},
                   {"nan", "ignore|propagate", "Whether NaN wins a window. Default: ignore"},
                   {"no_winner", "minus-inf|lowest", "What the maximum starts from. Default: minus-inf"},
                   // A library says it in its flags.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
@@ -53,9 +54,9 @@ Problem patterns_as_entry(Type type, int field, int first) {
                              field == 0 ? RoiPoolShape{3, 2, 1, 1} : line(along_x, 32, 3), std::vector(1, box));
   problem.scales = {scale};
   problem.shape.rois = patterns_per_case;
-  const Tensor one_box = std::exchange(problem.boxes, Tensor(type, std::size_t{5} * patterns_per_case));
+  const Tensor one_box = std::exchange(problem.boxes, Tensor(box_type_for(type), std::size_t{5} * patterns_per_case));
   for (int i = 0; i < 5 * patterns_per_case; ++i) {
-    problem.boxes.set_bits(i, i % 5 == field ? widened(type, first + i / 5) : one_box.bits(i % 5));
+    problem.boxes.set_bits(i, i % 5 == field ? widened(one_box.type(), first + i / 5) : one_box.bits(i % 5));
   }
   return problem;
 }
@@ -90,7 +91,7 @@ std::vector<double> near_ties(Format format) {
 
 /// A kernel that narrows a float or double coordinate puts it on the tie, or with the second scale on infinity.
 Problem corners_near_ties(Type type, int field) {
-  const std::vector<double> corners = near_ties(type.format);
+  const std::vector<double> corners = near_ties(box_type_for(type).format);
   const std::vector<double> scales{0.25, 0x1p-20};
   Problem problem = on_ramps(fmt::format("corners near ties as {}", field_names.at(field)), type,
                              {1, 2, 10, 10, 0, 1, 1}, std::vector<BoxValues>(corners.size() * scales.size()));
@@ -146,6 +147,24 @@ Cases scale_cases(Type type) {
     cases.makers.emplace_back([=] { return patterns_as_scale(type, first); });
   }
   cases.makers.emplace_back([=] { return scales_near_ties(type); });
+  return cases;
+}
+
+Cases telling_cases(Type type) {
+  Cases cases;
+  std::vector<int> sizes(256);
+  std::iota(sizes.begin(), sizes.end(), 1);
+  for (const int bins : {7, 11}) cases.makers.emplace_back([=] { return sizes_in_bins(type, sizes, true, bins); });
+  for (const double scale : {0.3, 0.7, 0.5}) {
+    cases.makers.emplace_back([=] {
+      std::vector<BoxValues> boxes;
+      boxes.reserve(sizes.size());
+      for (const int size : sizes) boxes.push_back(on_line(true, 0, size));
+      Problem problem = on_ramps("corners", type, line(true, 256, 1), boxes);
+      problem.scales = {scale};
+      return problem;
+    });
+  }
   return cases;
 }
 

@@ -15,13 +15,12 @@ std::function<Problem()> whole_planes(const char* name, Type type, RoiPoolShape 
   };
 }
 
-/// Of either sign, from 2^-4 to 2^4, with every bit of the type's fraction in use.
+}  // namespace
+
 std::uint64_t seeded_gradient(Format format, std::uint64_t word) {
   const std::uint64_t magnitude = format.one() - 4 * format.min_normal() + word % (8 * format.min_normal());
   return magnitude | (word >> 63 != 0 ? format.sign_mask() : 0);
 }
-
-}  // namespace
 
 std::vector<GradientCase> gradient_cases(Type type, std::uint64_t seed) {
   const auto seeded = [=](std::size_t element) { return seeded_gradient(type.format, draw(seed, element)); };
@@ -33,7 +32,7 @@ std::vector<GradientCase> gradient_cases(Type type, std::uint64_t seed) {
       {whole_planes("4,096 gradients of 1 on one cell", type, {1, 1, 1, 1, 4096, 1, 1}),
        [=](std::size_t /*element*/) { return type.format.one(); }},
       {whole_planes("every pattern as a gradient", type, {1, 64, 32, 32, 1, 32, 32}),
-       [=](std::size_t element) { return widened(type, element); }},
+       [=](std::size_t element) { return pattern_of(type, element); }},
       {whole_planes("pairs of special gradients", type, {1, 64, 1, 1, 2, 1, 1}), pair_of_specials},
       {whole_planes("colliding bins", type, {1, 3, 1, 3, 41, 7, 7}), seeded}};
   for (auto& maker : layout_cases(type, seed).makers) cases.push_back({std::move(maker), seeded});

@@ -17,4 +17,7 @@ struct GradientCase {
 /// Every half pattern as a gradient, thousands of gradients on one cell, and seeded ones on the layout cases.
 std::vector<GradientCase> gradient_cases(Type type, std::uint64_t seed);
 
+/// Of either sign, from 2^-4 to 2^4, with every bit of the type's fraction in use.
+std::uint64_t seeded_gradient(Format format, std::uint64_t word);
+
 }  // namespace halfcheck::verify::roi_pool

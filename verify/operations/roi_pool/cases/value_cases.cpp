@@ -34,7 +34,7 @@ Problem every_pattern_at(Type type, int position) {
     const int binade = channel < 64 ? channel : 31 + 32 * (channel - 64);
     const std::uint64_t backdrop = widened(type, channel < 64 ? binary16.one() : half_minus_infinity);
     for (int window = 0; window < 1024; ++window) {
-      const std::uint64_t bits = widened(type, binade * 1024 + window);
+      const std::uint64_t bits = pattern_of(type, binade * 1024 + window);
       const std::uint64_t rival = type.format.is_finite(bits) ? just_below(type.format, bits) : backdrop;
       const std::size_t corner = problem.first_input(0, channel) + window / 64 * 2 * shape.width + window % 64 * 2 + 1;
       for (int k = 0; k < 4; ++k)
@@ -141,6 +141,12 @@ Problem odd_boxes(Type type, double scale, std::uint64_t seed) {
 std::uint64_t widened(Type type, std::uint64_t half) {
   const Format format = type.format;
   const std::uint64_t sign = binary16.is_negative(half) ? format.sign_mask() : 0;
+  if (type == BF16::type) {
+    const std::uint64_t magnitude = half & binary16.magnitude_mask();
+    if (binary16.is_nan(half))
+      return sign | (format.infinity() + 1 + (magnitude - binary16.infinity() - 1) % format.fraction_mask());
+    return sign | (magnitude < binary16.max_finite() ? magnitude : magnitude - binary16.infinity() + format.infinity());
+  }
   const int shift = format.fraction_bits - binary16.fraction_bits;
   switch (binary16.classify(half)) {
     case PatternClass::normal:
@@ -153,10 +159,12 @@ std::uint64_t widened(Type type, std::uint64_t half) {
 
 Problem blank_problem(std::string name, Type type, RoiPoolShape shape, const std::vector<BoxValues>& boxes) {
   shape.rois = static_cast<int>(boxes.size());
-  Problem problem{.name = std::move(name), .shape = shape, .boxes = Tensor(type, 5 * boxes.size())};
-  problem.input = Tensor(type, problem.inputs());
+  Problem problem{
+      .name = std::move(name), .shape = shape, .boxes = Tensor(TensorSpec(box_type_for(type), {boxes.size(), 5}))};
+  problem.input = Tensor(TensorSpec(type, input_shape(shape)));
   for (std::size_t i = 0; const BoxValues& box : boxes) {
-    for (const double value : box) problem.boxes.set_bits(i++, widened(type, nearest_bits(binary16, value)));
+    for (const double value : box)
+      problem.boxes.set_bits(i++, widened(box_type_for(type), nearest_bits(binary16, value)));
   }
   return problem;
 }
@@ -186,6 +194,10 @@ Problem ordinary_problem(Type type, const RoiPoolShape& shape, std::uint64_t see
                                                                     word % (16 * format.min_normal())));
   }
   return problem;
+}
+
+Problem hard_problem(Type type, const RoiPoolShape& shape, std::uint64_t seed) {
+  return seeded_problem(type, {"", shape, 0.25}, seed);
 }
 
 Cases pattern_cases(Type type) {

@@ -88,13 +88,6 @@ Sum sum_of(Format format, const std::vector<std::uint64_t>& terms) {
   return sum;
 }
 
-std::uint64_t summed_in_half(Format format, const std::vector<std::uint64_t>& terms) {
-  const auto in_half = [](double value) { return value_of(binary16, nearest_bits(binary16, value)); };
-  double sum = 0;
-  for (const std::uint64_t term : terms) sum = in_half(sum + in_half(value_of(format, term)));
-  return nearest_bits(format, sum);
-}
-
 }  // namespace
 
 BackwardJudge::BackwardJudge(std::shared_ptr<const Problem> problem, const Windows& windows, Gradients gradients,
@@ -156,6 +149,7 @@ Marks BackwardJudge::marks(const Outputs& outputs) const {
     std::vector<std::uint32_t> numbers;
     std::vector<Sum> sums;
     double worst = 0;
+    std::uint64_t not_finite = 0;
     for (std::size_t plane = run * planes / runs; plane < (run + 1) * planes / runs; ++plane) {
       if (!is_known(plane)) continue;
       numbers.assign(cells, 0);
@@ -171,10 +165,12 @@ Marks BackwardJudge::marks(const Outputs& outputs) const {
         if (sum.is_empty() && got == 0) continue;
         mark = sum.mark(format, got);
         worst = std::max(worst, sum.ulp_error(format, got));
+        not_finite += mark == Mark::wrong && !format.is_finite(got) ? 1 : 0;
       }
     }
     const std::scoped_lock lock(mutex);
     marks.max_ulp = std::max(*marks.max_ulp, worst);
+    marks.not_finite += not_finite;
   });
   return marks;
 }
@@ -206,27 +202,14 @@ Witness BackwardJudge::describe(const Outputs& outputs, std::size_t element) con
   return witness;
 }
 
-std::string BackwardJudge::diagnose(const Outputs& outputs) const {
-  const Format format = gradients_.values.type().format;
+GradientFaults BackwardJudge::faults(const Outputs& outputs) const {
   const std::vector<Mark> marks = this->marks(outputs).elements;
-  bool in_order_in_half = true;
-  bool one_kept = true;
-  bool near_in_half = true;
-  bool none_due = true;
-  auto wrong = std::ranges::find(marks, Mark::wrong);
-  for (std::size_t seen = 0; seen < cells_diagnosed && wrong != marks.end(); ++seen) {
-    const std::vector<std::uint64_t> terms = terms_of(wrong - marks.begin());
-    const std::uint64_t got = outputs[0].bits(wrong - marks.begin());
-    const Sum sum = sum_of(format, terms);
-    in_order_in_half = in_order_in_half && got == summed_in_half(format, terms);
-    one_kept = one_kept && std::ranges::count(terms, got) != 0;
-    near_in_half = near_in_half && terms.size() > 1 && sum.admits(format, sum.bound(binary16), got);
-    none_due = none_due && terms.empty();
-    wrong = std::find(wrong + 1, marks.end(), Mark::wrong);
+  std::vector<WrongCell> cells;
+  for (auto wrong = std::ranges::find(marks, Mark::wrong); cells.size() < cells_diagnosed && wrong != marks.end();
+       wrong = std::find(wrong + 1, marks.end(), Mark::wrong)) {
+    cells.push_back({terms_of(wrong - marks.begin()), outputs[0].bits(wrong - marks.begin())});
   }
-  if (one_kept && !in_order_in_half) return "consistent with gradients stored instead of added";
-  if (in_order_in_half || near_in_half) return "consistent with gradients summed in half";
-  return none_due ? "cells that won no window are not zero" : "";
+  return GradientFaults::of(gradients_.values.type().format, cells);
 }
 
 TensorCase case_of(const std::shared_ptr<const BackwardJudge>& judge) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "verify/operations/roi_pool/judge/gradient_faults.hpp"
 #include "verify/operations/roi_pool/reference/geometry.hpp"
 #include "verify/tensor/tensor_case.hpp"
 
@@ -31,7 +32,8 @@ class BackwardJudge {
   Marks marks(const Outputs& outputs) const;
   Mark oracle_mark(const Outputs& outputs, std::size_t element) const;
   Witness describe(const Outputs& outputs, std::size_t element) const;
-  std::string diagnose(const Outputs& outputs) const;
+  GradientFaults faults(const Outputs& outputs) const;
+  std::string diagnose(const Outputs& outputs) const { return faults(outputs).text(gradients_.values.type().format); }
 
  private:
   /// Calls `visit(cell, bits)` for each gradient of a plane, in the order of the output.

@@ -18,7 +18,19 @@ struct Departure {
 template <RoiGeometry Geometry, bool ViaFloat = false>
 void use_geometry(Model& model) {
   model.contract.geometry = Geometry;
+  model.contract.edges.reset();
   model.contract.scale_via_float = ViaFloat;
+}
+
+template <RoiGeometry Geometry>
+void use_corners(Model& model) {
+  model.contract.edges = edges_of(model.contract);
+  model.contract.geometry = Geometry;
+}
+
+template <RoiGeometry Geometry>
+void use_edges(Model& model) {
+  model.contract.edges = Geometry;
 }
 
 template <bool Faults::*... Chosen>
@@ -32,6 +44,12 @@ constexpr auto departures = std::to_array<Departure>({
     {"float32 geometry", use_geometry<RoiGeometry::float32>},
     {"exact geometry", use_geometry<RoiGeometry::exact>},
     {"half geometry with the scale narrowed by way of float", use_geometry<RoiGeometry::half, true>},
+    {"float32 corners", use_corners<RoiGeometry::float32>},
+    {"half corners", use_corners<RoiGeometry::half>},
+    {"exact corners", use_corners<RoiGeometry::exact>},
+    {"float32 edges", use_edges<RoiGeometry::float32>},
+    {"half edges", use_edges<RoiGeometry::half>},
+    {"exact edges", use_edges<RoiGeometry::exact>},
     {"float64 geometry", with_faults<&Faults::float64_geometry>},
     {"a maximum that starts from lowest()", [](Model& model) { model.contract.no_winner = RoiNoWinner::lowest; }},
     {"a maximum that starts from -inf", [](Model& model) { model.contract.no_winner = RoiNoWinner::minus_infinity; }},
@@ -43,6 +61,7 @@ constexpr auto departures = std::to_array<Departure>({
     {"the last maximum winning instead of the first, as with >=",
      with_faults<&Faults::last_wins, &Faults::start_can_win>},
     {"+0 winning over -0", with_faults<&Faults::orders_zeros>},
+    {"either zero winning a tie", [](Model& model) { model.contract.any_tied_zero = true; }},
     {"subnormals flushed to zero", with_faults<&Faults::compares_flushed, &Faults::returns_flushed>},
     {"subnormals compared as zero", with_faults<&Faults::compares_flushed>},
     {"subnormal results flushed to zero", with_faults<&Faults::returns_flushed>},
@@ -51,6 +70,7 @@ constexpr auto departures = std::to_array<Departure>({
     {"the last row of each window dropped", with_faults<&Faults::drops_last_row>},
     {"the last column of each window dropped", with_faults<&Faults::drops_last_column>},
     {"corners truncated instead of rounded", with_faults<&Faults::truncates_corners>},
+    {"corners whose ties are rounded to even", with_faults<&Faults::corners_to_even>},
     {"ROIs that leave out their last row and column", with_faults<&Faults::excludes_end>},
     {"bins that end at the floor instead of the ceiling", with_faults<&Faults::floors_edges>},
     {"every ROI read from image 0", with_faults<&Faults::first_image_only>},
@@ -60,10 +80,11 @@ constexpr auto departures = std::to_array<Departure>({
 /// the cells that probes read are both rationed, so the time stays linear in the size of the tensors.
 class Search {
  public:
-  Search(const ForwardJudge& judge, const Outputs& outputs)
+  Search(const ForwardJudge& judge, const Outputs& outputs, int trials)
       : judge_(&judge),
         outputs_(&outputs),
-        cells_left_(16 * static_cast<std::int64_t>(judge.problem().inputs()) + (1 << 26)) {
+        cells_left_(16 * static_cast<std::int64_t>(judge.problem().inputs()) + (1 << 26)),
+        trials_left_(trials) {
     const std::vector<Mark> marks = judge.marks(outputs).elements;
     for (const Mark wanted : {Mark::wrong, Mark::right}) {
       for (std::size_t part = 0; part < parts; ++part) {
@@ -100,9 +121,9 @@ class Search {
   const ForwardJudge* judge_;
   const Outputs* outputs_;
   std::int64_t cells_left_;
+  int trials_left_;
   std::vector<std::size_t> probes_;
   std::ptrdiff_t unjudged_ = 0;
-  int trials_left_ = 6;
 };
 
 /// Where the two models disagree on the window of `element`, the line that made the difference.
@@ -126,29 +147,35 @@ std::string misread_line(const ForwardJudge& judge, const Model& model, std::siz
 
 }  // namespace
 
-std::string diagnose(const ForwardJudge& judge, const Outputs& outputs) {
-  Search search(judge, outputs);
-  const auto verdict = [&](const Model& model, std::string_view names) {
+std::vector<Explanation> explanations(const ForwardJudge& judge, const Outputs& outputs, std::size_t most) {
+  Search search(judge, outputs, static_cast<int>(most) + 5);
+  std::vector<Explanation> found;
+  const auto consider = [&](const Model& model, std::string_view names) {
+    if (found.size() == most || !search.fits(model)) return;
     const std::string& name = judge.problem().name;
-    return fmt::format("matches {} on every element{}{}{}", names, name.empty() ? "" : " of case ", name,
-                       misread_line(judge, model, search.first_wrong()));
+    found.push_back({model, fmt::format("matches {} on every element{}{}{}", names, name.empty() ? "" : " of case ",
+                                        name, misread_line(judge, model, search.first_wrong()))});
   };
   for (const Departure& departure : departures) {
     Model model = judge.model();
     departure.apply(model);
-    if (search.fits(model)) return verdict(model, departure.name);
+    consider(model, departure.name);
   }
+  if (!found.empty()) return found;
   for (std::size_t first = 0; first < departures.size(); ++first) {
     for (std::size_t second = first + 1; second < departures.size(); ++second) {
       Model model = judge.model();
       departures.at(first).apply(model);
       departures.at(second).apply(model);
-      if (search.fits(model)) {
-        return verdict(model, fmt::format("{} and {}", departures.at(first).name, departures.at(second).name));
-      }
+      consider(model, fmt::format("{} and {}", departures.at(first).name, departures.at(second).name));
     }
   }
-  return "";
+  return found;
+}
+
+std::string diagnose(const ForwardJudge& judge, const Outputs& outputs) {
+  const std::vector<Explanation> found = explanations(judge, outputs, 1);
+  return found.empty() ? "" : found.front().text;
 }
 
 }  // namespace halfcheck::verify::roi_pool

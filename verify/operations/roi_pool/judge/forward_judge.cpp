@@ -8,6 +8,7 @@
 #include "verify/operations/roi_pool/judge/diagnosis.hpp"
 #include "verify/operations/roi_pool/reference/oracle.hpp"
 #include "verify/system/parallel.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
@@ -26,17 +27,38 @@ std::string span_text(std::string_view noun, Span span) {
 
 }  // namespace
 
+std::uint64_t ForwardJudge::as_stored(const Outputs& outputs, std::uint64_t bits) const {
+  const Type type = problem_->input.type();
+  return outputs[0].type() == type ? bits : nearest_bits(outputs[0].type().format, value_of(type.format, bits));
+}
+
 Mark ForwardJudge::mark(const Outputs& outputs, std::size_t element, const Window& window, Pooled want) const {
   if (!window.judged) return Mark::unjudged;
   const Format format = problem_->input.type().format;
   const std::uint64_t got = outputs[0].bits(element);
-  if (format.is_nan(want.bits) ? !format.is_nan(got) : got != want.bits) return Mark::wrong;
+  const int width = problem_->shape.width;
+  const auto cell = [&, plane = problem_->first_input(window.image, problem_->bin_of(element).channel)](
+                        std::int64_t index) { return problem_->input.bits(plane + index); };
+  const auto is_open_zero = [&](std::uint64_t bits) {
+    return model_.contract.any_tied_zero && (bits & format.magnitude_mask()) == 0;
+  };
+  const auto is_a_tied_zero = [&] {
+    for (std::int64_t row = window.rows.begin; row < window.rows.end; ++row) {
+      for (std::int64_t i = row * width + window.columns.begin; i < row * width + window.columns.end; ++i) {
+        if (is_open_zero(cell(i)) && got == as_stored(outputs, cell(i))) return true;
+      }
+    }
+    return false;
+  };
+  const bool is_nan = format.is_nan(want.bits);
+  const bool is_same = is_nan ? outputs[0].type().format.is_nan(got) : got == as_stored(outputs, want.bits);
+  if (!is_same && !(is_open_zero(want.bits) && is_a_tied_zero())) return Mark::wrong;
   if (outputs.size() == 1) return Mark::right;
   const std::int64_t argmax = argmax_at(outputs[1], element);
   if (argmax == want.argmax) return Mark::right;
-  if (!format.is_nan(want.bits) || !window.holds(argmax, problem_->shape.width)) return Mark::wrong;
-  const std::size_t plane = problem_->first_input(window.image, problem_->bin_of(element).channel);
-  return format.is_nan(problem_->input.bits(plane + argmax)) ? Mark::right : Mark::wrong;
+  if (!window.holds(argmax, width)) return Mark::wrong;
+  return (is_nan ? format.is_nan(cell(argmax)) : is_open_zero(want.bits) && is_open_zero(cell(argmax))) ? Mark::right
+                                                                                                        : Mark::wrong;
 }
 
 void ForwardJudge::judge_roi(const Outputs& outputs, int roi, Marks& marks) const {
@@ -45,8 +67,8 @@ void ForwardJudge::judge_roi(const Outputs& outputs, int roi, Marks& marks) cons
   const bool judged = expected_.windows.box(roi).judged;
   for (std::size_t element = first; element < end; ++element) {
     const Pooled want = expected_.at(element);
-    const bool same =
-        outputs[0].bits(element) == want.bits && (outputs.size() == 1 || argmax_at(outputs[1], element) == want.argmax);
+    const bool same = outputs[0].bits(element) == as_stored(outputs, want.bits) &&
+                      (outputs.size() == 1 || argmax_at(outputs[1], element) == want.argmax);
     marks.elements[element] =
         same && judged ? Mark::right : mark(outputs, element, expected_.windows.at(problem_->bin_of(element)), want);
   }
@@ -61,6 +83,11 @@ Marks ForwardJudge::marks(const Outputs& outputs) const {
       judge_roi(outputs, static_cast<int>(roi), marks);
     }
   });
+  const Format format = outputs[0].type().format;
+  for (std::size_t i = 0; i < marks.elements.size(); ++i) {
+    if (marks.elements[i] != Mark::wrong || format.is_finite(outputs[0].bits(i))) continue;
+    marks.not_finite += outputs[0].bits(i) == as_stored(outputs, expected_.at(i).bits) ? 0 : 1;
+  }
   return marks;
 }
 
@@ -76,7 +103,8 @@ Witness ForwardJudge::describe(const Outputs& outputs, std::size_t element) cons
   const Window window = expected_.windows.at(bin);
   const Pooled want = expected_.at(element);
   const auto field = [&](int k) { return value_text(problem_->boxes.type(), problem_->box_bits(bin.roi, k)); };
-  Witness witness{.got = show(type, outputs[0].bits(element)), .want = show(type, want.bits)};
+  Witness witness{.got = show(outputs[0].type(), outputs[0].bits(element)),
+                  .want = show(outputs[0].type(), as_stored(outputs, want.bits))};
   witness.place = fmt::format(
       "ROI {} ({}, {}, {}, {}, {}){}, channel {}, bin ({}, {}), {}", bin.roi, field(0), field(1), field(2), field(3),
       field(4), problem_->scales.size() == 1 ? "" : fmt::format(" at scale {}", problem_->scale_of(bin.roi)),

@@ -29,6 +29,8 @@ class ForwardJudge {
   Witness describe(const Outputs& outputs, std::size_t element) const;
 
  private:
+  /// A cell's bits in the type of the output.
+  std::uint64_t as_stored(const Outputs& outputs, std::uint64_t bits) const;
   void judge_roi(const Outputs& outputs, int roi, Marks& marks) const;
 
   std::shared_ptr<const Problem> problem_;

@@ -14,21 +14,24 @@ namespace {
 /// In rising order of trouble.
 enum class Reach : std::uint8_t { ordinary, large, far, invalid };
 
-std::optional<Format> format_of(const Model& model) {
+std::optional<Format> format_of(const Model& model, RoiGeometry geometry) {
   if (model.faults.float64_geometry) return binary64;
-  if (model.contract.geometry == RoiGeometry::exact) return std::nullopt;
-  return model.contract.geometry == RoiGeometry::half ? binary16 : binary32;
+  if (geometry == RoiGeometry::exact) return std::nullopt;
+  return geometry == RoiGeometry::half ? binary16 : binary32;
 }
 
 class Cutter {
  public:
-  Cutter(const Model& model, double scale) : faults_(model.faults), format_(format_of(model)) {
-    scale_ = rounded(model.contract.scale_via_float ? Dyadic::of(scale).rounded(binary32) : Dyadic::of(scale));
+  Cutter(const Model& model, double scale)
+      : faults_(model.faults),
+        corners_(format_of(model, model.contract.geometry)),
+        format_(format_of(model, edges_of(model.contract))) {
+    scale_ = as_corner(model.contract.scale_via_float ? Dyadic::of(scale).rounded(binary32) : Dyadic::of(scale));
   }
 
   Reach cut(const Dyadic& from, const Dyadic& to, int cells, std::span<Span> spans) const {
-    const Dyadic scaled_from = rounded(from * scale_);
-    const Dyadic scaled_to = rounded(to * scale_);
+    const Dyadic scaled_from = as_corner(from * scale_);
+    const Dyadic scaled_to = as_corner(to * scale_);
     if (!scaled_from.finite || !scaled_to.finite) return Reach::invalid;
     if (std::max(scaled_from.top(), scaled_to.top()) > farthest_corner_bits + 1) return Reach::far;
     const std::int64_t start = corner(scaled_from);
@@ -57,15 +60,18 @@ class Cutter {
 
  private:
   Dyadic rounded(const Dyadic& value) const { return format_ ? value.rounded(*format_) : value; }
+  Dyadic as_corner(const Dyadic& value) const { return corners_ ? value.rounded(*corners_) : value; }
   Dyadic whole(std::int64_t count) const { return rounded({static_cast<Wide>(count)}); }
   std::int64_t corner(const Dyadic& scaled) const {
-    const auto magnitude =
-        static_cast<std::int64_t>(faults_.truncates_corners ? scaled.floor() : (scaled.floor(-1) + 1) / 2);
+    const bool is_tie_above_even = scaled.is_multiple(-1) && scaled.floor() % 2 == 0;
+    const bool goes_down = faults_.truncates_corners || (faults_.corners_to_even && is_tie_above_even);
+    const auto magnitude = static_cast<std::int64_t>(goes_down ? scaled.floor() : (scaled.floor(-1) + 1) / 2);
     return scaled.negative ? -magnitude : magnitude;
   }
 
   Faults faults_;
-  std::optional<Format> format_;
+  std::optional<Format> corners_;
+  std::optional<Format> format_;  // of the edges
   Dyadic scale_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,7 @@ struct Faults {
   bool first_image_only = false;
   bool float64_geometry = false;
   bool truncates_corners = false;
+  bool corners_to_even = false;
   bool excludes_end = false;  ///< The ROI spans end - start cells.
   bool floors_edges = false;
   bool drops_last_row = false;  ///< Of each window.
@@ -40,5 +42,9 @@ inline constexpr int farthest_corner_bits = 40;
 
 std::string_view name_of(RoiGeometry geometry);
 std::string describe(const Model& model);
+/// Those with which `judge` has this model.
+std::map<std::string, std::string> options_of(const Model& model);
+
+constexpr RoiGeometry edges_of(const RoiPoolContract& contract) { return contract.edges.value_or(contract.geometry); }
 
 }  // namespace halfcheck::verify::roi_pool

@@ -54,13 +54,15 @@ Exact over(const Exact& a, const Exact& b) {
 class Side {
  public:
   Side(const Problem& problem, const Model& model, int roi, bool is_rows)
-      : geometry_(model.contract.geometry),
+      : geometry_(edges_of(model.contract)),
         bins_(is_rows ? problem.shape.pooled_height : problem.shape.pooled_width),
         cells_(is_rows ? problem.shape.height : problem.shape.width) {
     const Exact given = exactly(problem.scale_of(roi));
-    const Exact scale = rounded(model.contract.scale_via_float ? rounded_to(F32::type, given) : given);
+    const RoiGeometry corners = model.contract.geometry;
+    const Exact scale = rounded_in(corners, model.contract.scale_via_float ? rounded_to(F32::type, given) : given);
     const auto corner = [&](int field) -> std::optional<Integer> {
-      const Exact scaled = rounded(times(oracle::decode(problem.boxes.type(), problem.box_bits(roi, field)), scale));
+      const Exact scaled =
+          rounded_in(corners, times(oracle::decode(problem.boxes.type(), problem.box_bits(roi, field)), scale));
       if (!scaled.is_finite()) return std::nullopt;
       const Integer magnitude = Ratio::of(scaled).nearest_away();
       if (model.invalid_boxes_are_empty && magnitude > Integer(1) << farthest_corner_bits) return std::nullopt;
@@ -78,10 +80,11 @@ class Side {
   Span span(int bin) const { return {clipped(edge(bin)->floor()), clipped(edge(bin + 1)->ceiling())}; }
 
  private:
-  Exact rounded(const Exact& value) const {
-    if (geometry_ == RoiGeometry::exact) return value;
-    return rounded_to(geometry_ == RoiGeometry::half ? F16::type : F32::type, value);
+  static Exact rounded_in(RoiGeometry geometry, const Exact& value) {
+    if (geometry == RoiGeometry::exact) return value;
+    return rounded_to(geometry == RoiGeometry::half ? F16::type : F32::type, value);
   }
+  Exact rounded(const Exact& value) const { return rounded_in(geometry_, value); }
 
   std::optional<Ratio> edge(int index) const {
     if (geometry_ == RoiGeometry::exact) return Ratio{length_ * index, bins_};

@@ -28,6 +28,9 @@ inline Extents output_shape(const RoiPoolShape& shape) {
   return extents_of({shape.rois, shape.channels, shape.pooled_height, shape.pooled_width});
 }
 
+/// bfloat16 cannot name a cell past 256, so its boxes are floats.
+constexpr Type box_type_for(Type type) { return type == BF16::type ? F32::type : type; }
+
 struct Problem {
   std::string name{};
   RoiPoolShape shape{};

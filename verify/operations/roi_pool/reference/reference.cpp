@@ -175,6 +175,7 @@ class PlanePooler {
 template <class Function>
 auto with_format(Type type, Function function) {
   if (type == F16::type) return function(F16{});
+  if (type == BF16::type) return function(BF16{});
   return type == F32::type ? function(F32{}) : function(F64{});
 }
 

@@ -1,0 +1,100 @@
+#include "verify/operations/shape_trials.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "verify/numbers/seeded.hpp"
+#include "verify/tensor/values.hpp"
+
+namespace halfcheck::verify {
+namespace {
+
+std::vector<TensorRole> arguments_of(const ShapeSubject& subject) {
+  std::vector<TensorRole> roles = subject.operation->arguments;
+  if (subject.is_backward) roles.push_back({"grad_output", subject.operation->results.front().axes, true, false, 1});
+  return roles;
+}
+
+void add_forms(const ShapeSubject& subject, const Extents& shape, std::vector<Trial>& trials) {
+  for (const TensorRole& role : arguments_of(subject)) {
+    Extents extents;
+    for (const std::string_view axis : role.axes) extents.push_back(elements_of(*subject.operation, {axis}, shape));
+    const TensorSpec spec(F16::type, extents);
+    for (const FormRow& row : form_rows) {
+      if (row.form == Form::misaligned || (subject.views == Views::strided && view_of(spec, row.form) != spec))
+        trials.push_back({shape, false, row.form, std::string(role.name)});
+    }
+  }
+  trials.push_back({shape, false, Form::misaligned});
+}
+
+}  // namespace
+
+std::string Trial::form_text() const {
+  return fmt::format("{} {}", formed.empty() ? "every tensor" : formed, row_of(form).predicate);
+}
+
+std::string Trial::text() const {
+  return shape_text(shape) + (is_hard ? " with hard values" : "") +
+         (form == Form::plain ? "" : " where " + form_text());
+}
+
+std::vector<Trial> trials_of(const ShapeSubject& subject, const Shapes& given, Level level) {
+  const TensorOperation& operation = *subject.operation;
+  const auto size_of = [&](const Extents& shape) { return largest_tensor(operation, shape); };
+  const auto is_aligned = [](std::size_t extent) { return extent % 4 == 0; };
+  const Shapes shapes = given.empty() ? shapes_at(operation, level) : given;
+  std::vector<Trial> trials;
+  for (const Extents& shape : shapes) trials.push_back({shape});
+  for (const Extents& shape : shapes) {
+    const bool is_affordable = size_of(shape) <= std::size_t{1} << (level == Level::quick ? 20 : 22);
+    if (!given.empty() || (is_affordable && std::ranges::any_of(shape, is_aligned))) trials.push_back({shape, true});
+  }
+  if (subject.views == Views::none) return trials;
+  for (const Extents& shape : given.empty() ? operation.view_shapes : Shapes{std::ranges::min(given, {}, size_of)}) {
+    if (std::ranges::count(shapes, shape) == 0) trials.push_back({shape});
+    if (size_of(shape) <= most_view_elements) add_forms(subject, shape, trials);
+  }
+  return trials;
+}
+
+TensorCase case_of(const ShapeSubject& subject, const Trial& trial, const RunOptions& options) {
+  CaseRequest request{trial.shape, trial.is_hard, options.seed, options.threads};
+  for (const std::size_t extent : trial.shape) request.seed = draw(request.seed, extent);
+  request.edit = [&](std::string_view name, Tensor& tensor) {
+    if (trial.form == Form::broadcast && name == trial.formed) repeat_first_slice(tensor);
+    for (const auto& [edited, edit] : trial.edits) {
+      if (name == edited) edit(tensor);
+    }
+  };
+  TensorCase made = subject.case_at(request);
+  made.name = "shape " + trial.text();
+  made.form = trial.form;
+  made.formed = trial.formed;
+  made.may_refuse = true;
+  made.diagnose = nullptr;  // too many faults fit the smallest tensors
+  return made;
+}
+
+Trial with_plainest_values(const ShapeSubject& subject, Trial trial, const std::function<bool(const Trial&)>& fails) {
+  for (const TensorRole& role : arguments_of(subject)) {
+    if (!role.has_gradient) continue;
+    const std::vector<std::function<double(double)>> plainer{
+        [neutral = role.neutral](double) { return neutral; }, [](double) { return 1; },
+        [](double value) { return value > 0 ? 1 : 0; }, [](double value) { return std::round(value) + 0.0; }};
+    for (const auto& change : plainer) {
+      trial.edits.emplace_back(role.name, [change](Tensor& tensor) {
+        const Format format = tensor.type().format;
+        for (std::size_t i = 0; i < tensor.size(); ++i)
+          tensor.set_bits(i, nearest_bits(format, change(value_of(format, tensor.bits(i)))));
+      });
+      if (fails(trial)) break;
+      trial.edits.pop_back();
+    }
+  }
+  return trial;
+}
+
+}  // namespace halfcheck::verify
