@@ -1,0 +1,1 @@
+"""Right and faulty NumPy kernels for test_mutants.py."""
