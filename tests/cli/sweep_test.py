@@ -168,8 +168,8 @@ class Libraries(SweepTest):
         self.assert_refused(["sweep", "f16_neg", *plain], "halfcheck_subject_for", "--symbol")
         self.assert_refused(["sweep", "f16_neg", *plain, "--symbol", "g"], "does not export g")
         self.assert_refused(["sweep", "f16_neg", *plain, "--json", "lib.so"], "overwrite")
-        later = self.library(SUBJECT % ("", "2"))
-        self.assert_refused(["sweep", "f16_neg", *later], "ABI version 2")
+        later = self.library(SUBJECT % ("", "3"))
+        self.assert_refused(["sweep", "f16_neg", *later], "ABI version 3")
         self.assert_refused(["sweep", "bf16_neg", *later], "no subject for bf16_neg")
 
 

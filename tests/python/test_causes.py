@@ -39,6 +39,11 @@ def of_first_image(x):
     return mean_of(x[:1]), mean_of((x[:1] - mean_of(x[:1])) ** 2)
 
 
+def of_all_images(x):
+    mean = x.mean((0, 2), np.float64, keepdims=True)
+    return mean, ((x - mean) ** 2).mean((0, 2), keepdims=True)
+
+
 def in_a_plain_loop(x):
     def mean(terms):
         return terms.cumsum(2)[..., -1:] / np.float32(terms.shape[2])
@@ -52,6 +57,7 @@ def in_a_plain_loop(x):
         (squares_in_half, "squares rounded to half"),
         (padded, "padding counted in the variance"),
         (of_first_image, "the statistics of another image"),
+        (of_all_images, "the statistics of the whole batch"),
     ],
 )
 def test_a_fault_of_the_statistics_is_named_alone(statistics, cause):

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <stdexcept>
 
 namespace halfcheck::verify {
 namespace {
@@ -72,6 +73,12 @@ std::size_t TensorSpec::span_in_bytes() const {
   std::size_t last = 0;
   for (std::size_t k = 0; k < shape.size(); ++k) last += (shape[k] - 1) * strides[k];
   return size() == 0 ? 0 : (last + 1) * type.bytes();
+}
+
+Tensor Tensor::reshaped(Extents shape) && {
+  spec_ = {type(), std::move(shape)};
+  if (spec_.size() != size()) throw std::logic_error("a tensor does not have the elements of its shape");
+  return std::move(*this);
 }
 
 Tensor in_c_order(Tensor tensor) {

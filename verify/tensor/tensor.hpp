@@ -54,10 +54,7 @@ class Tensor {
   const std::byte* data() const { return bytes_.data(); }
 
   /// The same elements. Both shapes are in C order.
-  Tensor reshaped(Extents shape) && {
-    spec_ = {type(), std::move(shape)};
-    return std::move(*this);
-  }
+  Tensor reshaped(Extents shape) &&;
 
   std::uint64_t bits(std::size_t index) const { return load_bits(spec_.type, data(), index); }
   void set_bits(std::size_t index, std::uint64_t bits) { store_bits(spec_.type, data(), index, bits); }

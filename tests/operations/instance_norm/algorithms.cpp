@@ -153,8 +153,9 @@ class PlaneRun {
     }
     const float squares = sum([&](std::size_t i) {
       const float deviation = x_[i] - mean_ - correction_;
-      return deviation * deviation;
+      return has(Fault::squares_in_half) ? in_half(deviation * deviation) : deviation * deviation;
     });
+    if (has(Fault::padding_in_variance)) return (squares + static_cast<float>(-x_.size() % 32) * mean_ * mean_) / size_;
     return squares / (has(Fault::sample_variance) ? size_ - 1 : size_);
   }
 

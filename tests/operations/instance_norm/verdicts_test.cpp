@@ -31,7 +31,8 @@ std::string story(const Result& result) {
 TEST(PlantedFault, EachIsCaughtAtQuickAndNamed) {
   for (std::size_t number = 0; number < norm::fault_count; ++number) {
     const auto fault = static_cast<Fault>(number);
-    if (fault == Fault::float_overflow) continue;  // it needs no planting; see below
+    if (fault == Fault::float_overflow) continue;                              // it needs no planting; see below
+    if (fault == Fault::other_image || fault == Fault::whole_batch) continue;  // tests/python/test_causes.py has them
     const Result result = audit(Algorithm{.fault = fault}, {.backward = fault >= Fault::gradient_without_mean});
     EXPECT_EQ(result.status, Status::fail) << name_of(fault) << ": " << result.reason;
     EXPECT_EQ(result.level, Level::quick);

@@ -30,11 +30,14 @@ Result run(const TensorSuite& suite, Target target, RunContext context) {
 }
 
 Result run(const Kernel& kernel, const Cases& cases, const RunContext& context = {}) {
-  return run(forward_suite(kernel, cases), kernel.target, context);
+  return run(forward_suite(kernel, cases, context), kernel.target, context);
 }
 
-Result run_backward(const Kernel& kernel, const RunContext& context = {}) {
-  return run(backward_suite(kernel, gradient_cases(kernel.type, 1), {}), kernel.target, context);
+Result run_backward(const Kernel& kernel, RunContext context = {}, bool first_case_only = false) {
+  std::vector<GradientCase> cases = gradient_cases(kernel.type, 1);
+  if (first_case_only) cases.resize(1);
+  const auto drive = [&](RunContext& given, Result& result) { run_backward_suite(kernel, cases, {}, given, result); };
+  return run_check({.id = "planted", .target = kernel.target, .run = drive}, context);
 }
 
 Result run_pairs(const PairSweep& sweep, const RunContext& context = {}) {
@@ -191,9 +194,7 @@ TEST(RoiPoolFaults, GradientsSummedInHalf) {
   expect_named(result, "consistent with gradients summed in half");
   EXPECT_EQ(result.witnesses.at(0).got.value, "2048");
   EXPECT_EQ(result.witnesses.at(0).want.value, "4096");
-  const TensorSuite first_case =
-      backward_suite(textbook_roi_pool(sums_in_half), {gradient_cases(F16::type, 1).front()}, {});
-  EXPECT_EQ(run(first_case, Target::cpu, {}).max_ulp, 512);
+  EXPECT_EQ(run_backward(textbook_roi_pool(sums_in_half), {}, true).max_ulp, 512);
 }
 
 TEST(RoiPoolFaults, FaultsInTheBackwardPass) {

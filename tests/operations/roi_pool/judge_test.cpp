@@ -152,7 +152,7 @@ TEST_F(JudgeRoiPool, BadInputIsNamedWithItsFileAndCause) {
   for (const auto& [option, path, cause] :
        {std::tuple{"--input", folder.write("cut.npy", whole.substr(0, whole.size() - 1)), "it is truncated"},
         {"--input", "tests/data/npy/object.npy", "it holds an object array"},
-        {"--input", save(I32::type, {1, 1, 1, 1}, {1}), "its type is int32, and must be float16 or float32"},
+        {"--input", save(I32::type, {1, 1, 1, 1}, {1}), "its type is int32, and must be float16 or bfloat16"},
         {"--input", save(F16::type, {1, 3}, {1, 3, 2}), "its shape is (1, 3), and must be (images, channels"},
         {"--input", save(F16::type, {1, 1, 0, 3}, {}), "it has no elements"},
         {"--rois", save(F32::type, {1, 4}, {0, 0, 2, 0}), "its shape is (1, 4), and must be (1, 5)"},

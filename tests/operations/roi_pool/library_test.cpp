@@ -153,6 +153,7 @@ TEST_P(RoiPool, CollidingGradientsDoNotStall) {
 TEST_P(RoiPool, WithoutRoisEveryGradientIsZero) {
   Problem problem = row_of({1, 2, 3});
   problem.shape.rois = 0;
+  problem.boxes = Tensor(F16::type, 0);
   EXPECT_EQ(run_forward(library_kernel(GetParam(), F16::type), problem, context)[0].size(), 0U);
   EXPECT_THAT(backward(problem, {}, Tensor(I32::type, 0)), ElementsAre(0, 0, 0));
 }
