@@ -1,6 +1,7 @@
 // Faults of packed functions, of fused multiply-adds and of math functions, each planted and caught at `quick`.
 #include <bit>
 #include <cmath>
+#include <map>
 
 #include <gmock/gmock.h>
 #include <halfcheck/detail/software_half.hpp>
@@ -180,6 +181,19 @@ TEST(Accuracy, AnInexactResultHasItsWorstInputItsHistogramAndItsCount) {
   EXPECT_EQ(result.misrounded.value().count(), 2U);
   EXPECT_THAT(result.misrounded.value().histogram, testing::ElementsAre(0, 1, 0, 1, 0, 0, 0, 0));
   EXPECT_EQ(check("f16_sqrt", corrupted_root(), {{.max_ulp = 2.9}}).mismatches, 1U);
+}
+
+TEST(Accuracy, ResultsThatAreWronglyNanOrInfiniteAreCounted) {
+  const std::map<Half, Half> faults{{0x3c00, 0x7e00}, {0xbc00, 0x7c00}, {0x7c00, 0x7c00}, {0x7e01, 0xfc00},
+                                    {0xfc00, 0x7bff}, {0x7e02, 0x0000}, {0x4000, 0x4000}};
+  const Subject subject =
+      tests::on_bits<F16(F16)>([&](Half a) -> Half { return faults.contains(a) ? faults.at(a) : a ^ 0x8000; });
+  const Result result = check("f16_neg", subject);
+  EXPECT_EQ(result.mismatches, 7U);
+  EXPECT_EQ(result.not_finite, 4U);
+  EXPECT_EQ(check("f16_neg", subject, {{.canonical_nan = true}}).not_finite, 4U);
+  EXPECT_EQ(check("f16_neg", subject, {}, {.options = {.shard = {0, 2}}}).not_finite, 3U);
+  EXPECT_EQ(check("f16_neg", subject, {}, {.options = {.shard = {1, 2}}}).not_finite, 1U);
 }
 
 TEST(Accuracy, ACorrectlyRoundedFunctionHasItsHardestInput) {

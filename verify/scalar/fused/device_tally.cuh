@@ -19,6 +19,7 @@ struct BlockTally {
   Counter worst;
   unsigned cases;
   unsigned mismatches;
+  unsigned not_finite;
   unsigned rounding_error;
   unsigned histogram[histogram_bins];
   unsigned by_region[region_count];
@@ -52,6 +53,7 @@ __device__ __noinline__ inline void record(Type operand, int arity, Type type, c
   if ((tally.failure_map[cell / 32] >> (cell % 32) & 1U) == 0)
     atomicOr(&tally.failure_map[cell / 32], 1U << (cell % 32));
   atomicAdd(&block.mismatches, 1U);
+  if (is_wrongly_not_finite(type, got, want.bits)) atomicAdd(&block.not_finite, 1U);
   atomicAdd(&block.by_region[static_cast<int>(region_of(operand, arity, index, type, want))], 1U);
   offer_witness(static_cast<Counter*>(tally.witnesses), (complement << 32) | 0x10000U | got);
 }
@@ -107,6 +109,7 @@ __device__ inline void publish(const FusedLaunch& launch, std::uint64_t index, B
   atomicAdd(&tally.region_digests[index >> launch.region_bits], block.digest);
   atomicMax(&tally.rounding_error, Counter{block.rounding_error});
   if (block.mismatches != 0) atomicAdd(&tally.mismatches, Counter{block.mismatches});
+  if (block.not_finite != 0) atomicAdd(&tally.not_finite, Counter{block.not_finite});
   if (block.worst != 0) atomicMax(&tally.worst, block.worst);
 }
 

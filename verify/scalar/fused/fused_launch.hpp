@@ -22,6 +22,7 @@ struct DeviceTally {
 
   Counter cases;
   Counter mismatches;
+  Counter not_finite;
   Counter histogram[histogram_bins];
   Counter by_region[region_count];
   Counter region_digests[max_regions];

@@ -51,6 +51,7 @@ Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch) {
   Tally tally;
   tally.cases = counted.cases;
   tally.mismatches = counted.mismatches;
+  tally.not_finite = counted.not_finite;
   tally.rounding_error = static_cast<std::uint32_t>(counted.rounding_error);
   std::ranges::copy(counted.histogram, tally.histogram.begin());
   std::ranges::copy(counted.by_region, tally.by_region.begin());

@@ -18,6 +18,7 @@ void Tally::add_deviation(Observation observation, const Verdict& verdict, const
   if (verdict.ulp >= 0) consider_worst({verdict.ulp, observation.index});
   if (verdict.accepted) return;
   ++mismatches;
+  if (is_wrongly_not_finite(signature.result, observation.got, want.bits)) ++not_finite;
   ++by_region.at(static_cast<std::size_t>(region_of(signature, input, want)));
   const std::uint32_t cell = map_cell(bits, arity, input);
   failure_map.at(cell / 32) |= 1U << (cell % 32);
@@ -44,6 +45,7 @@ void Tally::consider_worst(WorstCase candidate) {
 void Tally::merge(const Tally& other) {
   cases += other.cases;
   mismatches += other.mismatches;
+  not_finite += other.not_finite;
   unwritten += other.unwritten;
   overran = overran || other.overran;
   erratic = erratic || other.erratic;

@@ -40,9 +40,10 @@ constexpr bool counts_by_class(const Signature& signature) {
 struct Tally {
   std::uint64_t cases = 0;
   std::uint64_t mismatches = 0;
-  std::uint64_t unwritten = 0;  ///< Outputs that the subject left as it found them. Each is also a mismatch.
-  bool overran = false;         ///< The subject wrote to a guard zone.
-  bool erratic = false;         ///< It did that, or gave two results for one case, but only in a large batch.
+  std::uint64_t not_finite = 0;  ///< Mismatches that are wrongly NaN or infinite.
+  std::uint64_t unwritten = 0;   ///< Outputs that the subject left as it found them. Each is also a mismatch.
+  bool overran = false;          ///< The subject wrote to a guard zone.
+  bool erratic = false;          ///< It did that, or gave two results for one case, but only in a large batch.
 
   std::uint32_t rounding_error = 0;  ///< The largest among results that are the expected one, in 2^-32 ULP.
   std::optional<WorstCase> worst;    ///< Among the others, and among those too if by_class is kept.

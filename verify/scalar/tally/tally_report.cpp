@@ -9,6 +9,7 @@ namespace halfcheck::verify {
 void copy_counts(const Tally& tally, Type type, Result& result) {
   result.cases = tally.cases;
   result.mismatches = tally.mismatches;
+  result.not_finite = tally.not_finite;
   result.digest = tally.digest();
   if (std::ranges::any_of(tally.by_class, [](ClassCount count) { return count.cases != 0; })) {
     for (std::size_t i = 0; i < tally.by_class.size(); ++i) {

@@ -52,4 +52,9 @@ HALFCHECK_HOST_DEVICE inline Verdict judge(Type type, const Rules& rules, std::u
           .ulp = static_cast<float>(ulp < float_limit ? ulp : float_limit)};
 }
 
+/// Whether a mismatch is NaN or infinite where the right result is not that.
+HALFCHECK_HOST_DEVICE inline bool is_wrongly_not_finite(Type type, std::uint64_t got, std::uint64_t want) {
+  return type.is_floating() && !type.format.is_finite(got) && !(type.format.is_nan(got) && type.format.is_nan(want));
+}
+
 }  // namespace halfcheck::verify
