@@ -104,16 +104,23 @@ std::optional<std::string> passed_contract(const Sweep& what, const Fit& fit, co
                      fit.model.is_another_operation ? "as " + fit.model.operation->name + ", " : "", *options);
 }
 
-/// Another operation shares many results with any subject, so it must come much closer.
-bool explains_most(const Fit& fit, const Tally& tally) {
-  return (fit.model.is_another_operation ? 64 : 2) * fit.unexplained() <= tally.mismatches;
+/// Another operation shares many results with any subject, so it must come much closer. An overflow has shown itself
+/// by where it sets in, however many results are merely inexact.
+bool is_worth_naming(const Fit& fit, const Tally& tally) {
+  return fit.model.quirks.overflow || (fit.model.is_another_operation ? 64 : 2) * fit.unexplained() <= tally.mismatches;
+}
+
+/// No bound excuses it, and a range would only hide it.
+bool is_beyond_bounds(const Quirks& quirks) {
+  return quirks.saturation != Quirks::Saturation::none ||
+         (quirks.overflow && quirks.overflow->outcome != Overflow::Outcome::zero);
 }
 
 std::string cause_of(const Sweep& what, const Tally& tally, const Fit& fit) {
   FaultModel named = fit.model;
   if (fit.lost_nans() != 0) named.departures.emplace_back("loses NaN");
   if (fit.unexplained() == 0) return named.name();
-  if (explains_most(fit, tally)) {
+  if (is_worth_naming(fit, tally)) {
     return fmt::format("{}, but that leaves {} cases unexplained", named.name(), fit.unexplained());
   }
   const std::optional<std::string> fault = special_value_fault(what, tally);
@@ -134,7 +141,17 @@ Diagnosis by_models(const Sweep& what, const Tally& tally, const RunContext& con
   if (range.size() != what.domain.size()) return diagnosis;
   if (fit.unexplained() == 0) diagnosis.notes.emplace_back("that explains every mismatch");
   const bool is_unexplained = fit.unexplained() != 0;
-  if (!explains_most(fit, tally)) fit = {{&what.operation, what.rules}, tally};
+  // A function that is computed in float is as good as most can be, and a bound is the way to state that.
+  const bool is_in_float = fit.model.rules.via_float && what.operation.kind == OperationKind::math_function;
+  if (!is_worth_naming(fit, tally)) {
+    fit = {{&what.operation, what.rules}, tally};
+  } else if (is_beyond_bounds(fit.model.quirks)) {
+    return diagnosis;
+  } else if (is_in_float) {
+    fit.model.rules.via_float = false;
+    fit.model.quirks.narrows_a_double = nullptr;
+    fit.tally = sweep({what.operation, fit.model.rules, what.domain, what.subject}, range, context);
+  }
   std::optional<std::string> passed = passed_contract(what, fit, context);
   // A bound of many ULPs would admit far more than an absolute one near zero.
   if (is_unexplained && (!passed || fit.tally.max_ulp() > 16)) {

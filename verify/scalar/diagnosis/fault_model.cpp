@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <functional>
 #include <utility>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "verify/numbers/text.hpp"
 #include "verify/scalar/tally/verdict.hpp"
 
 namespace halfcheck::verify {
@@ -60,6 +63,20 @@ std::uint64_t quirky_result(const Signature& signature, const Quirks& quirks, Pa
   return bits - 1;
 }
 
+/// The double nearest to the exact result. `unrounded` is rounded to odd instead, which does no harm.
+double in_double(const Operation& operation, const Rules& rules, Packed input, const Expectation& want) {
+  const Signature& signature = operation.signature;
+  const Type type = signature.operands[0];
+  if (type == I64::type) return static_cast<double>(static_cast<std::int64_t>(input));
+  if (type == U64::type) return static_cast<double>(input);
+  if (signature.arity != 3) return want.unrounded;
+  const auto operand = [&](std::size_t k) {
+    const std::uint64_t bits = signature.operand(input, k);
+    return to_double(type, rules.flush_subnormals ? flushed(type.format, bits) : bits);
+  };
+  return std::fma(operand(0), operand(1), operand(2));
+}
+
 std::uint32_t expect_batch_of(const FaultModel& model, const Batch& batch, Isa isa) {
   const Signature signature = model.operation->signature;
   const Quirks quirks = model.quirks;
@@ -73,6 +90,11 @@ std::uint32_t expect_batch_of(const FaultModel& model, const Batch& batch, Isa i
       const auto* words = static_cast<const Word*>(batch.*members.at(k));
       for (std::size_t i = 0; i < batch.count; ++i) inputs[i] |= Packed{words[i]} << shift;
     });
+  }
+  if (quirks.narrows_a_double != nullptr || quirks.overflow) {
+    for (std::size_t i = 0; i < batch.count; ++i)
+      store_bits(signature.result, batch.results, i, model.expect(inputs[i]).bits);
+    return 0;
   }
   for (std::size_t k = 0; k < signature.arity && (quirks.flushes_operands || quirks.raw_order != RawOrder::none); ++k) {
     changed.at(k).resize(batch.count * signature.operands[0].bytes());
@@ -121,7 +143,11 @@ Kind of_rounding(const Signature& signature, const Rules& rules) {
   Kind kind;
   for (const Rounding rounding : all_roundings) {
     if (rounding == rules.rounding || signature.result == Bool::type) continue;
-    kind.push_back({rounding_fault(rounding), [=](FaultModel& model) { model.rules.rounding = rounding; }});
+    kind.push_back({rounding_fault(rounding), [=](FaultModel& model) {
+                      model.rules.rounding = rounding;
+                      // Under a bound, any rounding would fit.
+                      model.rules.max_ulp = model.rules.max_abs = 0;
+                    }});
   }
   return kind;
 }
@@ -141,13 +167,37 @@ Kind of_flushing(const Signature& signature, const Rules& rules) {
   return kind;
 }
 
+Kind of_rounding_twice(const Operation& operation, const Rules& rules) {
+  const Signature& signature = operation.signature;
+  const Type operand = signature.operands[0];
+  const Operation* narrowing = find_operation("f64_to_" + name_of(signature.result));
+  const bool is_function = operation.kind == OperationKind::math_function && narrowing != nullptr;
+  Kind kind;
+  if (rules.via_float) return kind;
+  if (operand == F64::type || !operand.is_floating() || signature.arity == 3 || is_function) {
+    kind.push_back({"rounds twice, by way of float", [=](FaultModel& model) {
+                      model.rules.via_float = true;
+                      if (is_function) model.quirks.narrows_a_double = narrowing;
+                    }});
+  }
+  if (narrowing != nullptr && (operand == I64::type || operand == U64::type || operation.name.ends_with("_fma"))) {
+    kind.push_back(
+        {"rounds twice, by way of double", [=](FaultModel& model) { model.quirks.narrows_a_double = narrowing; }});
+  }
+  return kind;
+}
+
+Kind of_overflowing(const std::vector<Overflow>& overflows) {
+  Kind kind;
+  for (const Overflow& overflow : overflows)
+    kind.push_back({overflow.name(), [=](FaultModel& model) { model.quirks.overflow = overflow; }});
+  return kind;
+}
+
 std::vector<Kind> kinds_for(const Operation& operation, const Rules& rules) {
   const Signature& signature = operation.signature;
-  std::vector<Kind> kinds{of_rounding(signature, rules), of_flushing(signature, rules)};
-  const Type operand = signature.operands[0];
-  if (!rules.via_float && (operand == F64::type || !operand.is_floating() || signature.arity == 3)) {
-    kinds.push_back({{"rounds twice, by way of float", [](FaultModel& model) { model.rules.via_float = true; }}});
-  }
+  std::vector<Kind> kinds{of_rounding(signature, rules), of_flushing(signature, rules),
+                          of_rounding_twice(operation, rules)};
   if (signature.result.is_floating()) {
     kinds.push_back({{"mishandles overflow: it saturates",
                       [](FaultModel& model) { model.quirks.saturation = Saturation::of_overflow; }},
@@ -182,8 +232,15 @@ std::string FaultModel::name() const { return fmt::format("{}", fmt::join(depart
 
 Expectation FaultModel::expect(Packed input) const {
   const Signature& signature = operation->signature;
-  Expectation want = operation->expect(quirky_input(signature, quirks, input), rules);
+  const Packed taken = quirky_input(signature, quirks, input);
+  Expectation want = operation->expect(taken, rules);
+  if (quirks.narrows_a_double != nullptr) {
+    const double value = in_double(*operation, rules, taken, want);
+    if (!std::isnan(value)) want.bits = quirks.narrows_a_double->expect(std::bit_cast<Packed>(value), rules).bits;
+  }
   want.bits = quirky_result(signature, quirks, input, want.bits);
+  if (quirks.overflow && quirks.overflow->happens(signature.result.format, input))
+    want.bits = quirks.overflow->result(signature.result.format, want.bits);
   return want;
 }
 
@@ -199,8 +256,10 @@ Operation FaultModel::with_quirks() const {
                                  Isa isa) { return expect_batch_of(*this, batch, isa); }};
 }
 
-std::vector<FaultModel> fault_models(const Operation& operation, const Rules& rules) {
+std::vector<FaultModel> fault_models(const Operation& operation, const Rules& rules,
+                                     const std::vector<Overflow>& overflows) {
   std::vector<FaultModel> models{{&operation, rules}};
+  combine(of_overflowing(overflows), 0, models);
   for (const Kind& kind : kinds_for(operation, rules)) combine(kind, 0, models);
 
   // Under a loose bound, almost any operation would fit.

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "verify/scalar/diagnosis/overflow.hpp"
 #include "verify/scalar/operation/operation.hpp"
 
 namespace halfcheck::verify {
@@ -17,6 +19,8 @@ struct Quirks {
   bool flushes_results = false;
   Saturation saturation = Saturation::none;
   RawOrder raw_order = RawOrder::none;
+  const Operation* narrows_a_double = nullptr;  ///< The result is a double first, which this then narrows.
+  std::optional<Overflow> overflow{};
 
   friend bool operator==(const Quirks&, const Quirks&) = default;
 };
@@ -37,6 +41,7 @@ struct FaultModel {
 };
 
 /// The known faults and their combinations, with the fewest departures first. The very first has none.
-std::vector<FaultModel> fault_models(const Operation& operation, const Rules& rules);
+std::vector<FaultModel> fault_models(const Operation& operation, const Rules& rules,
+                                     const std::vector<Overflow>& overflows = {});
 
 }  // namespace halfcheck::verify

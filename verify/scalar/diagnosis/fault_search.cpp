@@ -2,20 +2,49 @@
 #include "verify/scalar/diagnosis/fault_search.hpp"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 #include <utility>
 #include <vector>
+
 #include "verify/scalar/domain/levels.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
+struct Case {
+  Packed input = 0;
+  std::uint64_t got = 0;
+};
+
+/// The overflows whose outcome sets in where they do, give or take an operand. Other faults give zeros and NaNs too,
+/// but from elsewhere on. `seen` gets the results that show it.
+std::vector<Overflow> likely_overflows(const Sweep& what, const RunContext& context, std::vector<Case>& seen) {
+  const Type type = what.operation.signature.result;
+  std::vector<Overflow> likely;
+  for (const Overflow& overflow : overflows_of(what.operation)) {
+    const auto has_outcome = [&](Packed input) {
+      seen.push_back({input, run_alone(what.operation, what.subject, input, context)});
+      const std::uint64_t outcome = overflow.result(type.format, what.operation.expect(input, what.rules).bits);
+      return judge(type, {}, seen.back().got, {.bits = outcome}).same;
+    };
+    const auto is_allowed = [&](Packed input) { return what.domain.range().holds(to_double(type, input)); };
+    const auto sets_in = [&](Packed onset) {
+      return is_allowed(onset - 2) && is_allowed(onset + 1) && has_outcome(onset + 1) && !has_outcome(onset - 2);
+    };
+    if (std::ranges::any_of(overflow.onsets(type.format), sets_in)) likely.push_back(overflow);
+  }
+  return likely;
+}
+
 class Search {
  public:
-  Search(const Sweep& what, const RunContext& context)
-      : subject_(&what.subject),
-        context_(&context),
-        models_(fault_models(what.operation, what.rules)),
-        misses_(models_.size()) {}
+  Search(const Sweep& what, const RunContext& context) : subject_(&what.subject), context_(&context) {
+    std::vector<Case> probes;
+    models_ = fault_models(what.operation, what.rules, likely_overflows(what, context, probes));
+    misses_.resize(models_.size());
+    for (const Case& probe : probes) learn(probe.input, probe.got);
+  }
 
   const FaultModel& contract() const { return models_.front(); }
 
@@ -29,12 +58,12 @@ class Search {
   Fit improve(Fit best, const Domain& domain, Range range, int sweeps) {
     std::vector<std::size_t> tried{0};
     for (; sweeps > 0 && best.unexplained() != 0; --sweeps) {
-      const auto leader = static_cast<std::size_t>(std::ranges::min_element(misses_) - misses_.begin());
+      const std::size_t leader = likeliest();
       if (std::ranges::count(tried, leader) != 0) break;
       tried.push_back(leader);
       Fit fit = fit_of(models_[leader], domain, range);
       if (fit.tally.cases != range.size()) break;
-      if (fit.unexplained() < best.unexplained()) best = std::move(fit);
+      if (fit.unexplained() < best.unexplained() && is_borne_out(leader)) best = std::move(fit);
     }
     return best;
   }
@@ -49,7 +78,39 @@ class Search {
   }
 
  private:
+  std::size_t likeliest() const {
+    std::vector<std::size_t> order(models_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t i) { return misses_[i]; });
+    return *std::ranges::find_if(order, [&](std::size_t i) { return is_borne_out(i); });
+  }
+
+  /// Whether the subject gives the very bits that each departure predicts, nearly wherever it makes a difference.
+  /// Fewer mismatches alone prove nothing: truncation has none where a clamped function fails to overflow. Beside
+  /// others it must also remove half of those that they leave, since among many inexact results a few fit anything.
+  bool is_borne_out(std::size_t candidate) const {
+    const FaultModel& model = models_[candidate];
+    if (model.is_another_operation) return true;
+    const Type type = model.operation->signature.result;
+    const auto is_same = [&](std::uint64_t bits, const Expectation& want) { return judge(type, {}, bits, want).same; };
+    return std::ranges::all_of(model.departures, [&](const std::string& departure) {
+      std::vector<std::string> others = model.departures;
+      std::erase(others, departure);
+      const auto without = std::ranges::find(models_, others, &FaultModel::departures);
+      const bool is_overflow = without->quirks.overflow != model.quirks.overflow;
+      if (!others.empty() && !is_overflow && 2 * misses_[candidate] > misses_[without - models_.begin()]) return false;
+      constexpr int cost_of_a_miss = 8;
+      int credit = 0;
+      for (const auto& [input, got] : seen_) {
+        const Expectation want = model.expect(input);
+        if (!is_same(without->expect(input).bits, want)) credit += is_same(got, want) ? 1 : -cost_of_a_miss;
+      }
+      return credit >= 0;
+    });
+  }
+
   void learn(Packed input, std::uint64_t got) {
+    if (!seen_.emplace(input, got).second) return;
     const Type type = contract().operation->signature.result;
     const bool is_lost_nan =
         type.is_floating() && type.format.is_nan(contract().expect(input).bits) && !type.format.is_nan(got);
@@ -64,6 +125,7 @@ class Search {
   const RunContext* context_;
   std::vector<FaultModel> models_;
   std::vector<std::uint64_t> misses_;
+  std::map<Packed, std::uint64_t> seen_;
 };
 
 }  // namespace
