@@ -98,12 +98,15 @@ Check equivalence_check(const Operation& operation, const std::string& name, con
     };
     ScalarCheck bound = scalar;
     bound.operation = &same;
+    // No contract says which of a subject's own results are right.
+    bound.subject.takes_long_batches = bound.subject.takes_misaligned = false;
     bound.subject.short_batches = std::max(bound.subject.short_batches, other.short_batches);
     if (bound.subject.target != other.target) {
       bound.subject.short_batches = std::min(bound.subject.short_batches, Subject::fewer_short_batches);
     }
     make_check(bound).run(context, result);
     result.misrounded.reset();  // neither is said to be the right one
+    result.not_finite = 0;
   };
   return check;
 }

@@ -193,12 +193,14 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   if (tally.resampled.empty()) throw std::logic_error("the sweep kept no case for the oracle to judge again");
   set_coverage(share, context.options.shard, result);
 
-  if (!tails.newly_wrong.empty() && tally.unwritten == 0 && !tally.overran) {
-    result.diagnosis = tails.diagnosis();
+  result.out_of_bounds = tally.overran;
+  if (check.subject.takes_long_batches && !check.subject.takes_misaligned)
+    result.notes.emplace_back("it requires aligned arrays, so misaligned starts were not tried");
+  if (!tails.diagnosis.empty()) {
+    result.diagnosis = tails.diagnosis;
   } else if (!tally.is_clean()) {
     Diagnosis diagnosis = diagnose(what, tally, result.witnesses, context);
     result.diagnosis = std::move(diagnosis.cause);
-    result.out_of_bounds = tally.overran;
     if (check.known_deviation && tails.newly_wrong.empty() && is_waived(*check.known_deviation, what, tally, context)) {
       result.status = Status::waived;
       result.reason = check.known_deviation->reason;

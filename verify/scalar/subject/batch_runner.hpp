@@ -1,8 +1,10 @@
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "verify/run/device/guarded_buffer.hpp"
@@ -11,6 +13,9 @@
 #include "verify/scalar/subject/subject.hpp"
 
 namespace halfcheck::verify {
+
+/// The arrays that start one element off alignment: a bit for each operand, and then one for the results.
+using Misaligned = std::bitset<max_operands + 1>;
 
 /// One thread's buffers for running a subject on either target. Operands reach the subject only through memory, so
 /// its compiler can know nothing about them.
@@ -23,14 +28,19 @@ class BatchRunner {
   const Batch& load(const Domain& domain, std::uint64_t first, std::size_t count);
   /// Copies the operands that another runner has loaded.
   void load(const Batch& operands);
+  /// Copies `range` of `operands`, starting over at their end.
+  void load(const Batch& operands, Range range, Misaligned misaligned);
 
   /// Runs the subject on what was loaded, with its outputs filled beforehand. Returns false if it wrote to a guard.
-  /// The subject may have changed the operands, so load them again before another run.
-  [[nodiscard]] bool run(std::byte fill);
+  /// The subject may have changed the operands, so load them again before another run. A crash is put down to `label`,
+  /// if there is one, and otherwise to an input.
+  [[nodiscard]] bool run(std::byte fill, std::string_view label = {});
 
-  std::byte* results() { return results_.host(); }
+  std::byte* results() { return results_.host() + offset(max_operands); }
 
  private:
+  std::size_t offset(std::size_t array) const;
+
   Signature signature_;
   const Subject* subject_;
   Isa isa_;
@@ -39,7 +49,7 @@ class BatchRunner {
   GuardedBuffer results_;
   std::optional<Domain> cycle_;  // the inputs of the last batch that went round the end of its domain
   Batch on_host_;
-  Batch on_target_;
+  Misaligned misaligned_;
 };
 
 }  // namespace halfcheck::verify

@@ -10,6 +10,7 @@
 
 #include "verify/scalar/subject/batch_runner.hpp"
 #include "verify/scalar/sweep/short_plan.hpp"
+#include "verify/scalar/sweep/unusual_batches.hpp"
 #include "verify/scalar/tally/scan.hpp"
 #include "verify/system/host_mode.hpp"
 
@@ -84,6 +85,7 @@ class Stretch {
     return seen;
   }
 
+  const std::vector<std::byte>& results() const { return got_; }
   bool overran() const { return overran_; }
 
  private:
@@ -139,29 +141,18 @@ class Amendment {
     }
   }
 
-  ShortBatches apply(Tally& tally) const {
+  ShortBatches apply(const std::vector<BatchFault>& faults, Tally& tally) {
     std::ranges::transform(tally.region_digests, digests_, tally.region_digests.begin(), std::plus{});
-    const std::vector<Observation> witnesses = tally.witnesses;
-    const bool lists_all = tally.mismatches <= max_witnesses;
-    ShortBatches found;
-    for (const auto& [position, deviant] : deviant_) {
-      const std::uint64_t index = plan_->index_of(position);
-      const Verdict& verdict = deviant.worst.verdict;
-      if (verdict.accepted) {
-        if (verdict.ulp > deviant.in_long_batch.ulp) tally.consider_worst({verdict.ulp, index});
-        continue;
-      }
-      const bool is_listed = lists_all || index <= witnesses.back().index;
-      const bool was_right =
-          is_listed ? std::ranges::count(witnesses, index, &Observation::index) == 0 : deviant.in_long_batch.accepted;
-      if (!was_right || tally.mismatches == tally.cases) continue;
-      if (!deviant.in_long_batch.accepted) add_term(position, long_[position], plan_->size(), tally.region_digests);
-      add_mismatch(index, deviant, tally);
-      found.length = found.newly_wrong.empty() ? deviant.worst.length : std::min(found.length, deviant.worst.length);
-      found.newly_wrong.push_back(what_.domain.at(index));
-      found.repeats = found.repeats && deviant.in_long_batch.accepted;
+    witnesses_ = tally.witnesses;
+    lists_all_ = tally.mismatches <= max_witnesses;
+    std::string diagnosis = add_tails(tally);
+    const bool has_plainer_cause = tally.unwritten != 0 || tally.overran;
+    std::string cause;
+    for (const BatchFault& fault : faults) {
+      if (add_fault(fault, tally) && cause.empty()) cause = fault.cause;
     }
-    return found;
+    diagnosis += (diagnosis.empty() || cause.empty() ? "" : "; ") + cause;
+    return {newly_wrong_, has_plainer_cause ? "" : diagnosis};
   }
 
  private:
@@ -172,6 +163,53 @@ class Amendment {
     Verdict in_long_batch;
   };
 
+  /// Returns their fault, if they add a mismatch.
+  std::string add_tails(Tally& tally) {
+    std::size_t shortest = SIZE_MAX;
+    bool repeats = true;
+    for (const auto& [position, deviant] : deviant_) {
+      const std::uint64_t index = plan_->index_of(position);
+      const Verdict& verdict = deviant.worst.verdict;
+      if (verdict.accepted) {
+        if (verdict.ulp > deviant.in_long_batch.ulp) tally.consider_worst({verdict.ulp, index});
+        continue;
+      }
+      if (!was_right(index, deviant, tally)) continue;
+      if (!deviant.in_long_batch.accepted) add_term(position, long_[position], plan_->size(), tally.region_digests);
+      add_mismatch(index, deviant, tally);
+      shortest = std::min(shortest, deviant.worst.length);
+      repeats = repeats && deviant.in_long_batch.accepted;
+    }
+    if (newly_wrong_.empty()) return "";
+    if (!repeats)
+      return fmt::format("does not repeat itself: run again in a batch of {}, a right result is wrong", shortest);
+    return fmt::format("its code for tails differs: a right result is wrong in a batch of {}", shortest);
+  }
+
+  /// Returns whether it adds anything.
+  bool add_fault(const BatchFault& fault, Tally& tally) {
+    const Type type = what_.operation.signature.result;
+    const std::uint64_t before = tally.mismatches;
+    for (const auto& [position, got] : fault.wrong) {
+      if (!is_ours(position)) continue;
+      Deviant& deviant = deviant_[position];
+      if (!deviant.worst.verdict.accepted) continue;
+      const Expectation want = what_.operation.expect(plan_->spread.at(position), what_.rules);
+      deviant.worst = {got, want, judge(type, what_.rules, got, want)};
+      if (!was_right(plan_->index_of(position), deviant, tally)) continue;
+      add_term(position, {got, want.bits}, fault.length, tally.region_digests);
+      add_mismatch(plan_->index_of(position), deviant, tally);
+    }
+    tally.overran = tally.overran || fault.overran;
+    return fault.overran || tally.mismatches != before;
+  }
+
+  bool was_right(std::uint64_t index, const Deviant& deviant, const Tally& tally) const {
+    if (tally.mismatches == tally.cases) return false;
+    const bool is_listed = lists_all_ || index <= witnesses_.back().index;
+    return is_listed ? std::ranges::count(witnesses_, index, &Observation::index) == 0 : deviant.in_long_batch.accepted;
+  }
+
   bool is_ours(std::uint64_t position) const { return plan_->index_of(position) - range_.first < range_.size(); }
 
   void add_term(std::uint64_t position, Answer answer, std::uint64_t length, Digests& digests) const {
@@ -180,13 +218,14 @@ class Amendment {
         further_term(index, answer.first, what_.operation.is_another_subject ? answer.second : 0, length);
   }
 
-  void add_mismatch(std::uint64_t index, const Deviant& deviant, Tally& tally) const {
+  void add_mismatch(std::uint64_t index, const Deviant& deviant, Tally& tally) {
     if (deviant.in_long_batch.accepted && !deviant.in_long_batch.same) {
       std::uint64_t& counted = tally.histogram.at(deviant.in_long_batch.bin());
       counted -= std::min<std::uint64_t>(counted, 1);
     }
     const Signature& signature = what_.operation.signature;
     const Packed input = what_.domain.at(index);
+    newly_wrong_.push_back(input);
     const Seen& seen = deviant.worst;
     tally.add_deviation({index, seen.got}, seen.verdict, signature, input, seen.want);
     if (what_.operation.is_another_subject) tally.keep_other_result(index, seen.want.bits);
@@ -202,15 +241,12 @@ class Amendment {
   std::vector<Answer> long_;                  // all are by position in the plan
   std::map<std::uint64_t, Deviant> deviant_;  // where some result is not the expected one
   Digests digests_{};                         // of each result that is not the long batch's
+  std::vector<Observation> witnesses_;        // the sweep's own
+  bool lists_all_ = true;
+  std::vector<Packed> newly_wrong_;
 };
 
 }  // namespace
-
-std::string ShortBatches::diagnosis() const {
-  if (!repeats)
-    return fmt::format("does not repeat itself: run again in a batch of {}, a right result is wrong", length);
-  return fmt::format("its code for tails differs: a right result is wrong in a batch of {}", length);
-}
 
 ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext& context, Tally& tally) {
   const bool is_deep = context.options.level == Level::deep && what.subject.short_batches != 0;
@@ -222,13 +258,16 @@ ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext&
   Stretch stretch(what, plan, context);
   stretch.run({0, in_whole_vectors(plan.size())});
   Amendment amendment(what, plan, range, stretch);
+  const std::vector<std::byte> plain = stretch.results();
   for (const Range batch : plan.batches) {
     if (context.is_interrupted()) return {.was_interrupted = true};
     stretch.run(batch);
     amendment.observe(stretch, batch);
   }
+  const std::vector<BatchFault> faults = run_unusual_batches(what, plan, plain, context);
+  if (context.is_interrupted()) return {.was_interrupted = true};
   tally.overran = tally.overran || stretch.overran();
-  return amendment.apply(tally);
+  return amendment.apply(faults, tally);
 }
 
 }  // namespace halfcheck::verify

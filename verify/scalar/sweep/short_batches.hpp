@@ -13,15 +13,13 @@ namespace halfcheck::verify {
 
 struct ShortBatches {
   std::vector<Packed> newly_wrong{};  ///< Inputs that the sweep had seen right.
-  std::size_t length = 0;             ///< The shortest batch that got one of them wrong.
-  bool repeats = true;                ///< False if one of them is now wrong in a long batch too.
+  std::string diagnosis{};            ///< Empty if they found nothing, or if the tally shows a plainer cause.
   bool was_interrupted = false;
-
-  std::string diagnosis() const;
 };
 
 /// Amends the finished tally of `range`: a wrong result is a mismatch, and any that a long batch does not give enters
-/// the digest. The batches depend on the domain alone, and not on the shard.
+/// the digest. The batches depend on the domain alone, and not on the shard. Very long and misaligned batches follow,
+/// and amend it only where they get an input wrong that was right so far.
 ShortBatches run_short_batches(const Sweep& what, Range range, const RunContext& context, Tally& tally);
 
 }  // namespace halfcheck::verify

@@ -11,7 +11,6 @@
 namespace halfcheck::verify {
 namespace {
 
-constexpr std::uint64_t large_array = 4096;
 constexpr std::uint64_t largest_spread = 65536;
 constexpr std::size_t specials = 12;
 /// They are few, since a tracing framework compiles for each.
@@ -108,16 +107,8 @@ class Cutter {
  private:
   /// An array too small for a whole vector may take a third path, so an input must also end one that has some.
   bool is_thorough() const { return calls_ >= Subject::fewer_short_batches; }
-  /// Near 1 and -1 if the spread is of all halves. A fault seldom leaves the results there right.
-  std::array<std::uint64_t, 2> telling_ends() const {
-    const auto odd_below = [](std::uint64_t end) { return (std::max<std::uint64_t>(end, 1) - 1) | 1; };
-    return {odd_below(size_ * 15 / 64), odd_below(size_ * 47 / 64)};
-  }
 
-  void add(std::uint64_t last, std::uint64_t length) {
-    const std::uint64_t first = (last + size_ - (length - 1) % size_) % size_;
-    batches_.push_back({first, first + length});
-  }
+  void add(std::uint64_t last, std::uint64_t length) { batches_.push_back(ending_with(last, length, size_)); }
   std::uint64_t next_odd_length() { return odd_lengths.at(turn_++ % odd_lengths.size()); }
   std::uint64_t in_stratum(std::uint64_t n, std::uint64_t strata) {
     const Range stratum{n * size_ / strata, (n + 1) * size_ / strata};
@@ -133,14 +124,14 @@ class Cutter {
     }
     if (!is_thorough()) return;
     for (std::uint64_t remainder = 1; remainder < widest_vector; ++remainder) {
-      for (const std::uint64_t end : telling_ends()) add(end - 1, large_array + remainder);
+      for (const std::uint64_t end : plan_->telling_ends()) add(end - 1, large_array + remainder);
       add(draws_.below(size_), large_array + remainder);
     }
   }
 
   void add_large_arrays() {
     for (std::uint64_t n = 0; n < calls_ / 32; ++n) add(in_stratum(n, calls_ / 32), n % 2 == 0 ? 255 : 1023);
-    for (const std::uint64_t end : telling_ends()) add(end - 1, end);
+    for (const std::uint64_t end : plan_->telling_ends()) add(end - 1, end);
   }
 
   const ShortPlan* plan_;
@@ -152,6 +143,11 @@ class Cutter {
 };
 
 }  // namespace
+
+std::array<std::uint64_t, 2> ShortPlan::telling_ends() const {
+  const auto odd_below = [](std::uint64_t end) { return (std::max<std::uint64_t>(end, 1) - 1) | 1; };
+  return {odd_below(size() * 15 / 64), odd_below(size() * 47 / 64)};
+}
 
 ShortPlan plan_short_batches(const Signature& signature, const Domain& domain, std::size_t calls) {
   ShortPlan plan{domain, {}, {}};
