@@ -33,9 +33,9 @@ Problem generated_problem(const norm::Variant& variant) {
   const double mean = (*finite_pattern(verify::F16::type).as("mean")).value();
   const double spread = (*finite_pattern(verify::F16::type).as("spread")).value();
   recipe.input = [=](std::size_t, std::size_t, std::uint64_t random) {
-    return std::clamp(mean + spread * norm::noise(random), -65504.0, 65504.0);
+    return std::clamp(mean + spread * verify::noise(random), -65504.0, 65504.0);
   };
-  recipe.scale = recipe.bias = [](std::size_t, std::uint64_t random) { return norm::noise(random); };
+  recipe.scale = recipe.bias = [](std::size_t, std::uint64_t random) { return verify::noise(random); };
   return make_problem(recipe, variant, *rc::gen::arbitrary<std::uint32_t>().as("seed"));
 }
 

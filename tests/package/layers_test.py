@@ -61,5 +61,6 @@ class Layers(unittest.TestCase):
         names = re.findall(r"^  X\((\w+)\)", (ROOT / "verify/operations/operation.cpp").read_text(), re.M)
         self.assertIn("roi_pool", names)
         for path in FILES:
-            if layer_of(path) in ("tools/cli", "tools/python"):
+            # Recording a reference takes the names of the frameworks' functions, and some are operations too.
+            if layer_of(path) in ("tools/cli", "tools/python") and path.name not in ("formulas.cpp", "functions.py"):
                 self.assertNotRegex((ROOT / path).read_text(), "|".join(rf"\b{name}\b" for name in names), path)

@@ -143,7 +143,9 @@ def test_given_shapes_are_the_only_ones():
     assert (report.status, report.result.id) == ("pass", "instance_norm/cpu/mine/channels-last-given-shapes")
     assert seen == {(2, 5, 6, 32), (1, 2, 3, 4)}
     report = sweep("roi_pool", roi_pool, backward=roi_pool_backward, shapes=[((2, 8, 20, 30), (3, 5))])
-    assert [(result.status, result.cases) for result in report.results] == [("pass", 3 * 8 * 49), ("pass", 9600)]
+    assert_passes(report)
+    assert [result.cases % size for result, size in zip(report.results, (3 * 8 * 49, 9600), strict=True)] == [0, 0]
+    assert [result.shapes.judged for result in report.results] == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,12 @@ Subject scalar_subject(const Operation& operation, const Settings& settings, Arr
 
 }  // namespace
 
+TensorSubject served_by(ArrayExchange& exchange, TensorSubject subject) {
+  subject.target = exchange.target();
+  subject.kernel = [&exchange](const TensorCall& call) { exchange.call_on_copies(call); };
+  return subject;
+}
+
 std::vector<Check> checks_of_function(AnyOperation operation, TensorSubject subject, const Settings& settings,
                                       ArrayExchange& exchange) {
   if (const Operation* scalar = operation.scalar) {
@@ -41,9 +47,7 @@ std::vector<Check> checks_of_function(AnyOperation operation, TensorSubject subj
   }
   if (subject.has_backward && !operation.tensor->has_backward())
     throw UsageError(std::string(operation.tensor->name) + " has no backward pass");
-  subject.target = exchange.target();
-  subject.kernel = [&exchange](const TensorCall& call) { exchange.call_on_copies(call); };
-  return operation.tensor->sweep(subject, settings);
+  return operation.tensor->sweep(served_by(exchange, std::move(subject)), settings);
 }
 
 }  // namespace halfcheck::verify

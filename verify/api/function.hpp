@@ -12,4 +12,7 @@ namespace halfcheck::verify {
 std::vector<Check> checks_of_function(AnyOperation operation, TensorSubject subject, const Settings& settings,
                                       ArrayExchange& exchange);
 
+/// The subject, with the exchange as its kernel.
+TensorSubject served_by(ArrayExchange& exchange, TensorSubject subject);
+
 }  // namespace halfcheck::verify

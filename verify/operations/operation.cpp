@@ -2,12 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace halfcheck::verify {
 
 // Each name is a namespace that defines `operation()`.
 #define HALFCHECK_TENSOR_OPERATIONS(X) \
   X(roi_pool)                          \
-  X(instance_norm)
+  X(instance_norm)                     \
+  X(softmax)                           \
+  X(log_softmax)                       \
+  X(rms_norm)                          \
+  X(layer_norm)                        \
+  X(cross_entropy)                     \
+  X(swiglu)
 
 #define HALFCHECK_DECLARE(name)       \
   namespace name {                    \
@@ -20,6 +28,15 @@ HALFCHECK_TENSOR_OPERATIONS(HALFCHECK_DECLARE)
 const std::vector<const TensorOperation*>& tensor_operations() {
   static const std::vector<const TensorOperation*> all{HALFCHECK_TENSOR_OPERATIONS(HALFCHECK_ADDRESS)};
   return all;
+}
+
+std::optional<std::uint64_t> sum_depth_of(const Settings& settings) {
+  if (!settings.has("sum_depth")) return std::nullopt;
+  if (settings.text("sum_depth") == "any") return any_order;
+  const double depth = settings.number("sum_depth");
+  if (depth >= 1 && depth <= 0x1p53 && depth == std::floor(depth)) return static_cast<std::uint64_t>(depth);
+  throw UsageError(fmt::format("{} takes a whole number from 1 up, not '{}'", settings.spell("sum_depth"),
+                               settings.text("sum_depth")));
 }
 
 std::string depth_advice(Syntax syntax, std::uint64_t depth) {

@@ -19,6 +19,7 @@ struct TensorRole {
   bool has_gradient = false;
   bool is_weight = false;  ///< It may have another type than the rest.
   double neutral = 0;      ///< Its value in the smallest call, in which each named axis has one element.
+  bool is_index = false;   ///< It says where, as boxes and targets do, so its values are not free.
 };
 
 /// What the shapes of an operation vary.
@@ -59,8 +60,9 @@ struct TensorOperation {
   std::vector<Extents> real_shapes{};  ///< One of them has a tensor of 2^22 elements.
   std::vector<Extents> view_shapes{};  ///< Those at which the forms of memory are tried: an aligned and a ragged one.
   bool may_refuse_smallest = false;
-  std::vector<Option> options{};  ///< Beside those that all tensor operations have.
-  std::string_view usage{};       ///< The flags that `judge` needs.
+  bool is_given_by_argument = false;  ///< A user names a shape by that of each argument, and not by the axes.
+  std::vector<Option> options{};      ///< Beside those that all tensor operations have.
+  std::string_view usage{};           ///< The flags that `judge` needs.
 
   /// The checks of a kernel on the operation's own cases.
   std::function<std::vector<Check>(const TensorSubject&, const Settings&)> sweep;
@@ -72,6 +74,9 @@ struct TensorOperation {
   /// A check of the operation, with all but its `run` and its `cost`.
   Check blank_check(Target target, std::string_view subject, std::string contract) const;
 };
+
+/// Throws UsageError.
+std::optional<std::uint64_t> sum_depth_of(const Settings& settings);
 
 /// "--sum-depth 159 would admit it, ..."
 std::string depth_advice(Syntax syntax, std::uint64_t depth);

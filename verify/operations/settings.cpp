@@ -28,6 +28,11 @@ double number_in(const std::string& word) {
 
 }  // namespace
 
+std::string hash_of(const Tensor& tensor) {
+  const std::uint64_t head = hashed(0, numpy_name(tensor.type()) + shape_text(tensor.shape()));
+  return hash_text(hashed(head, {reinterpret_cast<const char*>(tensor.data()), tensor.size_in_bytes()}));
+}
+
 void GivenTensor::refuse(std::string_view cause) const { throw UsageError(fmt::format("{}: {}", label, cause)); }
 
 void GivenTensor::require_type(const std::vector<Type>& types) const {
@@ -116,10 +121,7 @@ GivenTensor Settings::tensor(std::string_view name, const std::vector<Type>& typ
                             : GivenTensor{read_tensor(path), fmt::format("{} {}", spell(name), path)};
     if (types.front().is_floating()) take_stated_type(given, stated_by);
     given.require_type(types);
-    const Tensor& tensor = given.tensor;
-    const std::uint64_t head = hashed(0, numpy_name(tensor.type()) + shape_text(tensor.shape()));
-    hashes_[verify::spell(Syntax::flags, name)] =
-        hash_text(hashed(head, {reinterpret_cast<const char*>(tensor.data()), tensor.size_in_bytes()}));
+    hashes_[verify::spell(Syntax::flags, name)] = verify::hash_of(given.tensor);
     return given;
   } catch (const NpyError& error) {
     throw UsageError(fmt::format("{} {}", spell(name), error.what()));

@@ -59,6 +59,9 @@ struct GivenTensor {
   void require_shape(const Extents& wanted, std::string_view meaning) const;
 };
 
+/// Of its type, its shape and its elements.
+std::string hash_of(const Tensor& tensor);
+
 /// What the user gave for the options, by their names. Asking for one that is absent says that it is needed.
 class Settings {
  public:

@@ -124,6 +124,12 @@ class ShapeRun {
   }
 
   std::string as_option(const Extents& shape) const {
+    if (operation_->is_given_by_argument) {
+      std::string text;
+      for (const TensorRole& role : operation_->arguments)
+        text += shape_text(extents_of(*operation_, role.axes, shape)) + ", ";
+      return fmt::format("shapes=[({})]", text.substr(0, text.size() - (operation_->arguments.size() == 1 ? 1 : 2)));
+    }
     return context_->options.syntax == Syntax::flags ? fmt::format("--shape {}", fmt::join(shape, ","))
                                                      : "shapes=[" + shape_text(shape) + "]";
   }

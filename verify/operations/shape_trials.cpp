@@ -19,9 +19,7 @@ std::vector<TensorRole> arguments_of(const ShapeSubject& subject) {
 
 void add_forms(const ShapeSubject& subject, const Extents& shape, std::vector<Trial>& trials) {
   for (const TensorRole& role : arguments_of(subject)) {
-    Extents extents;
-    for (const std::string_view axis : role.axes) extents.push_back(elements_of(*subject.operation, {axis}, shape));
-    const TensorSpec spec(F16::type, extents);
+    const TensorSpec spec(F16::type, extents_of(*subject.operation, role.axes, shape));
     for (const FormRow& row : form_rows) {
       if (row.form == Form::misaligned || (subject.views == Views::strided && view_of(spec, row.form) != spec))
         trials.push_back({shape, false, row.form, std::string(role.name)});
@@ -80,7 +78,7 @@ TensorCase case_of(const ShapeSubject& subject, const Trial& trial, const RunOpt
 
 Trial with_plainest_values(const ShapeSubject& subject, Trial trial, const std::function<bool(const Trial&)>& fails) {
   for (const TensorRole& role : arguments_of(subject)) {
-    if (!role.has_gradient) continue;
+    if (role.is_index) continue;
     const std::vector<std::function<double(double)>> plainer{
         [neutral = role.neutral](double) { return neutral; }, [](double) { return 1; },
         [](double value) { return value > 0 ? 1 : 0; }, [](double value) { return std::round(value) + 0.0; }};

@@ -96,7 +96,7 @@ Extents parse_shape(const TensorOperation& operation, const std::string& option,
     const std::vector<std::string> words = split(parts[part], ',');
     const std::vector<std::string_view>& own = operation.arguments[part].axes;
     const std::vector<std::string_view>& axes = parts.size() == 1 ? all : own;
-    if (words.size() < own.size() || words.size() > axes.size())
+    if (words.size() < std::min(own.size(), axes.size()) || words.size() > axes.size())
       refuse(fmt::format("must give {}", fmt::join(axes, ", ")));
     for (std::size_t k = 0; k < words.size(); ++k) {
       const std::size_t extent = parse_count("each extent of " + option, words[k], 1, most_shape_elements);
@@ -126,6 +126,12 @@ std::size_t elements_of(const TensorOperation& operation, const std::vector<std:
         std::min(elements * (k < shape.size() ? shape[k] : std::stoul(std::string(axis))), 64 * most_shape_elements);
   }
   return elements;
+}
+
+Extents extents_of(const TensorOperation& operation, const std::vector<std::string_view>& axes, const Extents& shape) {
+  Extents extents;
+  for (const std::string_view axis : axes) extents.push_back(elements_of(operation, {axis}, shape));
+  return extents;
 }
 
 std::size_t largest_tensor(const TensorOperation& operation, const Extents& shape) {

@@ -21,6 +21,7 @@ Shapes given_shapes(const TensorOperation& operation, const Settings& settings);
 /// The number of elements in a tensor that has these axes. It saturates far above most_shape_elements.
 std::size_t elements_of(const TensorOperation& operation, const std::vector<std::string_view>& axes,
                         const Extents& shape);
+Extents extents_of(const TensorOperation& operation, const std::vector<std::string_view>& axes, const Extents& shape);
 std::size_t largest_tensor(const TensorOperation& operation, const Extents& shape);
 
 /// "images 2, channels 64"

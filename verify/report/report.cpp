@@ -53,6 +53,7 @@ void Result::add(const Result& other) {
   mismatches += other.mismatches;
   unjudged += other.unjudged;
   not_finite += other.not_finite;
+  if (other.pinned) pinned = pinned.value_or(0) + *other.pinned;
   digest += other.digest;
   seconds += other.seconds;
   add_each(region_digests, other.region_digests);

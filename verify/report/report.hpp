@@ -113,6 +113,7 @@ struct Result {
   std::uint64_t mismatches = 0;
   std::uint64_t unjudged = 0;    ///< Tensor elements whose bound is too wide to tell anything. Not among `cases`.
   std::uint64_t not_finite = 0;  ///< The mismatches that are NaN or infinite where they should not be.
+  std::optional<std::uint64_t> pinned{};  ///< For a formula: the cases that it leaves at most two patterns.
   std::optional<double> max_ulp{};
   std::optional<double> max_bound_used{};  ///< For a tensor with a bound: the largest error, as a share of it.
   std::optional<double> max_error{};       ///< The same as an absolute error, over unjudged elements too.

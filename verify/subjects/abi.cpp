@@ -26,7 +26,7 @@ void require_success(int code) {
 }
 
 /// By their codes.
-constexpr std::array types{F16::type, F32::type, F64::type, BF16::type, I32::type};
+constexpr std::array types{F16::type, F32::type, F64::type, BF16::type, I32::type, I64::type};
 
 Type type_of(std::uint32_t code) {
   require(code <= HALFCHECK_BF16, fmt::format("the subject has the unknown type {}", code));

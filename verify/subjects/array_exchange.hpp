@@ -30,6 +30,12 @@ class ArrayExchange {
   /// Passes the arguments themselves, which have owners, and returns the one result where it lies.
   const void* call_in_place(TensorCall call);
 
+  /// Runs other work of the callee's, between two of its calls.
+  void in_turn(const std::function<void()>& work) {
+    const std::scoped_lock lock(turn_);
+    work();
+  }
+
  private:
   struct Block {
     std::size_t bytes;

@@ -14,8 +14,6 @@
 namespace halfcheck::verify {
 namespace {
 
-constexpr std::uint64_t resampled_per_case = 16;
-
 /// For each output, the element that its first entry belongs to; then the number of elements.
 std::vector<std::size_t> first_elements(const TensorCase& tensor_case) {
   std::vector<std::size_t> firsts;
@@ -63,8 +61,9 @@ class CaseRun {
       keep_greater(counts.max_error, marks->max_error);
     }
     counts.misrounded = marks_.misrounded;
+    counts.pinned = marks_.pinned;
     counts.not_finite = std::max(marks_.not_finite, second_marks_.not_finite);
-    for (std::uint64_t i = 0; i < resampled_per_case && elements != 0; ++i) confirm(draw(seed_, i) % elements);
+    for (std::uint64_t i = 0; i < case_.resampled && elements != 0; ++i) confirm(draw(seed_, i) % elements);
     counts.digest = digest();
     tally.unwritten = std::ranges::count(change_, Change::unwritten);
     return tally;
@@ -113,10 +112,12 @@ class CaseRun {
       const std::uint64_t bits = output.bits(element);
       const std::uint64_t wrong_float =
           type.is_floating() && type.format.is_finite(bits) ? type.format.canonical_nan() : 0;
-      output.set_bits(element, type.is_floating() ? wrong_float : bits ^ 1);
+      output.set_bits(element,
+                      case_.just_outside ? case_.just_outside(element) : (type.is_floating() ? wrong_float : bits ^ 1));
       const Mark mark = marks_of(*first_).elements[element];
       output.set_bits(element, bits);
       if (mark == Mark::wrong) return true;
+      if (mark == Mark::unjudged && case_.just_outside) return false;  // a NaN that a kernel need not give
       throw std::logic_error(fmt::format("the canary planted in case {} went unseen", case_.name));
     }
     return false;

@@ -25,6 +25,7 @@ struct Marks {
   std::optional<double> max_error{};
   std::optional<Misrounded> misrounded{};
   std::uint64_t not_finite = 0;
+  std::optional<std::uint64_t> pinned{};
 };
 
 struct OutputSpec {
@@ -59,6 +60,9 @@ struct TensorCase {
   std::function<Marks(const Outputs&)> judge{};
   /// The oracle's word on one element. Needed where `judge` rests on a fast reference.
   std::function<Mark(const Outputs&, std::size_t element)> oracle{};
+  std::size_t resampled = 16;  ///< How many elements it is asked about, beside the witnesses.
+  /// The canary for an element of the first output. Without this it is a NaN, which says nothing of a bound.
+  std::function<std::uint64_t(std::size_t element)> just_outside{};
   /// The inputs, got, want and place of one element. The driver adds the index and the case's name.
   std::function<Witness(const Outputs&, std::size_t element)> describe{};
   /// Names the fault behind outputs that hold a mismatch, or gives "". The first failing case speaks for its suite.

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <numbers>
 
 #include <algorithm>
 #include "verify/numbers/value.hpp"
@@ -21,6 +22,12 @@ Cell cell_of(Type type, std::uint64_t bits);
 
 /// Rounding to a 16-bit type or to float, to nearest even.
 double nearest(Type type, double value);
+
+/// Bell-shaped, with mean 0 and variance 1, and the same with every standard library.
+inline double noise(std::uint64_t random) {
+  const std::uint64_t sum = (random & 0xffff) + (random >> 16 & 0xffff) + (random >> 32 & 0xffff) + (random >> 48);
+  return (static_cast<double>(static_cast<std::int64_t>(sum)) / 0xffff - 2) * std::numbers::sqrt3;
+}
 
 /// The pattern that `value` rounds to, with ties to even.
 inline std::uint64_t nearest_bits(Format format, double value) {

@@ -19,9 +19,9 @@ inline norm::Problem plane_of(const std::vector<double>& values, std::size_t siz
 }
 
 inline norm::Problem noisy(const InstanceNorm& shape, double mean, const norm::Variant& variant = {}) {
-  const auto input = [=](std::size_t, std::size_t, std::uint64_t random) { return mean + norm::noise(random); };
-  const auto scale = [](std::size_t, std::uint64_t random) { return 1.5 + norm::noise(random) / 4; };
-  const auto bias = [](std::size_t, std::uint64_t random) { return norm::noise(random); };
+  const auto input = [=](std::size_t, std::size_t, std::uint64_t random) { return mean + verify::noise(random); };
+  const auto scale = [](std::size_t, std::uint64_t random) { return 1.5 + verify::noise(random) / 4; };
+  const auto bias = [](std::size_t, std::uint64_t random) { return verify::noise(random); };
   return make_problem({.norm = shape, .input = input, .scale = scale, .bias = bias}, variant, 1);
 }
 

@@ -14,9 +14,11 @@
 
 #include "properties/checks/law_checks.hpp"
 #include "tools/python/binding/arrays.hpp"
+#include "tools/python/binding/formulas.hpp"
 #include "verify/api/judge.hpp"
 #include "verify/files/saved_case.hpp"
 #include "verify/numbers/text.hpp"
+#include "verify/operations/formula/reference.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/report/render/markup.hpp"
 #include "verify/report/render/summary.hpp"
@@ -28,7 +30,6 @@ namespace {
 using verify::Syntax;
 using verify::Type;
 using Path = std::filesystem::path;
-using Options = std::map<std::string, std::string>;
 
 std::string perform(Run& run, const nb::object& serve, bool takes_carriers, const std::string& subject) {
   Returned returned;
@@ -60,12 +61,6 @@ std::string perform(Run& run, const nb::object& serve, bool takes_carriers, cons
   verify::Report report = run.perform(callee, poll);
   if (!subject.empty()) report.environment.compiler += "; subject: " + subject;
   return to_json(report);
-}
-
-verify::Settings settings_of(const Options& contract) {
-  verify::Settings settings(Syntax::keywords);
-  for (const auto& [keyword, text] : contract) settings.set(keyword, text);
-  return settings;
 }
 
 void add_sweep(Run& run, const std::string& operation, const Options& contract, const std::string& name,
@@ -101,8 +96,9 @@ void construct(Run* run, const std::string& device, const std::string& level, co
 }
 
 void bind_run(nb::module_& module) {
-  nb::class_<Run>(module, "Run")
-      .def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none())
+  nb::class_<Run> run_class(module, "Run");
+  bind_formulas(module, run_class);
+  run_class.def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none())
       .def_prop_ro("is_ready", &Run::is_ready)
       .def_prop_ro("stream", [](const Run& run) { return reinterpret_cast<std::uintptr_t>(run.stream()); })
       .def_prop_ro("ids",
@@ -122,8 +118,10 @@ void bind_run(nb::module_& module) {
 }
 
 /// The fields of halfcheck._operation.Operation.
-nb::dict declaration_of(const std::string& name) {
-  const verify::AnyOperation operation = verify::AnyOperation::named(name);
+nb::dict declaration_of(const std::optional<std::string>& name) {
+  static const verify::TensorOperation of_formulas = verify::formula::blank_operation("");
+  const verify::AnyOperation operation =
+      name ? verify::AnyOperation::named(*name) : verify::AnyOperation{.tensor = &of_formulas};
   nb::dict fields;
   nb::list options;
   for (const verify::Option& option : operation.options()) {
@@ -201,7 +199,7 @@ NB_MODULE(_engine, module) {
   python::bind_run(module);
   module.attr("version") = HALFCHECK_VERSION;
   module.def("operations", verify::operation_names);
-  module.def("declaration_of", python::declaration_of);
+  module.def("declaration_of", python::declaration_of, nanobind::arg().none());
   module.def("carriers", python::carriers);
   module.def("render", python::render);
   module.def("load", python::load);

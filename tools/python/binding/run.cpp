@@ -50,6 +50,12 @@ Gpu* gpu_for(const verify::DeviceChoice& device) {
 
 }  // namespace
 
+verify::Settings settings_of(const Options& keywords) {
+  verify::Settings settings(verify::Syntax::keywords);
+  for (const auto& [keyword, text] : keywords) settings.set(keyword, text);
+  return settings;
+}
+
 Run::Run(const verify::RunRequest& request, const verify::GateRequest& gate)
     : context_(request.context()),
       gate_(gate),
@@ -64,6 +70,11 @@ Run::Run(const verify::RunRequest& request, const verify::GateRequest& gate)
 }
 
 void* Run::stream() const { return gpu_ != nullptr ? gpu_->stream : nullptr; }
+
+void Run::on_calling_thread(const CallingThread::Task& task) {
+  if (callee_ == nullptr) return task();
+  exchange_.in_turn([&] { caller_.call(task); });
+}
 
 verify::Report Run::perform(const verify::ArrayExchange::Callee& callee, const CallingThread::Task& poll) {
   callee_ = &callee;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "tools/python/binding/calling_thread.hpp"
@@ -10,6 +12,10 @@
 namespace halfcheck::python {
 
 struct Gpu;
+
+using Options = std::map<std::string, std::string>;
+
+verify::Settings settings_of(const Options& keywords);
 
 /// One call of `sweep` or `judge`, from its options to its report.
 class Run {
@@ -26,6 +32,9 @@ class Run {
   verify::ArrayExchange& exchange() { return exchange_; }
   std::vector<verify::Check>& checks() { return checks_; }
 
+  /// Has the thread that asked for the run do `task`, from any thread.
+  void on_calling_thread(const CallingThread::Task& task);
+
   /// `callee` and `poll` are called on this thread, and what they throw comes through.
   verify::Report perform(const verify::ArrayExchange::Callee& callee, const CallingThread::Task& poll);
 
@@ -34,7 +43,7 @@ class Run {
   verify::Gate gate_;
   Gpu* gpu_;
   CallingThread caller_;
-  const verify::ArrayExchange::Callee* callee_ = nullptr;
+  const verify::ArrayExchange::Callee* callee_ = nullptr;  // null until the run is performed
   verify::ArrayExchange exchange_;
   std::vector<verify::Check> checks_;
 };

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -15,6 +15,19 @@ _Serve: TypeAlias = Callable[
 ]
 
 version: str
+
+class Formula:  # each method that adds a node returns its number
+    label: str  # of the nodes that are added next
+    @property
+    def results(self) -> int: ...  # how many it has
+    def argument(self, position: int, dtype: str, shape: Sequence[int], /) -> int: ...
+    def table(self, shape: Sequence[int], values: npt.NDArray[Any], /) -> int: ...
+    def view(self, node: int, shape: Sequence[int], strides: Sequence[int], offset: int, /) -> int: ...
+    def cast(self, node: int, dtype: str, /) -> int: ...
+    def apply(self, step: str, operands: Sequence[int], number: float, /) -> int: ...
+    def add_result(self, node: int, /) -> None: ...
+    def shape(self, node: int, /) -> list[int]: ...
+    def is_whole(self, node: int, /) -> bool: ...
 
 class Run:
     def __init__(self, device: str, level: str, seed: str, threads: str | None, waivers: _Path | None, /) -> None: ...
@@ -38,12 +51,32 @@ class Run:
     def add_judge(
         self, operation: str, contract: dict[str, str], scalars: list[_HostArray], tensors: dict[str, _HostArray], /
     ) -> None: ...
+    def add_reference_sweep(
+        self,
+        operation: str,
+        contract: dict[str, str],
+        name: str,
+        examples: list[tuple[str, str, list[list[int]], list[int]]],  # see _reference.py
+        result_types: list[str],
+        record: Callable[[list[list[int]]], Formula | str],  # from the shapes; or why it does not take them
+        unavailable: str,
+        /,
+    ) -> None: ...
+    def add_reference_judge(
+        self,
+        operation: str,
+        contract: dict[str, str],
+        formula: Formula,
+        arguments: list[_HostArray],
+        outputs: list[_HostArray],
+        /,
+    ) -> None: ...
     def add_laws(self) -> None: ...
     def drop(self, id: str, /) -> None: ...
     def perform(self, serve: _Serve | None, takes_carriers: bool, subject: str, /) -> str: ...  # the report as JSON
 
 def operations() -> list[str]: ...
-def declaration_of(operation: str, /) -> dict[str, Any]: ...  # see _operation.py
+def declaration_of(operation: str | None, /) -> dict[str, Any]: ...  # see _operation.py
 def carriers() -> dict[str, str]: ...
 def render(json: str, format: str, /) -> str: ...
 def succeeded(json: str, /) -> bool: ...  # the command would exit with 0

@@ -137,6 +137,7 @@ class Result:
     out_of_bounds: bool = False
     shapes: Shapes | None = None
     not_finite: int = 0
+    pinned: int | None = None
     failing_case: FailingCase | None = None
 
     def __bool__(self) -> bool:

@@ -20,7 +20,7 @@ HostArray = npt.NDArray[Any]
 CARRIERS = _engine.carriers()
 
 
-def _numpy_type(name: str) -> Any:
+def numpy_type(name: str) -> Any:
     if CARRIERS[name] == name:
         return name
     try:
@@ -63,10 +63,20 @@ class Framework(abc.ABC):
 
     def from_dlpack(self, tensor: object, dtype: str) -> Any:
         array = self.module.from_dlpack(tensor)
-        return array.view(_numpy_type(dtype)) if self.takes_carriers and CARRIERS[dtype] != dtype else array
+        return array.view(numpy_type(dtype)) if self.takes_carriers and CARRIERS[dtype] != dtype else array
 
     def dtype_of(self, array: Any) -> str:
         return str(array.dtype.name)
+
+    def values_of(self, array: Any) -> HostArray:
+        """On the host, in a type that NumPy computes with."""
+        host, dtype = self.to_host(array), self.dtype_of(array)
+        if dtype == "bfloat16":
+            return (host.astype(np.uint32) << 16).view(np.float32)
+        return host
+
+    def copy_of(self, array: Any) -> Any:
+        return array.copy()
 
     def filled(self, size: int, byte: int, device: str) -> object:
         """`size` bytes from the framework's allocator."""
@@ -100,7 +110,7 @@ class _NumPy(Framework):
 
     def from_dlpack(self, tensor: Any, dtype: str) -> Any:
         # Through DLPack it would be read-only up to NumPy 2.2, and before 1.25 it could not be bool.
-        array = np.asarray(memoryview(tensor)).view(_numpy_type(dtype))
+        array = np.asarray(memoryview(tensor)).view(numpy_type(dtype))
         array.flags.writeable = 0 not in array.strides or array.size == 0  # as np.broadcast_to has it
         return array
 
@@ -112,7 +122,7 @@ class _NumPy(Framework):
         return (plain.view("uint8") if plain.dtype == bool else plain).__dlpack__()
 
     def from_host(self, array: HostArray, dtype: str, device: str) -> Any:
-        return array.astype(_numpy_type(dtype))
+        return array.astype(numpy_type(dtype))
 
     def to_host(self, array: Any) -> HostArray:
         if np.any(getattr(array, "mask", False)):
@@ -170,6 +180,9 @@ class _Torch(Framework):
     def device_of(self, array: Any) -> str:
         return str(array.device)
 
+    def copy_of(self, array: Any) -> Any:
+        return array.detach().clone()
+
     def filled(self, size: int, byte: int, device: str) -> object:
         return self.module.full((size,), byte, dtype=self.module.uint8, device=device)
 
@@ -216,7 +229,7 @@ class _CuPy(Framework):
         return _as_bits(self.module.ascontiguousarray(array)).__dlpack__(stream=stream)
 
     def from_host(self, array: HostArray, dtype: str, device: str) -> Any:
-        return self.module.asarray(_as_bits(array.astype(_numpy_type(dtype)))).view(_numpy_type(dtype))
+        return self.module.asarray(_as_bits(array.astype(numpy_type(dtype)))).view(numpy_type(dtype))
 
     def to_host(self, array: Any) -> HostArray:
         return np.asarray(_as_bits(array).get())

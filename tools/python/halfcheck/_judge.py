@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _engine, _frameworks
 from ._operation import operation_named
 from ._options import Array, JudgeOptions, as_text, contract_of
+from ._reference import Reference
 from ._report import Report
 
 if TYPE_CHECKING:
@@ -20,10 +21,10 @@ _Bits = tuple[_frameworks.HostArray, str]
 
 
 def judge(
-    operation: str,
+    operation: str | Callable[..., Any],
     /,
-    *operands: Array,
-    output: Array | None = None,
+    *operands: Any,
+    output: Array | Sequence[Array] | None = None,
     seed: int = 1,
     threads: int | None = None,
     waivers: str | os.PathLike[str] | None = None,
@@ -33,14 +34,23 @@ def judge(
 
     A scalar operation takes its operands in order, and they are broadcast: `judge("f16_add", a, b, output=a + b)`.
     A tensor operation takes the options of `halfcheck judge` as keywords, with arrays for its files.
+    A reference, which is a plain NumPy or PyTorch function, takes its own: `judge(reference, x, w, output=y)`.
     """
-    declared = operation_named("judge", operation)
+    reference = Reference(operation, operands) if callable(operation) else None
+    declared = reference.operation() if reference else operation_named("judge", operation)
     contract = contract_of("judge", declared, options)
     run = _engine.Run(
         "cpu", "full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers
     )
-    if declared.is_scalar:
-        run.add_judge(operation, contract, _scalars(operation, declared.types, operands, output), {})
+    if reference:
+        if stray := [key for key in options if key not in ("accuracy", "sum_depth")]:
+            raise TypeError(f"judge() of a reference has no keyword {stray[0]!r}; it has accuracy, sum_depth")
+        outputs = [_bits_of("output", each) for each in (output if isinstance(output, tuple | list) else [output])]
+        arguments = [_bits_of(name, array) for name, array in zip(reference.names, reference.arrays, strict=True)]
+        formula = reference.recorder()([array.shape for array in reference.arrays])
+        run.add_reference_judge(declared.name, contract, formula, arguments, outputs)
+    elif declared.is_scalar:
+        run.add_judge(declared.name, contract, _scalars(declared.name, declared.types, operands, output), {})
     elif operands:
         raise TypeError(f"{operation} takes its arrays as keywords, such as input=x")
     else:
@@ -48,7 +58,7 @@ def judge(
         tensors = {
             key: _bits_of(key, value) for key, value in given.items() if value is not None and key not in contract
         }
-        run.add_judge(operation, contract, [], tensors)
+        run.add_judge(declared.name, contract, [], tensors)
     return Report(run.perform(None, False, ""))
 
 
@@ -62,7 +72,7 @@ def _bits_of(role: str, array: object) -> _Bits:
     return np.require(framework.to_host(array), requirements=("C", "A")), dtype
 
 
-def _scalars(operation: str, types: Sequence[str], operands: Sequence[Array], output: Array | None) -> list[_Bits]:
+def _scalars(operation: str, types: Sequence[str], operands: Sequence[object], output: object) -> list[_Bits]:
     roles = [*"abc"[: len(types) - 1], "output"]
     if len(operands) != len(types) - 1 or output is None:
         raise TypeError(f"the call must be judge({operation!r}, {', '.join(roles)}=...)")

@@ -3,7 +3,7 @@
 import dataclasses
 import enum
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import _engine
 
@@ -52,10 +52,20 @@ class Operation:
         return any(role.is_weight for role in self.arguments)
 
 
+def operation_of_formulas() -> Operation:
+    """It has their options, and neither a name nor arguments."""
+    return _from_fields("", _engine.declaration_of(None))
+
+
 def operation_named(call: str, name: object) -> Operation:
     if not isinstance(name, str):
-        raise TypeError(f"{call}() first takes an operation's name, not a value of type {type(name).__name__}")
-    fields = _engine.declaration_of(name)
+        raise TypeError(
+            f"{call}() first takes an operation's name or a reference, not a value of type {type(name).__name__}"
+        )
+    return _from_fields(name, _engine.declaration_of(name))
+
+
+def _from_fields(name: str, fields: dict[str, Any]) -> Operation:
     return Operation(
         name,
         "arguments" not in fields,

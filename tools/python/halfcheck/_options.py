@@ -33,7 +33,7 @@ class _Contracts(TypedDict, total=False):
     nan: Literal["ignore", "propagate"]
     no_winner: Literal["minus-inf", "lowest"]
     invalid_boxes: Literal["unjudged", "empty"]
-    accuracy: Literal["float32", "tight"]
+    accuracy: Literal["float32", "tight", "stepwise"]
     sum_depth: int | Literal["any"]
     layout: Literal["channels-first", "channels-last"]
     max_abs: Number | None
@@ -63,6 +63,10 @@ class JudgeOptions(_Passes, _Contracts, total=False):
     grad_bias: Array
     epsilon: Number
     leaky_relu: Number
+    weight: Array
+    target: Array
+    gate: Array
+    up: Array
     dtype: object
     output_dtype: object
     weights_dtype: object

@@ -19,6 +19,10 @@ class GivesEveryResult(Exception):
     """The function gives the optional results too, and no trial call had shown that."""
 
 
+def first_line(error: Exception) -> str:
+    return ": ".join([type(error).__name__, *str(error).splitlines()[:1]])[:200].encode(errors="replace").decode()
+
+
 def _is_several(returned: object) -> bool:
     return isinstance(returned, tuple | list)
 
@@ -57,11 +61,7 @@ class Server:
                 # Frameworks raise errors of their own for a view that an operation cannot take.
                 has_view = not all(is_contiguous for *_, is_contiguous in operands)
                 if may_refuse and isinstance(error, (*_REFUSALS, RuntimeError) if has_view else _REFUSALS):
-                    return (
-                        ": ".join([type(error).__name__, *str(error).splitlines()[:1]])[:200]
-                        .encode(errors="replace")
-                        .decode()
-                    )
+                    return first_line(error)
                 self._explain(error, dict(zip(operand_roles, arrays, strict=False)))
                 raise
             results = returned if _is_several(returned) else [returned]

@@ -15,18 +15,20 @@ from . import _engine, _frameworks
 from ._inference import framework_of
 from ._operation import Operation, operation_named
 from ._options import Level, SweepOptions, as_text, contract_of, type_name
+from ._reference import Reference, plain_name
 from ._report import Report
-from ._serve import GivesEveryResult, Server
+from ._serve import GivesEveryResult, Server, first_line
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
 def sweep(
-    operation: str,
+    operation: str | Callable[..., Any],
     function: Callable[..., Any],
     /,
     *,
+    like: Sequence[Any] | None = None,
     framework: Literal["numpy", "torch", "cupy", "jax"] | None = None,
     device: object = "auto",
     name: str | None = None,
@@ -45,9 +47,11 @@ def sweep(
     """Runs `function` on the inputs of `operation`, and judges every result.
 
     For a scalar operation, the function takes one array for each operand. For a tensor operation it takes the arrays
-    and then the parameters; docs/python.md lists them.
+    and then the parameters; docs/python.md lists them. In place of a name, `operation` may be a reference: a plain
+    NumPy or PyTorch function with the same arguments as `function`. docs/formulas.md is the guide.
 
     Args:
+        like: For a reference, examples of its arguments. They give the types, the ranks and the device.
         framework: Whose arrays the function takes. By default, that of the names which it uses.
         device: "cpu", "cuda" or "cuda:N". By default, the framework's current GPU if it has one.
         name: The subject's part of the check ids.
@@ -62,12 +66,21 @@ def sweep(
         laws: Also tries the laws that the contract implies, on generated inputs.
         contract: What the function promises, such as max_ulp=1. By default, correct rounding.
     """
-    declared = operation_named("sweep", operation)
+    reference = Reference(operation, like or ()) if callable(operation) else None
+    declared = reference.operation() if reference else operation_named("sweep", operation)
     if not callable(function):
         raise TypeError(f"sweep() takes a function, not a value of type {type(function).__name__}; see judge()")
+    if reference:
+        _refuse_beside_reference(
+            dtype=dtype, weights_dtype=weights_dtype, output_dtype=output_dtype, backward=backward, laws=laws
+        )
+        examples = reference.examples(contract.pop("shapes", None))
+        device = reference.framework.device_of(reference.arrays[0]) if device == "auto" else device
+    elif like is not None:
+        raise TypeError(f"like is for a reference, and {declared.name} has arguments of its own")
     rules = contract_of("sweep", declared, contract)
     types = _tensor_types(declared, dtype, weights_dtype, output_dtype)
-    arrays = _frameworks.named(framework or framework_of(function))
+    arrays = _frameworks.named(framework or (reference.framework.name if reference else framework_of(function)))
     if not arrays.has_views:
         rules["views"] = "false"
     _require_backward(declared, backward, arrays)
@@ -79,13 +92,17 @@ def sweep(
     run = start()
     server = Server(declared, function, backward if callable(backward) else None, arrays, place, run.stream or None)
     arrays.begin_sweep()
+    if reference:
+        server = _add_reference(run, server, reference, examples, rules, subject, unavailable)
+        _apply_filter(run, filter)
+        return Report(run.perform(server, arrays.takes_carriers, f"{arrays.name} {arrays.module.__version__}"))
     can_run = run.is_ready and not unavailable
     results: int | None = 1
     if can_run:
         results = None if "shapes" in rules else server.try_smallest(*types[:2])
 
     def perform(server: Server, results: int | None) -> Report:
-        run.add_sweep(operation, rules, subject, types, bool(backward), results, unavailable)
+        run.add_sweep(declared.name, rules, subject, types, bool(backward), results, unavailable)
         if laws:
             run.add_laws()
         _apply_filter(run, filter)
@@ -95,6 +112,50 @@ def sweep(
         return perform(dataclasses.replace(server, is_untried=results is None), results)
     run = start()
     return perform(server, len(declared.results))
+
+
+def _refuse_beside_reference(**keywords: object) -> None:
+    for keyword, value in keywords.items():
+        if value is not None and value is not False:
+            reason = "the examples give the types" if keyword.endswith("dtype") else "only the forward pass is checked"
+            raise TypeError(f"sweep() of a reference has no keyword {keyword!r}: {reason}")
+
+
+def _add_reference(
+    run: _engine.Run,
+    server: Server,
+    reference: Reference,
+    examples: list[Any],
+    rules: dict[str, str],
+    subject: str,
+    unavailable: str,
+) -> Server:
+    """Both are first tried on the examples, where whatever they raise comes through."""
+    arrays, record, kernel = server.framework, reference.recorder(), reference.bound(server.function)
+    if arrays is not reference.framework:
+        raise TypeError(
+            f"the examples are arrays of {reference.framework.name}, and the kernel takes those of {arrays.name}"
+        )
+    expected = record([array.shape for array in reference.arrays]).results
+    with arrays.on(arrays.device_of(reference.arrays[0])):
+        returned = kernel(*map(arrays.copy_of, reference.arrays))
+    results = list(returned) if isinstance(returned, tuple | list) else [returned]
+    if len(results) != expected:
+        raise TypeError(f"the reference has {expected} results, and the kernel {len(results)}")
+    types = [arrays.dtype_of(result) if _frameworks.of_array(result) else type(result).__name__ for result in results]
+    if unknown := set(types).difference(server.operation.types):
+        raise TypeError(
+            f"the kernel returns {unknown.pop()}, and results are checked in {' or '.join(server.operation.types)}"
+        )
+
+    def record_or_refuse(shapes: list[list[int]]) -> _engine.Formula | str:
+        try:
+            return record(shapes)
+        except (ValueError, AssertionError, IndexError, RuntimeError, ZeroDivisionError) as error:
+            return first_line(error)
+
+    run.add_reference_sweep(server.operation.name, rules, subject, examples, types, record_or_refuse, unavailable)
+    return dataclasses.replace(server, operation=reference.operation(len(results)), function=kernel)
 
 
 def _tensor_types(
@@ -138,10 +199,7 @@ def _choose_device(arrays: _frameworks.Framework, device: str) -> tuple[str, str
 
 def _subject_name(name: str | None, arrays: _frameworks.Framework, function: object) -> str:
     if name is None:
-        while isinstance(function, functools.partial):
-            function = function.func
-        own = re.sub("[^A-Za-z0-9_.-]", "", str(getattr(function, "__name__", type(function).__name__)))
-        return f"{arrays.name}.{own.removeprefix('cupy_') or 'function'}"
+        return f"{arrays.name}.{plain_name(function).removeprefix('cupy_') or 'function'}"
     if not re.fullmatch("[A-Za-z0-9_.-]+", name):
         raise ValueError(f"a name is made of ASCII letters, digits, '_', '.' and '-', and {name!r} is not")
     return name

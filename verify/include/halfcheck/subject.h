@@ -17,7 +17,14 @@ extern "C" {
 #define HALFCHECK_ABI 2
 
 enum { HALFCHECK_ON_CPU = 0, HALFCHECK_ON_CUDA = 1 };
-enum { HALFCHECK_F16 = 0, HALFCHECK_F32 = 1, HALFCHECK_F64 = 2, HALFCHECK_BF16 = 3, HALFCHECK_I32 = 4 };
+enum {
+  HALFCHECK_F16 = 0,
+  HALFCHECK_F32 = 1,
+  HALFCHECK_F64 = 2,
+  HALFCHECK_BF16 = 3,
+  HALFCHECK_I32 = 4,
+  HALFCHECK_I64 = 5
+};
 enum {
   HALFCHECK_NO_ARGMAX = 1,           /* ROI pool returns none. */
   HALFCHECK_TAKES_INVALID_BOXES = 2, /* They are safe, and give only empty bins. */

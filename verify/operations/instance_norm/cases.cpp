@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <numbers>
 
 #include <fmt/format.h>
 
@@ -247,11 +246,6 @@ void store(Tensor& tensor, std::size_t index, double value) {
 }
 
 }  // namespace
-
-double noise(std::uint64_t random) {
-  const Word sum = (random & 0xffff) + (random >> 16 & 0xffff) + (random >> 32 & 0xffff) + (random >> 48);
-  return (static_cast<double>(static_cast<std::int64_t>(sum)) / 0xffff - 2) * std::numbers::sqrt3;
-}
 
 std::vector<Recipe> recipes(const Variant& variant, Level level) {
   Recipes all;

@@ -50,7 +50,4 @@ Recipe ordinary_recipe(const InstanceNorm& norm);
 Recipe hard_recipe(const InstanceNorm& norm, Type type);
 Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t seed);
 
-/// Bell-shaped, with mean 0 and variance 1, and the same with every standard library.
-double noise(std::uint64_t random);
-
 }  // namespace halfcheck::verify::instance_norm

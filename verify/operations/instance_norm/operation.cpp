@@ -111,14 +111,7 @@ std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& se
 
 InstanceNormContract contract_of(const Settings& settings) {
   InstanceNormContract contract{.accuracy = static_cast<Accuracy>(settings.choice("accuracy", {"float32", "tight"}))};
-  if (!settings.has("sum_depth")) return contract;
-  if (settings.text("sum_depth") == "any") return {contract.accuracy, any_order};
-  const double depth = settings.number("sum_depth");
-  if (depth < 1 || depth > 0x1p53 || depth != std::floor(depth)) {
-    throw UsageError(fmt::format("{} takes a whole number from 1 up, not '{}'", settings.spell("sum_depth"),
-                                 settings.text("sum_depth")));
-  }
-  contract.sum_depth = static_cast<std::uint64_t>(depth);
+  contract.sum_depth = sum_depth_of(settings);
   return contract;
 }
 
@@ -151,15 +144,18 @@ const TensorOperation& operation() {
                       {8, 2048, 7, 7}},
       .view_shapes = {{2, 64, 32, 32}, {3, 5, 6, 7}},
       .may_refuse_smallest = true,
-      .options = {data_option("scale", "One factor for each channel"),
-                  data_option("bias", "One offset for each channel"),
-                  {"epsilon", "E", "What is added to the variance", Option::judge},
-                  {"accuracy", "float32|tight", "tight makes no allowance for a large mean. Default: float32"},
-                  {"sum_depth", "N|any", "The most additions that one term passes through. Default: a tree's"},
-                  {"leaky_relu", "ALPHA", "The slope of a leaky ReLU on the output. Default: none", Option::judge},
-                  {"layout", "channels-first|channels-last", "Default: channels-first"},
-                  data_option("grad_scale", "What the backward pass returned for the scale"),
-                  data_option("grad_bias", "What it returned for the bias")},
+      .options =
+          {data_option("scale", "One factor for each channel"),
+           data_option("bias", "One offset for each channel"),
+           {"epsilon", "E", "What is added to the variance", Option::judge},
+           {"accuracy", "float32|tight|stepwise",
+            "tight: no allowance for a large mean. stepwise, for a formula: every step may round. Default: float32"},
+           {"sum_depth", "N|any",
+            "The most additions that one term passes through. Default: a tree's; for a formula, any"},
+           {"leaky_relu", "ALPHA", "The slope of a leaky ReLU on the output. Default: none", Option::judge},
+           {"layout", "channels-first|channels-last", "Default: channels-first"},
+           data_option("grad_scale", "What the backward pass returned for the scale"),
+           data_option("grad_bias", "What it returned for the bias")},
       .usage = "--input X --scale G --bias B --epsilon E --output Y",
       .sweep = sweep_kernel,
       .judge = judge_given};

@@ -67,6 +67,7 @@ Json result_json(const Result& result) {
   json["mismatches"] = result.mismatches;
   json["unjudged"] = result.unjudged;
   if (result.not_finite != 0) json["not_finite"] = result.not_finite;
+  if (result.pinned) json["pinned"] = *result.pinned;
   json["max_ulp"] = result.max_ulp ? Json(*result.max_ulp) : Json();
   if (result.max_bound_used) json["max_bound_used"] = *result.max_bound_used;
   if (result.max_error) json["max_error"] = *result.max_error;

@@ -133,7 +133,7 @@ std::vector<double> read_errors(const Field& field) {
 
 /// It becomes a file's name, or a flag.
 std::string plain_name(const Field& field, const std::string& name) {
-  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") != std::string::npos)
+  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
     field.refuse("is not the name of an option");
   return name;
 }
@@ -177,6 +177,7 @@ Result read_result(const Field& field) {
   result.mismatches = field["mismatches"].count();
   result.unjudged = field["unjudged"].count();
   if (field.has("not_finite")) result.not_finite = field["not_finite"].count();
+  if (field.has("pinned")) result.pinned = field["pinned"].count();
   result.max_ulp = field.optional_number("max_ulp");
   result.max_bound_used = field.optional_number("max_bound_used");
   result.max_error = field.optional_number("max_error");

@@ -190,6 +190,10 @@ std::string envelopes(const Report& report) {
     text += line("{}: largest finite error {:.3g} absolute, {:.3g} ULP, {:.3g} of the bound{}{}", result.id,
                  *result.max_error, result.max_ulp.value_or(0), result.max_bound_used.value_or(0), misrounded,
                  not_finite_text(result));
+    if (result.pinned && result.cases != 0) {
+      text += line("  {:.1f}% of its elements are pinned to at most two patterns",
+                   100.0 * static_cast<double>(*result.pinned) / static_cast<double>(result.cases + result.unjudged));
+    }
     for (const Ladder& ladder : result.envelope) {
       if (!in_full && !ladder.fails) continue;
       const std::string safe = ladder.safe_to.empty() ? "" : "safe to " + ladder.safe_to;

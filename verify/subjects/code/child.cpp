@@ -65,7 +65,7 @@ class Supervisor {
     std::map<std::uint64_t, double> still_open;
     for (const std::uint64_t number : watch_->open_numbers()) {
       const double since = still_open[number] = open_since_.contains(number) ? open_since_[number] : now_;
-      if (now_ - since > limits_.call_seconds) hung_ = number;
+      if (now_ - since > limits_.call_seconds * watch_->patience_with(number)) hung_ = number;
     }
     open_since_ = std::move(still_open);
     if (hung_)

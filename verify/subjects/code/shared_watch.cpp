@@ -14,6 +14,7 @@ namespace halfcheck::verify {
 struct alignas(64) SharedWatch::Slot {
   std::uint64_t steps;  ///< Odd during a call.
   Range consecutive;
+  std::uint64_t patience;
   std::size_t listed_count;
   std::array<char, 200> label;
   std::array<Packed, 1 << 18> listed;
@@ -39,6 +40,7 @@ std::uint64_t& SharedWatch::enter(const Call& call) {
   Slot& slot = own_slot();
   const bool is_listed = call.domain != nullptr && !call.domain->is_dense();
   slot.consecutive = is_listed ? Range{} : call.range;
+  slot.patience = call.domain == nullptr ? call.range.size() >> 16 : 0;
   slot.listed_count = is_listed ? std::min(call.range.size(), slot.listed.size()) : 0;
   for (std::size_t i = 0; i < slot.listed_count; ++i) slot.listed[i] = call.domain->at(call.range.first + i);
   slot.label.at(call.label.copy(slot.label.data(), slot.label.size() - 1)) = 0;
@@ -58,6 +60,10 @@ std::vector<std::uint64_t> SharedWatch::open_numbers() const {
     if (steps % 2 == 1) numbers.push_back(steps * count_ + i);
   }
   return numbers;
+}
+
+double SharedWatch::patience_with(std::uint64_t number) const {
+  return static_cast<double>(std::clamp<std::uint64_t>(slots_[number % count_].patience, 1, 64));
 }
 
 std::vector<OpenCall> SharedWatch::open_calls() const {

@@ -35,6 +35,8 @@ class SharedWatch : public Watch {
   std::vector<std::uint64_t> open_numbers() const;
   /// Only once the child has ended. They are in the order of their inputs.
   std::vector<OpenCall> open_calls() const;
+  /// How many times the timeout a call may take: the one very long batch does the work of many.
+  double patience_with(std::uint64_t number) const;
 
  private:
   struct Slot;

@@ -120,6 +120,7 @@ function showDetail(result) {
   const plot = result.error_by_input && typeof Chart !== "undefined" ? make("canvas") : null;
   const facts = [
     `${grouped(result.mismatches)} of ${grouped(result.cases)} wrong; ${result.coverage}`, result.diagnosis, result.reason,
+    result.pinned != null && `${grouped(result.pinned)} pinned to at most two patterns`,
     result.not_finite && `${grouped(result.not_finite)} wrongly NaN or infinite`,
     `Contract: ${result.contract.rules} (${result.contract.source})`, ...(result.notes ?? []),
     Object.entries(result.mismatches_by_region ?? {}).map(([region, count]) => `${grouped(count)} ${region}`).join(", "),

@@ -1,0 +1,134 @@
+#include "tools/python/binding/formulas.hpp"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "tools/python/binding/arrays.hpp"
+#include "verify/api/function.hpp"
+#include "verify/operations/formula/reference.hpp"
+#include "verify/report/hash.hpp"
+#include "verify/tensor/formula/layers.hpp"
+
+namespace halfcheck::python {
+namespace {
+
+namespace formula = verify::formula;
+using formula::Formula;
+using formula::Step;
+using formula::Term;
+using verify::Extents;
+using Ids = std::vector<std::size_t>;
+
+Term term_of(Formula& graph, std::size_t id) {
+  if (id >= graph.nodes.size()) throw nb::index_error("a value of another recording is used");
+  return {&graph, id};
+}
+
+std::vector<Term> terms_of(Formula& graph, const Ids& ids) {
+  std::vector<Term> terms;
+  for (const std::size_t id : ids) terms.push_back(term_of(graph, id));
+  return terms;
+}
+
+std::size_t apply(Formula& graph, const std::string& name, const Ids& ids, double number) {
+  static const std::map<std::string, Step> steps{
+      {"sum", Step::sum},           {"mean", Step::mean},     {"running_sum", Step::running_sum},
+      {"greatest", Step::greatest}, {"add", Step::add},       {"subtract", Step::subtract},
+      {"multiply", Step::multiply}, {"divide", Step::divide}, {"sqrt", Step::sqrt},
+      {"rsqrt", Step::rsqrt},       {"exp", Step::exp},       {"expm1", Step::expm1},
+      {"log", Step::log},           {"log1p", Step::log1p},   {"tanh", Step::tanh},
+      {"sigmoid", Step::sigmoid},   {"erf", Step::erf},       {"sin", Step::sin},
+      {"cos", Step::cos},           {"negate", Step::negate}, {"abs", Step::abs},
+      {"floor", Step::floor},       {"rint", Step::rint},     {"maximum", Step::maximum},
+      {"less", Step::less},         {"equal", Step::equal},   {"select", Step::select}};
+  const std::vector<Term> x = terms_of(graph, ids);
+  if (name == "take") return take(x.at(0), x.at(1)).id;
+  if (name == "index") return index_into(x.at(0), static_cast<std::size_t>(number)).id;
+  if (name == "concatenate") return concatenate(x, static_cast<std::size_t>(number)).id;
+  if (name == "softmax") return softmax_of(x.at(0)).id;
+  if (name == "log_softmax") return log_softmax_of(x.at(0)).id;
+  if (name == "rms_norm") return rms_norm_of(x.at(0), number).id;
+  if (name == "layer_norm") return layer_norm_of(x.at(0), number).id;
+  if (name == "silu") return silu_of(x.at(0)).id;
+  if (name == "cross_entropy") return cross_entropy_of(x.at(0), x.at(1)).id;
+  return formula::apply(steps.at(name), x).id;
+}
+
+using Examples = std::vector<std::tuple<std::string, std::string, std::vector<Extents>, std::vector<std::uint64_t>>>;
+
+void add_sweep(Run& run, const std::string& operation, const Options& contract, const std::string& name,
+               const Examples& examples, const std::vector<std::string>& results, const nb::object& record,
+               const std::string& unavailable) {
+  std::vector<formula::Example> arguments;
+  for (const auto& [role, type, shapes, choices] : examples)
+    arguments.push_back({role, type_named(type), shapes, choices});
+  std::vector<verify::Type> types(results.size());
+  std::ranges::transform(results, types.begin(), type_named);
+  // Other threads copy this, and hold no lock on the interpreter.
+  const auto recorded = [&run,
+                         held = std::make_shared<nb::object>(record)](const std::vector<verify::TensorSpec>& specs) {
+    Formula graph;
+    std::string refusal;
+    run.on_calling_thread([&] {
+      const nb::gil_scoped_acquire gil;
+      nb::list shapes;
+      for (const verify::TensorSpec& spec : specs) shapes.append(spec.shape);
+      const nb::object answer = (*held)(shapes);
+      if (nb::isinstance<nb::str>(answer)) {
+        refusal = nb::cast<std::string>(answer);
+      } else {
+        graph = nb::cast<Formula>(answer);
+      }
+    });
+    if (!refusal.empty()) throw verify::UsageError(refusal);
+    return graph;
+  };
+  run.checks() = checks_of_reference(operation, arguments, types, recorded, served_by(run.exchange(), {.name = name}),
+                                     settings_of(contract));
+  for (verify::Check& check : run.checks()) check.unavailable = unavailable;
+}
+
+void add_judge(Run& run, const std::string& operation, const Options& contract, const Formula& graph,
+               const std::vector<HostArray>& arguments, const std::vector<HostArray>& outputs) {
+  const auto copies = [](const std::vector<HostArray>& arrays) {
+    std::vector<verify::Tensor> tensors(arrays.size());
+    std::ranges::transform(arrays, tensors.begin(), copy_of);
+    return tensors;
+  };
+  std::vector<verify::Tensor> given = copies(arguments);
+  std::uint64_t hash = 0;
+  for (const verify::Tensor& tensor : given) hash = verify::hashed(hash, verify::hash_of(tensor));
+  run.checks() = {check_of_given(formula::blank_operation(operation), graph, std::move(given), copies(outputs),
+                                 settings_of(contract))};
+  run.checks().front().inputs = verify::hash_text(hash);
+}
+
+}  // namespace
+
+void bind_formulas(nb::module_& module, nb::class_<Run>& run) {
+  using Table = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+  nb::class_<Formula>(module, "Formula")
+      .def(nb::init<>())
+      .def_rw("label", &Formula::label)
+      .def_prop_ro("results", [](const Formula& graph) { return graph.results.size(); })
+      .def("add_result", [](Formula& graph, std::size_t id) { graph.results.push_back(term_of(graph, id).id); })
+      .def("shape", [](Formula& graph, std::size_t id) { return term_of(graph, id).shape(); })
+      .def("is_whole", [](Formula& graph, std::size_t id) { return term_of(graph, id).node().is_whole; })
+      .def("argument", [](Formula& graph, std::size_t position, const std::string& type,
+                          const Extents& shape) { return argument(graph, position, {type_named(type), shape}).id; })
+      .def("table",
+           [](Formula& graph, const Extents& shape, const Table& values) {
+             return table(graph, shape, {values.data(), values.data() + values.size()}).id;
+           })
+      .def("view", [](Formula& graph, std::size_t id, const Extents& shape, const std::vector<std::int64_t>& strides,
+                      std::size_t offset) { return view(term_of(graph, id), shape, strides, offset).id; })
+      .def("cast", [](Formula& graph, std::size_t id,
+                      const std::string& type) { return cast(term_of(graph, id), type_named(type)).id; })
+      .def("apply", apply);
+  run.def("add_reference_sweep", add_sweep).def("add_reference_judge", add_judge);
+}
+
+}  // namespace halfcheck::python

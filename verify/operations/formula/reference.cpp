@@ -1,0 +1,111 @@
+#include "verify/operations/formula/reference.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "verify/operations/formula/built_in.hpp"
+#include "verify/operations/shapes.hpp"
+
+namespace halfcheck::verify::formula {
+namespace {
+
+/// An operation with the text that it refers to.
+struct Derived {
+  TensorOperation operation;
+  std::deque<std::string> words{};
+  std::vector<Extents> lengths{};  ///< Of each axis, in each set of shapes.
+
+  std::string_view keep(std::string word) { return words.emplace_back(std::move(word)); }
+
+  std::string_view axis_for(const Example& argument, std::size_t axis) {
+    Extents own;
+    for (const Extents& shape : argument.shapes) {
+      if (shape.size() != argument.shapes.front().size())
+        throw UsageError(fmt::format("{} has the shape {} in the example, so it cannot have {}", argument.name,
+                                     shape_text(argument.shapes.front()), shape_text(shape)));
+      own.push_back(shape[axis]);
+    }
+    if (std::ranges::max(own) == 1) return "1";
+    const auto known = std::ranges::find(lengths, own);
+    if (known != lengths.end()) return operation.axes[known - lengths.begin()].name;
+    lengths.push_back(own);
+    const std::string_view name = keep(fmt::format("{}.shape[{}]", argument.name, axis));
+    const bool is_first_row = operation.arguments.empty() && axis + 1 == argument.shapes.front().size();
+    return operation.axes.emplace_back(is_first_row ? row_axis(name) : leading_axis(name)).name;
+  }
+
+  /// The example, a large shape like it, and two for views.
+  void add_shapes(const Extents& example) {
+    Extents large = example;
+    while (largest_tensor(operation, large) <= 1 << 22 && large.front() < 1 << 24)
+      large.front() = 2 * large.front() + 1;
+    operation.real_shapes = {example, large};
+    Extents aligned = example;
+    for (std::size_t& extent : aligned) {
+      while (extent > 4 && largest_tensor(operation, aligned) > 1 << 17) extent = (extent + 1) / 2;
+    }
+    Extents ragged;
+    for (const Axis& axis : operation.axes) ragged.push_back(axis.small + 2 * (ragged.size() % 3));
+    operation.view_shapes = {aligned, ragged};
+    if (aligned != example && largest_tensor(operation, example) <= 1 << 20) operation.view_shapes.front() = example;
+  }
+};
+
+}  // namespace
+
+TensorOperation blank_operation(std::string_view name) {
+  return {.name = name,
+          .family = "formulas",
+          .contract_source = "its reference",
+          .types = {F16::type, BF16::type, F32::type},
+          .is_given_by_argument = true,
+          .options = contract_options};
+}
+
+std::vector<Check> checks_of_reference(const std::string& name, const std::vector<Example>& arguments,
+                                       const std::vector<Type>& result_types,
+                                       const std::function<Formula(const std::vector<TensorSpec>&)>& record,
+                                       const TensorSubject& subject, const Settings& settings) {
+  const auto derived = std::make_shared<Derived>();
+  TensorOperation& operation = derived->operation = blank_operation(derived->keep(name));
+  FormulaSubject made{{derived, &operation}, subject, record, {}, result_types, {}};
+  std::vector<TensorSpec> specs;
+  for (const Example& argument : arguments) {
+    TensorRole role{.name = derived->keep(argument.name), .is_index = !argument.type.is_floating()};
+    for (std::size_t axis = 0; axis < argument.shapes.front().size(); ++axis)
+      role.axes.push_back(derived->axis_for(argument, axis));
+    operation.arguments.push_back(role);
+    made.argument_types.push_back(argument.type);
+    made.choices.push_back(argument.choices);
+    specs.emplace_back(argument.type, argument.shapes.front());
+  }
+  if (operation.axes.empty()) throw UsageError("every axis of the examples has one element, so no shape can be varied");
+  std::vector<Extents> sets(arguments.front().shapes.size());
+  for (const Extents& lengths : derived->lengths) {
+    for (std::size_t set = 0; set < sets.size(); ++set) sets[set].push_back(lengths[set]);
+  }
+  made.example = sets.front();
+
+  // A result's axes only say what a shape costs.
+  const Formula formula = record(specs);
+  for (const std::size_t result : formula.results) {
+    TensorRole& role = operation.results.emplace_back(
+        TensorRole{derived->keep("output" + std::string(operation.results.size(), '_')), {}});
+    for (const std::size_t extent : formula.nodes[result].shape) {
+      const std::size_t axis = std::ranges::find(made.example, extent) - made.example.begin();
+      role.axes.push_back(axis < operation.axes.size() ? operation.axes[axis].name : "1");
+    }
+  }
+  derived->add_shapes(made.example);
+
+  Settings own = settings;
+  std::vector<std::string> given;
+  for (std::size_t set = 1; set < sets.size(); ++set) given.push_back(fmt::format("{}", fmt::join(sets[set], ",")));
+  if (!given.empty()) own.set("shapes", fmt::format("{}", fmt::join(given, ";")));
+  return checks_of(made, own);
+}
+
+}  // namespace halfcheck::verify::formula

@@ -1,0 +1,75 @@
+#include "verify/operations/formula/rows.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "verify/numbers/seeded.hpp"
+#include "verify/tensor/values.hpp"
+
+namespace halfcheck::verify::formula {
+namespace {
+
+double real(std::size_t count) { return static_cast<double>(count); }
+double normal(const Position& at) { return noise(at.random); }
+bool is_last(const Position& at) { return at.column + 1 == at.length; }
+bool is_chosen(const Position& at) { return at.column == at.of_row % at.length; }
+
+/// A whole first block, a whole last one, or scattered elements. One always stays.
+bool is_masked(const Position& at) {
+  if (at.row % 3 == 0) return at.column < at.length * 3 / 4;
+  return at.row % 3 == 1 ? at.column > at.length / 4 : at.random % 2 == 0 && !is_chosen(at);
+}
+
+constexpr auto kinds = std::to_array<RowKind>({
+    {"normal", normal},
+    {"wide", [](const Position& at) { return 8 * normal(at); }},
+    {"huge", [](const Position& at) { return 16000 * normal(at); }},
+    {"masked by -inf", [](const Position& at) { return is_masked(at) ? -HUGE_VAL : normal(at); }},
+    {"small", [](const Position& at) { return normal(at) / 256; }},
+    {"tiny", [](const Position& at) { return 0x1p-18 * normal(at); }},
+    {"offset", [](const Position& at) { return 100 + normal(at); }},
+    {"far offset",
+     [](const Position& at) { return at.row % 2 == 0 ? 1000 + normal(at) : 187 + real(at.column % 7 == 1 ? 1 : 0); }},
+    {"positive", [](const Position& at) { return std::exp(normal(at)); }},
+    {"negative", [](const Position& at) { return normal(at) - 12; }},
+    {"far negative", [](const Position& at) { return 16 * normal(at) - 30000; }},
+    {"a large last element",
+     [](const Position& at) { return is_last(at) ? 16 + std::sqrt(real(at.length)) : normal(at); }},
+    {"a lone outlier", [](const Position& at) { return is_chosen(at) ? 1024 : normal(at) / 64; }},
+    {"a ramp",
+     [](const Position& at) {
+       return (at.row % 2 == 0 ? 24 : -24) * real(at.column) / real(at.length) + normal(at) / 8;
+     }},
+    {"constant", [](const Position& at) { return at.row % 3 == 0 ? 0 : noise(at.of_row); }},
+});
+
+}  // namespace
+
+std::span<const RowKind> row_kinds() { return kinds; }
+
+double ordinary_value(const Position& at) {
+  if (!(at.row % 3 == 2 ? is_chosen(at) : is_last(at))) return normal(at) + noise(at.of_row) / 2;
+  return at.row % 3 == 1 ? std::sqrt(real(at.length)) : 1 + std::log(real(at.length));
+}
+
+double hard_value(const Position& at) { return kinds.at(1 + at.row % (kinds.size() - 1)).value(at); }
+
+Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::uint64_t seed) {
+  Tensor tensor(spec);
+  const std::size_t length = spec.shape.empty() ? 1 : spec.shape.back();
+  Draws draws(seed);
+  for (std::size_t row = 0, i = 0; i < tensor.size(); ++row) {
+    const std::uint64_t of_row = draws.next();
+    for (std::size_t column = 0; column < length; ++column)
+      tensor.set_bits(i++, nearest_bits(spec.type.format, value({row, column, length, draws.next(), of_row})));
+  }
+  return tensor;
+}
+
+Tensor patterns_of(const TensorSpec& spec, std::size_t first) {
+  Tensor tensor(TensorSpec(spec.type.bits == 16 ? spec.type : F16::type, spec.shape));
+  for (std::size_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, (first + i) % (1 << 16));
+  return converted(std::move(tensor), spec.type);
+}
+
+}  // namespace halfcheck::verify::formula

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "verify/tensor/tensor.hpp"
+
+// The values of a formula's cases. A bound for sums in any order is wide on long rows, so these carry the power.
+namespace halfcheck::verify::formula {
+
+struct Position {
+  std::size_t row;
+  std::size_t column;
+  std::size_t length;  ///< Of a row, which is the last axis.
+  std::uint64_t random;
+  std::uint64_t of_row;  ///< A random word that the whole row shares.
+};
+
+struct RowKind {
+  std::string_view name;
+  double (*value)(const Position& at);
+};
+
+/// The first is normal data.
+std::span<const RowKind> row_kinds();
+
+/// Normal data, with one element in each row that a sum cannot lose unseen.
+double ordinary_value(const Position& at);
+/// Each row is of another kind.
+double hard_value(const Position& at);
+
+Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::uint64_t seed);
+
+/// Consecutive patterns from `first`, of the tensor's type, or of half in a wider one.
+Tensor patterns_of(const TensorSpec& spec, std::size_t first);
+
+}  // namespace halfcheck::verify::formula

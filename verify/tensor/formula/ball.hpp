@@ -1,0 +1,185 @@
+#pragma once
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "verify/tensor/formula/functions.hpp"
+#include "verify/tensor/values.hpp"
+
+// The steps of a formula on balls. docs/formulas.md derives each radius.
+namespace halfcheck::verify::formula {
+
+inline constexpr double unit = 0x1p-24;
+/// What is lost below float32's normal range, where a kernel may flush.
+inline constexpr double flush = 0x1p-126;
+/// It covers the roundings made here, in double.
+inline constexpr double margin = 1 + 0x1p-20;
+
+/// A step's real value, and how far from it any float32 evaluation may be. An infinity or a NaN with no radius is
+/// certain. A finite ball that reaches past float32's range may also have become an infinity.
+struct Ball {
+  double value = 0;
+  double radius = 0;
+
+  static constexpr Ball unknown(double value) { return {value, HUGE_VAL}; }
+  static Ball between(double value, double one_end, double other_end) {
+    return {value, std::max(std::abs(one_end - value), std::abs(other_end - value))};
+  }
+
+  double low() const { return value - radius; }
+  double high() const { return value + radius; }
+  double reach() const { return std::abs(value) + radius; }
+  bool is_unknown() const { return !(radius < HUGE_VAL); }
+  bool is_ordinary() const { return reach() <= FLT_MAX; }
+  bool is_certain_nan() const { return std::isnan(value) && radius == 0; }
+  bool may_overflow() const { return !is_ordinary() && std::isfinite(reach()); }
+  bool has_open_sign() const { return radius != 0 && radius >= std::abs(value); }
+};
+
+/// The ball that covers both, about the value of the first.
+inline Ball either(Ball kept, Ball other) {
+  if (kept.radius == 0 && other.radius == 0 &&
+      (kept.value == other.value || (kept.is_certain_nan() && other.is_certain_nan())))
+    return kept;
+  if (!std::isfinite(kept.reach() + other.reach())) return Ball::unknown(kept.value);
+  return {kept.value, std::max(kept.radius, std::abs(other.value - kept.value) + other.radius)};
+}
+
+/// How far a function's own evaluation in float32 may be off, where its operand and its result are at most this large.
+inline double own_error(Step step, double operand, double result) {
+  switch (step) {
+    case Step::exp: return (4 + 2.4 * operand) * unit * result;
+    case Step::expm1: return 8 * unit * result;
+    case Step::log: return 6 * unit * result + 0x1p-21;
+    case Step::sigmoid: return (10 + 2.4 * operand * (result < 0.5 ? 1 : std::exp(-operand / 2))) * unit * result;
+    case Step::sqrt:
+    case Step::rsqrt: return 4 * unit * result;
+    case Step::sin:
+    case Step::cos: return 4 * unit * result + 0x1p-21 * std::max(1.0, operand / 3);
+    default: return 8 * unit * result;
+  }
+}
+
+/// A function of one operand that rounds.
+inline Ball function_of(Step step, Ball a) {
+  const auto at = [step](double x) { return std::clamp(real_step(step, x, x), -1e300, 1e300); };
+  const bool has_floor = step == Step::sqrt || step == Step::rsqrt || step == Step::log || step == Step::log1p;
+  if (const double floor = step == Step::log1p ? -1 : 0; has_floor && a.low() <= floor) {
+    const double value = real_step(step, a.value, a.value);
+    // The sign of a zero is not followed, and so neither is that of its reciprocal.
+    const bool is_certain = a.high() < floor || (a.radius == 0 && step != Step::rsqrt);
+    return is_certain ? Ball{value, 0} : Ball::unknown(value);
+  }
+  Ball result{at(a.value), 0};
+  if (step == Step::sin || step == Step::cos) {
+    result.radius = std::min(a.radius, 2.0);
+  } else if (step == Step::exp && a.radius < 1) {
+    result.radius = result.value * a.radius * (1 + a.radius);
+  } else if (a.radius != 0) {
+    result = Ball::between(result.value, at(a.low()), at(a.high()));
+  }
+  return {result.value, (result.radius + own_error(step, a.reach(), result.reach()) + flush) * margin};
+}
+
+/// On finite balls. A step of one operand ignores `b`.
+[[gnu::always_inline]] inline Ball finite_step(Step step, Ball a, Ball b) {
+  const auto rounded = [](double value, double radius, double units) {
+    return Ball{value, (radius + units * unit * (std::abs(value) + radius) + flush) * margin};
+  };
+  switch (step) {
+    case Step::add: return rounded(a.value + b.value, a.radius + b.radius, 1);
+    case Step::subtract: return rounded(a.value - b.value, a.radius + b.radius, 1);
+    case Step::multiply:
+      // So near float32's limit, another order of the factors may overflow.
+      if (std::max(a.reach(), b.reach()) > 0x1p120 || a.reach() * b.reach() > 0x1p120)
+        return Ball::unknown(a.value * b.value);
+      [[fallthrough]];
+    case Step::scale: return rounded(a.value * b.value, a.reach() * b.radius + std::abs(b.value) * a.radius, 1);
+    case Step::divide: {
+      const double quotient = a.value / b.value;
+      const double least = std::abs(b.value) - b.radius;
+      if (least < flush) return Ball::unknown(quotient);
+      // The reciprocal of a divisor past 2^126 may be flushed.
+      const double flushed = b.reach() > 0x1p126 ? std::abs(quotient) : 0;
+      return rounded(quotient, (a.radius + std::abs(quotient) * b.radius) / least + flushed, 4);
+    }
+    case Step::negate: return {-a.value, a.radius};
+    case Step::abs: return {std::abs(a.value), a.radius};
+    case Step::floor:
+    case Step::rint:
+      return Ball::between(real_step(step, a.value, 0.0), real_step(step, a.low(), 0.0),
+                           real_step(step, a.high(), 0.0));
+    case Step::maximum:
+      return Ball::between(std::max(a.value, b.value), std::max(a.low(), b.low()), std::max(a.high(), b.high()));
+    case Step::less:
+    case Step::equal: {
+      const double reach = a.radius + b.radius;
+      return {real_step(step, a.value, b.value), reach != 0 && std::abs(a.value - b.value) <= reach ? 1.0 : 0.0};
+    }
+    default: return function_of(step, a);
+  }
+}
+
+/// Where an operand is unknown, NaN or infinite, or may overflow.
+Ball special_step(Step step, Ball a, Ball b);
+
+[[gnu::always_inline]] inline Ball step_of(Step step, Ball a, Ball b) {
+  if (!a.is_ordinary() || !b.is_ordinary()) [[unlikely]]
+    return special_step(step, a, b);
+  return finite_step(step, a, b);
+}
+
+/// Integers are not rounded. They have a radius only where a comparison is undecided.
+inline Ball whole_step(Step step, Ball a, Ball b) {
+  const double value = real_step(step, a.value, b.value);
+  if (a.is_unknown() || b.is_unknown()) return Ball::unknown(value);
+  return {value, step == Step::add || step == Step::subtract ? a.radius + b.radius
+                                                             : a.reach() * b.radius + std::abs(b.value) * a.radius};
+}
+
+inline Ball selected(Ball condition, Ball chosen, Ball other) {
+  const bool is_true = condition.value != 0;
+  const Ball taken = is_true ? chosen : other;
+  return condition.has_open_sign() || condition.is_unknown() ? either(taken, is_true ? other : chosen) : taken;
+}
+
+/// With or without a rounding to `type`.
+Ball maybe_rounded(Ball ball, Type type);
+/// With it.
+Ball surely_rounded(Ball ball, Type type);
+
+/// A sum of balls, in which no term passes through more than `depth` additions.
+class BallSum {
+ public:
+  void add(Ball term) {
+    value_ += term.value;
+    if (term.is_ordinary()) [[likely]] {
+      radius_ += term.radius;
+      magnitude_ += term.reach();
+    } else {
+      has_nan_ = has_nan_ || term.is_certain_nan();
+      is_open_ = is_open_ || term.radius != 0 || std::isfinite(term.value);
+    }
+  }
+
+  Ball total(std::size_t terms, std::uint64_t depth) const {
+    if (has_nan_) return {NAN, 0};
+    const double first_order = static_cast<double>(std::min<std::uint64_t>(depth, terms) + 4) * unit;
+    const double error = magnitude_ * first_order / (1 - first_order);
+    if (is_open_ || std::isnan(value_) || first_order >= 0.5 || magnitude_ + error > FLT_MAX)
+      return Ball::unknown(value_);
+    return {value_, std::isinf(value_) ? 0 : (radius_ + error + static_cast<double>(terms) * flush) * margin};
+  }
+
+  Ball of_integers() const { return is_open_ ? Ball::unknown(value_) : Ball{value_, radius_}; }
+
+ private:
+  double value_ = 0;
+  double radius_ = 0;
+  double magnitude_ = 0;
+  bool has_nan_ = false;
+  bool is_open_ = false;
+};
+
+}  // namespace halfcheck::verify::formula

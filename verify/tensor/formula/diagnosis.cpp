@@ -1,0 +1,66 @@
+#include "verify/tensor/formula/diagnosis.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "verify/numbers/text.hpp"
+
+namespace halfcheck::verify::formula {
+namespace {
+
+constexpr std::size_t most_suspects = 64;
+constexpr std::size_t most_named = 2;
+
+}  // namespace
+
+void Diagnosis::consider(const Judge& judge, const Outputs& outputs) {
+  const Problem& problem = judge.problem();
+  std::map<std::string, std::vector<std::size_t>> steps;
+  for (std::size_t id = 0; id < problem.formula.nodes.size(); ++id) {
+    const Node& node = problem.formula.nodes[id];
+    if (!is_arithmetic(node.step) || node.is_whole || node.label.empty()) continue;
+    std::vector<std::size_t>& ids = steps[node.label];
+    if (is_first_ && suspects_.size() < most_suspects) suspects_.push_back({node.label, ids.size()});
+    ids.push_back(id);
+  }
+  is_first_ = false;
+  narrow_ = narrowest_type(problem.arguments, problem.result_types);
+
+  const std::vector<Mark> own = judge.marks(outputs).elements;
+  const auto failures = std::ranges::count(own, Mark::wrong);
+  // An explanation may leave a few failures unjudged, as at the edge of an overflow. A contract may leave any.
+  const auto admits = [&](const Precision& precision, bool explains) {
+    const std::vector<Mark> marks = judge.under(precision).marks(outputs).elements;
+    std::ptrdiff_t hidden = 0;
+    for (std::size_t i = 0; i < marks.size(); ++i)
+      hidden += own[i] == Mark::wrong && marks[i] == Mark::unjudged ? 1 : 0;
+    return std::ranges::count(marks, Mark::wrong) == 0 && (!explains || 2 * hidden <= failures);
+  };
+  const Precision& stated = judge.precision();
+  std::erase_if(suspects_, [&](const Suspect& suspect) {
+    const std::vector<std::size_t>& ids = steps[suspect.label];
+    if (narrow_.bits != 16 || suspect.occurrence >= ids.size()) return true;
+    return !admits({stated.stepwise, stated.depth, std::pair{ids[suspect.occurrence], narrow_}}, true);
+  });
+  if (failures == 0) return;
+  stepwise_admits_ = stepwise_admits_ && !stated.stepwise && admits({narrow_, stated.depth}, false);
+  any_order_admits_ = any_order_admits_ && stated.depth != any_order && admits({stated.stepwise}, false);
+}
+
+std::string Diagnosis::text(Syntax syntax) const {
+  if (is_first_) return "";
+  std::vector<std::string> labels;
+  for (const Suspect& suspect : suspects_) {
+    if (labels.size() < most_named && std::ranges::count(labels, suspect.label) == 0) labels.push_back(suspect.label);
+  }
+  std::vector<std::string> parts;
+  if (!labels.empty())
+    parts.push_back(fmt::format("matches rounding {} to {}", fmt::join(labels, ", or "), numpy_name(narrow_)));
+  if (stepwise_admits_) parts.push_back(spell(syntax, "accuracy", "stepwise") + " would admit it");
+  if (any_order_admits_ && labels.empty()) parts.push_back(spell(syntax, "sum_depth", "any") + " would admit it");
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+}  // namespace halfcheck::verify::formula

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "verify/tensor/tensor.hpp"
+
+// A kernel's mathematics at one shape, as a graph of a few primitives. docs/formulas.md is the guide.
+namespace halfcheck::verify::formula {
+
+enum class Step : std::uint8_t {
+  // These hold data, or move it.
+  argument,
+  table,
+  view,
+  take,  ///< Its second operand has positions in the first, counted in C order.
+  concatenate,
+  // These run along the last axis.
+  sum,
+  mean,
+  running_sum,
+  greatest,
+  // These are pointwise, on operands of their own shape, and round.
+  add,
+  subtract,
+  multiply,
+  scale,  ///< A product with a constant.
+  divide,
+  sqrt,
+  rsqrt,
+  exp,
+  expm1,
+  log,
+  log1p,
+  tanh,
+  sigmoid,
+  erf,
+  sin,
+  cos,
+  // These are pointwise, and exact.
+  negate,
+  abs,
+  floor,
+  rint,
+  maximum,
+  less,
+  equal,
+  select,
+  reshape,
+  cast,   ///< The kernel may round here.
+  shift,  ///< Any value near this one gives the same results, so its error does not count.
+  index,  ///< A position along an axis. A negative one counts from the end.
+};
+
+constexpr bool is_reduction(Step step) { return step >= Step::sum && step <= Step::greatest; }
+constexpr bool is_pointwise(Step step) { return step >= Step::add; }
+constexpr bool is_arithmetic(Step step) { return step >= Step::sum && step < Step::negate && step != Step::greatest; }
+
+struct Node {
+  Step step = Step::table;
+  Extents shape{};
+  std::vector<std::size_t> operands{};
+  /// An argument's position, a view's offset, the axis of a concatenation, or the extent that an index is into.
+  std::size_t number = 0;
+  std::vector<std::int64_t> strides{};  ///< Of a view, into its operand in C order.
+  std::vector<double> values{};         ///< Of a table.
+  Type type{};                          ///< Of an argument or a cast.
+  bool is_whole = false;                ///< It comes of integers and truth values alone, and is never rounded.
+  bool is_constant = false;
+  std::string label{};  ///< The step as its author wrote it.
+
+  std::size_t size() const { return TensorSpec(type, shape).size(); }
+};
+
+/// Each node comes after its operands.
+struct Formula {
+  static constexpr std::size_t most_elements = (std::size_t{1} << 31) - 1;
+
+  std::vector<Node> nodes{};
+  std::vector<std::size_t> results{};
+  std::string label{};  ///< That of the nodes which are added next.
+};
+
+/// A node of a formula that is being written. Operands are broadcast as in NumPy. Shapes that do not fit throw
+/// UsageError.
+struct Term {
+  Formula* formula;
+  std::size_t id;
+
+  const Node& node() const { return formula->nodes[id]; }
+  Extents shape() const { return node().shape; }
+};
+
+Term argument(Formula& formula, std::size_t position, const TensorSpec& spec);
+Term table(Formula& formula, Extents shape, std::vector<double> values);
+Term view(Term source, Extents shape, std::vector<std::int64_t> strides, std::size_t offset = 0);
+Term reshape(Term source, Extents shape);
+Term take(Term source, Term positions);
+Term concatenate(const std::vector<Term>& parts, std::size_t axis);
+Term cast(Term operand, Type type);
+Term index_into(Term operand, std::size_t extent);
+/// A pointwise step; or one along the last axis, which a reduction leaves with one element.
+Term apply(Step step, std::vector<Term> operands);
+
+inline Term constant(Term beside, double value) { return table(*beside.formula, {}, {value}); }
+inline Term operator+(Term a, Term b) { return apply(Step::add, {a, b}); }
+inline Term operator-(Term a, Term b) { return apply(Step::subtract, {a, b}); }
+inline Term operator*(Term a, Term b) { return apply(Step::multiply, {a, b}); }
+inline Term operator/(Term a, Term b) { return apply(Step::divide, {a, b}); }
+
+/// For each node up to `result`, whether that depends on it.
+std::vector<bool> needed_for(const Formula& formula, std::size_t result);
+
+/// Where element `index` of a view is in its operand.
+std::size_t source_of(const Node& view, std::size_t index);
+
+/// The least extent that an integer argument is an index into, or 0 if it is none.
+std::size_t extent_indexed_by(const Formula& formula, std::size_t position);
+
+}  // namespace halfcheck::verify::formula

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "verify/tensor/formula/evaluate.hpp"
+#include "verify/tensor/formula/oracle.hpp"
+#include "verify/tensor/tensor_case.hpp"
+
+namespace halfcheck::verify::formula {
+
+/// A formula, with what it is evaluated on.
+struct Problem {
+  Formula formula;
+  std::vector<Tensor> arguments;
+  std::vector<Type> result_types;
+};
+
+/// What `stepwise` rounds to: the narrowest floating type among them, and of two as narrow the first.
+Type narrowest_type(const std::vector<Tensor>& arguments, const std::vector<Type>& results);
+
+/// A result is right if some real in its ball rounds to it. The elements of all results are numbered end to end.
+class Judge {
+ public:
+  Judge(std::shared_ptr<const Problem> problem, const Precision& precision, int threads);
+
+  const Problem& problem() const { return *problem_; }
+  const Precision& precision() const { return precision_; }
+  Judge under(const Precision& precision) const { return {problem_, precision, threads_}; }
+
+  Marks marks(const Outputs& outputs) const;
+  Mark oracle_mark(const Outputs& outputs, std::size_t element);
+  Witness describe(const Outputs& outputs, std::size_t element) const;
+  /// The nearest pattern that an element of the first result may not have.
+  std::uint64_t just_outside(std::size_t element) const;
+
+ private:
+  struct Expected {
+    Type type;
+    std::vector<Ball> balls;
+    std::vector<Mark> if_inside;  ///< `unjudged` where the ball is too wide to tell anything.
+  };
+
+  void find_unjudged(const Node& node, Expected& expected) const;
+  /// The result that holds an element, and its index there.
+  std::pair<std::size_t, std::size_t> place_of(std::size_t element) const;
+
+  std::shared_ptr<const Problem> problem_;
+  Precision precision_;
+  int threads_;
+  std::vector<Expected> expected_;
+  Oracle oracle_;
+};
+
+/// A case with everything but its subject and its diagnosis.
+TensorCase case_of(const std::shared_ptr<Judge>& judge);
+
+}  // namespace halfcheck::verify::formula
