@@ -172,7 +172,7 @@ class Laws {
     problem.input.set_bits(corrupted, (*pattern_of_class(type, kind).as("new value")).bits);
     const Tensor result = answer(problem).result;
     for (std::size_t i = 0; i < result.size(); ++i) {
-      if (problem.plane_at(i) == problem.plane_at(corrupted)) RC_ASSERT(type.format.is_nan(result.bits(i)));
+      if (problem.plane_at(i) == problem.plane_at(corrupted)) RC_ASSERT(result.type().format.is_nan(result.bits(i)));
     }
   }
 

@@ -38,7 +38,7 @@ void try_laws(const std::vector<Law>& laws, const verify::RunContext& context, v
     result.diagnosis += (result.mismatches++ == 0 ? "breaks the law that " : "; and that ") + law.name;
     std::istringstream lines(outcome.summary());
     for (std::string line; std::getline(lines, line) && !line.starts_with("Replay with") && result.mismatches == 1;) {
-      if (!line.empty()) result.notes.push_back(line);
+      if (!line.empty() && line.find("_laws.cpp:") == std::string::npos) result.notes.push_back(line);
     }
   }
   result.status = result.mismatches == 0 ? verify::Status::pass : verify::Status::fail;

@@ -4,11 +4,10 @@
 
 #include <halfcheck/subject.h>
 
-static double read_input(const halfcheck_tensor* tensor, size_t plane, size_t cell) {
-  const size_t* shape = tensor->shape;
-  const size_t* strides = tensor->strides;
-  const size_t offset = plane / shape[1] * strides[0] + plane % shape[1] * strides[1] + cell / shape[3] * strides[2] +
-                        cell % shape[3] * strides[3];
+static double read_input(const halfcheck_tensor* tensor, size_t index) {
+  size_t offset = 0;
+  for (size_t axis = tensor->rank; axis-- > 0; index /= tensor->shape[axis])
+    offset += index % tensor->shape[axis] * tensor->strides[axis];
   const uint32_t bits = (uint32_t)((const uint16_t*)tensor->data)[offset] << 16;
   float value = 0;
   memcpy(&value, &bits, sizeof value);
@@ -25,23 +24,10 @@ static uint16_t to_bfloat16(float value) {
   return isnan(value) ? 0x7fff : (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
-/* Planes of three axes are contiguous here, and are taken as two. */
-static halfcheck_tensor with_four_axes(halfcheck_tensor tensor, size_t shape[4], size_t strides[4]) {
-  if (tensor.rank == 4) return tensor;
-  memcpy(shape, (size_t[]){tensor.shape[0], tensor.shape[1], tensor.shape[2] * tensor.shape[3], tensor.shape[4]},
-         4 * sizeof *shape);
-  memcpy(strides, (size_t[]){tensor.strides[0], tensor.strides[1], tensor.strides[3], tensor.strides[4]},
-         4 * sizeof *strides);
-  tensor.shape = shape;
-  tensor.strides = strides;
-  return tensor;
-}
-
 static int forward(void* context, const halfcheck_call* call) {
-  size_t shape[4];
-  size_t strides[4];
-  const halfcheck_tensor input = with_four_axes(*halfcheck_tensor_named(call, "input"), shape, strides);
-  const size_t cells = input.shape[2] * input.shape[3];
+  const halfcheck_tensor input = *halfcheck_tensor_named(call, "input");
+  size_t cells = 1;
+  for (size_t axis = 2; axis < input.rank; ++axis) cells *= input.shape[axis];
   uint16_t* output = halfcheck_tensor_named(call, "output")->data;
   (void)context;
   for (size_t plane = 0; plane < input.shape[0] * input.shape[1]; ++plane) {
@@ -49,12 +35,12 @@ static int forward(void* context, const halfcheck_call* call) {
     const double bias = read_weight(halfcheck_tensor_named(call, "bias"), plane % input.shape[1]);
     double sum = 0;
     double squares = 0;
-    for (size_t i = 0; i < cells; ++i) sum += read_input(&input, plane, i);
+    for (size_t i = 0; i < cells; ++i) sum += read_input(&input, plane * cells + i);
     const double mean = sum / (double)cells;
-    for (size_t i = 0; i < cells; ++i) squares += pow(read_input(&input, plane, i) - mean, 2);
+    for (size_t i = 0; i < cells; ++i) squares += pow(read_input(&input, plane * cells + i) - mean, 2);
     const double gain = scale / sqrt(squares / (double)cells + halfcheck_option_or(call, "epsilon", 0));
     for (size_t i = 0; i < cells; ++i)
-      *output++ = to_bfloat16((float)((read_input(&input, plane, i) - mean) * gain + bias));
+      *output++ = to_bfloat16((float)((read_input(&input, plane * cells + i) - mean) * gain + bias));
   }
   return 0;
 }

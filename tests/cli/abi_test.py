@@ -36,7 +36,8 @@ class GenericCall(SweepTest):
     def test_the_example_passes(self):
         results = self.report("sweep", "instance_norm", *self.library(NORM), "--level=quick")["results"]
         self.assertEqual(
-            [result["id"] for result in results], ["instance_norm/cpu/lib", "instance_norm/cpu/lib/shapes"]
+            [result["id"].removeprefix("instance_norm/cpu/lib") for result in results],
+            ["", "/shapes", "/volume-shapes"],
         )
         self.assertIn("transposed", results[1]["shapes"]["forms"])
 

@@ -55,7 +55,7 @@ class FirstRelease(CommandTest):
         self.build(RELEASE / "norm.c", "-onorm.so", "-lm")
         sweep = ["sweep", "instance_norm", "--lib=./norm.so", "--shape=2,3,1,1", "--shape", "1x64x1x1"]
         (result,) = self.report(*sweep)["results"]
-        self.assertEqual((result["id"], result["cases"]), ("instance_norm/cpu/lib/given-shapes", 70))
+        self.assertEqual((result["id"], result["shapes"]["judged"]), ("instance_norm/cpu/lib/given-shapes", 2))
         self.run_command(*sweep, "--shard=0/2", "--json=a.json")
         self.run_command(*sweep, "--shape=1,1,2,2", "--shard=1/2", "--json=b.json")
         self.assert_refused(["merge", "a.json", "b.json"], "not of one run")

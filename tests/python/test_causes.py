@@ -158,9 +158,44 @@ def test_a_backward_pass_that_drops_everything_is_named():
     assert report.diagnosis == "consistent with gradients dropped"
 
 
+def test_a_departure_that_fits_one_case_by_chance_is_not_named():
+    def by_columns(x, rois, size, scale):
+        output, argmax = roi_pool(x.swapaxes(2, 3), rois[:, [0, 2, 1, 4, 3]], size[::-1], scale)
+        cells = np.where(argmax < 0, -1, argmax % x.shape[2] * x.shape[3] + argmax // x.shape[2])
+        return output.swapaxes(2, 3), cells.swapaxes(2, 3).astype(np.int32)
+
+    report = quick("roi_pool", by_columns)
+    assert not report and report.diagnosis is None
+
+
+def test_another_epsilon_is_not_called_arithmetic_in_half():
+    arrays = {
+        "input": np.random.default_rng(0).normal(size=(2, 4, 8, 8)).astype(np.float16),
+        "scale": np.ones(4, np.float16),
+        "bias": np.full(4, 0.5, np.float16),
+    }
+    report = judge("instance_norm", **arrays, epsilon=1e-3, output=instance_norm(*arrays.values(), 1e-5))
+    assert not report and "half" not in (report.diagnosis or "")
+
+
+def test_a_shape_of_few_planes_meets_every_hard_value():
+    for lost in (np.isnan, np.isinf):
+        kernel = partial(lambda x, *rest, lost: instance_norm(np.where(lost(x), 0, x), *rest), lost=lost)
+        assert not quick("instance_norm", kernel, shapes=[(1, 1, 8, 8)], filter="*")
+        assert not quick("instance_norm", kernel, shapes=[(1, 3, 2, 4, 4)], filter="*/volume-given-shapes")
+
+
 def test_laws_run_beside_the_sweep():
     right = quick("instance_norm", instance_norm, laws=True, filter="*/laws").result
     assert (right.id, right.status, right.cases) == ("instance_norm/cpu/mine/laws", "pass", 7)
+    wider = quick(
+        "instance_norm",
+        lambda x, *rest: instance_norm(x.astype(np.float32), *rest),
+        output_dtype="float32",
+        laws=True,
+        filter="*/laws",
+    )
+    assert_passes(wider)
     assert_passes(quick("roi_pool", roi_pool, backward=roi_pool_backward, laws=True, filter="*/laws"))
     broken = quick("roi_pool", partial(roi_pool, overreach=1), laws=True, filter="*/laws")
     assert "an argmax lies inside its ROI" in broken.diagnosis and "box" in str(broken)

@@ -33,7 +33,7 @@ def test_every_form_reaches_a_right_kernel_and_is_reported():
 
     report = norm(noting)
     assert_passes(report)
-    assert seen == {(2, (240, 48, 8, 1))} | {
+    assert seen == {(start, (240, 48, 8, 1)) for start in (2, 8)} | {
         (0, strides)
         for strides in [
             (240, 48, 8, 1),
@@ -45,7 +45,7 @@ def test_every_form_reaches_a_right_kernel_and_is_reported():
             (0, 48, 8, 1),
         ]
     }
-    assert "arguments misaligned, transposed, permuted, sliced, spaced, stepped, broadcast" in str(report)
+    assert "arguments misaligned, half-aligned, transposed, permuted, sliced, spaced, stepped, broadcast" in str(report)
     assert "not tried: tensors past 2^31 elements" in str(report)
 
 

@@ -40,7 +40,7 @@ def test_a_right_kernel_passes(name, check):
         report = recorded(subject, check).report
         assert not any(result.shapes and result.shapes.refused for result in report.results)
     else:
-        report = run(refusing_large(subject) if check == "shapes" else subject, check)
+        report = run(refusing_large(subject) if check.endswith("shapes") else subject, check)
     assert_passes(report)
 
 

@@ -51,7 +51,8 @@ def test_gradients_summed_in_half_stall():
 def test_a_right_instance_norm_passes(types):
     report = norm(backward=instance_norm_backward, **types)
     assert [result.id for result in report.results] == [
-        f"instance_norm/cpu/mine{end}" for end in ("", "/backward", "/shapes", "/backward-shapes")
+        f"instance_norm/cpu/mine{end}"
+        for end in ("", "/backward", "/shapes", "/volume-shapes", "/backward-shapes", "/backward-volume-shapes")
     ]
     assert_passes(report)
     assert report.results[0].envelope[0].ladder == "large magnitude"

@@ -17,6 +17,7 @@ struct Condition {
   std::string text;
   std::function<bool(const Extents&)> holds;
   bool is_of_alignment = false;
+  bool is_upper_limit = false;
 };
 
 /// What is true of the product of `axes` in every failing shape.
@@ -46,6 +47,7 @@ void add_conditions(const TensorOperation& operation, const std::vector<std::str
   add("no multiple of ", power, [=](std::size_t size) { return size % power != 0; });
   conditions.back().is_of_alignment = true;
   add("at most ", most, [=](std::size_t size) { return size <= most; });
+  conditions.back().is_upper_limit = true;
 }
 
 /// The conditions that hold for every failing shape and for no passing one, the simplest first.
@@ -67,9 +69,10 @@ std::vector<Condition> fitting_conditions(const TensorOperation& operation, cons
   };
   std::ranges::for_each(conditions, keep_if_it_fits);
   if (!fitting.empty()) return fitting;
-  // Among pairs of products, one would fit by chance.
+  // Among pairs of products, one would fit by chance. So would an upper limit, where a fault seldom shows.
   for (std::size_t j = 0; j < of_one_axis; ++j) {
     for (std::size_t i = 0; i < j; ++i) {
+      if (conditions[i].is_upper_limit || conditions[j].is_upper_limit) continue;
       keep_if_it_fits({conditions[i].text + " and " + conditions[j].text,
                        [first = conditions[i].holds, second = conditions[j].holds](const Extents& shape) {
                          return first(shape) && second(shape);

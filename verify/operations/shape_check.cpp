@@ -40,8 +40,8 @@ class ShapeRun {
     if (result_->status != Status::fail || context_->is_interrupted()) return;
     const auto first = std::ranges::find_if(tallies_, &CaseTally::failed);
     Trial failing = trials_[first - tallies_.begin()];
-    std::vector<std::string> parts{failing.form == Form::plain ? shrink(failing) : form_cause(failing),
-                                   result_->diagnosis, advice()};
+    std::vector<std::string> parts{failing.form == Form::plain ? shrink(failing) : "", form_cause(), result_->diagnosis,
+                                   advice()};
     std::erase(parts, "");
     result_->diagnosis = fmt::format("{}", fmt::join(parts, "; "));
     keep_plainest(failing);
@@ -59,7 +59,9 @@ class ShapeRun {
 
   CaseTally try_alone(const Trial& trial) const {
     if (context_->is_interrupted()) return {};
-    return run_case(case_of(*subject_, trial, context_->options), subject_->target, *context_);
+    TensorCase made = case_of(*subject_, trial, context_->options);
+    made.resampled = 0;  // it gives no verdict
+    return run_case(std::move(made), subject_->target, *context_);
   }
 
   void state_coverage(ShapeCoverage& coverage) const {
@@ -67,7 +69,7 @@ class ShapeRun {
     std::set<Form> forms;
     for (std::size_t i = 0; i < trials_.size(); ++i) {
       const Trial& trial = trials_[i];
-      if (!tallies_[i].refusal.empty() && (!trial.is_hard || shapes.contains(trial.shape)))
+      if (!tallies_[i].refusal.empty() && (trial.hard == 0 || shapes.contains(trial.shape)))
         coverage.refused.push_back(trial.text() + ": " + tallies_[i].refusal);
       if (!tallies_[i].is_judged()) continue;
       shapes.insert(trial.shape);
@@ -94,28 +96,40 @@ class ShapeRun {
     if (is_given_) return "";
     Failures seen;
     for (std::size_t i = 0; i < trials_.size(); ++i) {
-      if (trials_[i].is_hard == failing.is_hard && trials_[i].form == Form::plain && tallies_[i].is_judged())
+      if (trials_[i].hard == failing.hard && trials_[i].form == Form::plain && tallies_[i].is_judged())
         seen[trials_[i].shape] = tallies_[i].failed();
     }
     const ShapeCause cause = find_cause(*operation_, seen, [&](const Extents& shape) {
-      const CaseTally tally = try_alone({shape, failing.is_hard});
+      const CaseTally tally = try_alone({shape, failing.hard});
       return tally.is_judged() ? std::optional(tally.failed()) : std::nullopt;
     });
     failing.shape = cause.smallest;
     result_->notes.push_back(fmt::format("the smallest failing shape found has {}; {} repeats it",
                                          named_extents(*operation_, cause.smallest), as_option(cause.smallest)));
-    const char* fails = failing.is_hard ? "fails on hard values" : "fails";
+    const char* fails = failing.hard != 0 ? "fails on hard values" : "fails";
     // Small tensors have no room for every hard value, so a limit on their size says nothing of the kernel.
-    if (!cause.condition.empty() && (!failing.is_hard || cause.is_of_alignment))
+    if (!cause.condition.empty() && (failing.hard == 0 || cause.is_of_alignment))
       return fmt::format("{} when {}, and at no other of {} shapes tried", fails, cause.condition, seen.size());
-    if (failing.is_hard) return fmt::format("{}, and not on ordinary ones", fails);
+    if (failing.hard != 0) return fails;
     return std::ranges::all_of(seen, &Failures::value_type::second) ? "fails at every shape tried"
                                                                     : "fails at some shapes only";
   }
 
+  /// That of the first form which fails where the same values pass without it.
+  std::string form_cause() const {
+    for (std::size_t i = 0; i < trials_.size(); ++i) {
+      const auto is_twin = [&](const Trial& other) {
+        return other.shape == trials_[i].shape && other.hard == trials_[i].hard;
+      };
+      const bool twin_fails = tallies_[std::ranges::find_if(trials_, is_twin) - trials_.begin()].failed();
+      if (trials_[i].form != Form::plain && tallies_[i].failed() && !twin_fails) return form_cause(trials_[i]);
+    }
+    return "";
+  }
+
   /// A broadcast view has values of its own, so they are tried without the view.
   std::string form_cause(const Trial& failing) const {
-    Trial plain{failing.shape};
+    Trial plain{failing.shape, failing.hard};
     if (failing.form == Form::broadcast) plain.edits = {{failing.formed, repeat_first_slice}};
     if (try_alone(plain).failed()) return "";
     result_->notes.push_back(fmt::format("{} repeats it; {} says that the kernel requires contiguous, aligned arrays",

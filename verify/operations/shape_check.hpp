@@ -11,7 +11,8 @@ namespace halfcheck::verify {
 /// One case of a check of shapes. Its values follow from the seed alone.
 struct CaseRequest {
   Extents shape;
-  bool is_hard = false;  ///< Its values are those that find faults of arithmetic, and not ordinary ones.
+  /// From 1 up, which round of the values that find faults of arithmetic it has. With 0 it has ordinary ones.
+  std::size_t hard = 0;
   std::uint64_t seed = 0;
   int threads = 1;
   /// Each argument, and the output's gradient, passes through this before the reference sees it.
@@ -27,6 +28,8 @@ struct ShapeSubject {
   bool is_backward;
   Views views;
   std::function<TensorCase(const CaseRequest&)> case_at;
+  /// How many rounds it takes until a shape has met every kind of hard value.
+  std::function<std::size_t(const Extents&)> rounds = [](const Extents&) { return 1; };
 };
 
 /// The check at the generated shapes, or at `given` if there are any. Its id is that of the subject, with "shapes" or

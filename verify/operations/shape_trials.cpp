@@ -17,15 +17,15 @@ std::vector<TensorRole> arguments_of(const ShapeSubject& subject) {
   return roles;
 }
 
-void add_forms(const ShapeSubject& subject, const Extents& shape, std::vector<Trial>& trials) {
+void add_forms(const ShapeSubject& subject, const Trial& plain, std::vector<Trial>& trials) {
   for (const TensorRole& role : arguments_of(subject)) {
-    const TensorSpec spec(F16::type, extents_of(*subject.operation, role.axes, shape));
+    const TensorSpec spec(F16::type, extents_of(*subject.operation, role.axes, plain.shape));
     for (const FormRow& row : form_rows) {
-      if (row.form == Form::misaligned || (subject.views == Views::strided && view_of(spec, row.form) != spec))
-        trials.push_back({shape, false, row.form, std::string(role.name)});
+      if (start_of(row.form, spec.type) != 0 || (subject.views == Views::strided && view_of(spec, row.form) != spec))
+        trials.push_back({plain.shape, plain.hard, row.form, std::string(role.name)});
     }
   }
-  trials.push_back({shape, false, Form::misaligned});
+  for (const Form form : {Form::misaligned, Form::half_aligned}) trials.push_back({plain.shape, plain.hard, form});
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ std::string Trial::form_text() const {
 }
 
 std::string Trial::text() const {
-  return shape_text(shape) + (is_hard ? " with hard values" : "") +
+  return shape_text(shape) + (hard != 0 ? " with hard values" : "") +
          (form == Form::plain ? "" : " where " + form_text());
 }
 
@@ -46,20 +46,25 @@ std::vector<Trial> trials_of(const ShapeSubject& subject, const Shapes& given, L
   const Shapes shapes = given.empty() ? shapes_at(operation, level) : given;
   std::vector<Trial> trials;
   for (const Extents& shape : shapes) trials.push_back({shape});
+  const Shapes of_views = given.empty() ? operation.view_shapes : Shapes{std::ranges::min(given, {}, size_of)};
   for (const Extents& shape : shapes) {
     const bool is_affordable = size_of(shape) <= std::size_t{1} << (level == Level::quick ? 20 : 22);
-    if (!given.empty() || (is_affordable && std::ranges::any_of(shape, is_aligned))) trials.push_back({shape, true});
+    const bool has_fast_path = std::ranges::any_of(shape, is_aligned) || std::ranges::count(of_views, shape) != 0;
+    if (given.empty() && !(is_affordable && has_fast_path)) continue;
+    const std::size_t rounds = !given.empty() || size_of(shape) <= 1 << 17 ? subject.rounds(shape) : 1;
+    for (std::size_t round = 1; round <= rounds; ++round) trials.push_back({shape, round});
   }
-  if (subject.views == Views::none) return trials;
-  for (const Extents& shape : given.empty() ? operation.view_shapes : Shapes{std::ranges::min(given, {}, size_of)}) {
-    if (std::ranges::count(shapes, shape) == 0) trials.push_back({shape});
-    if (size_of(shape) <= most_view_elements) add_forms(subject, shape, trials);
+  for (const std::size_t hard : {0, 1}) {
+    for (const Extents& shape : of_views) {
+      const bool is_wanted = subject.views != Views::none && (hard == 0 || shape == of_views.front());
+      if (is_wanted && size_of(shape) <= most_view_elements) add_forms(subject, {shape, hard}, trials);
+    }
   }
   return trials;
 }
 
 TensorCase case_of(const ShapeSubject& subject, const Trial& trial, const RunOptions& options) {
-  CaseRequest request{trial.shape, trial.is_hard, options.seed, options.threads};
+  CaseRequest request{trial.shape, trial.hard, options.seed, options.threads};
   for (const std::size_t extent : trial.shape) request.seed = draw(request.seed, extent);
   request.edit = [&](std::string_view name, Tensor& tensor) {
     if (trial.form == Form::broadcast && name == trial.formed) repeat_first_slice(tensor);

@@ -12,7 +12,7 @@ struct Trial {
   using Edit = std::pair<std::string, std::function<void(Tensor&)>>;
 
   Extents shape;
-  bool is_hard = false;
+  std::size_t hard = 0;  ///< As in CaseRequest.
   Form form = Form::plain;
   std::string formed{};  ///< As in TensorCase.
   std::vector<Edit> edits{};

@@ -34,7 +34,9 @@ class Generator {
   using Pins = std::vector<std::pair<std::size_t, std::size_t>>;
 
   explicit Generator(const TensorOperation& operation)
-      : operation_(&operation), shapes_(operation.real_shapes.begin(), operation.real_shapes.end()) {}
+      : operation_(&operation), shapes_(operation.real_shapes.begin(), operation.real_shapes.end()) {
+    shapes_.insert(operation.view_shapes.begin(), operation.view_shapes.end());
+  }
 
   /// A shape with the pinned extents. The others start small or aligned, and are halved until the tensors are cheap.
   void add(const Pins& pins, bool others_aligned = false) {
@@ -170,11 +172,13 @@ Shapes shapes_at(const TensorOperation& operation, Level level) {
   return generator.smallest_first();
 }
 
-Shapes given_shapes(const TensorOperation& operation, const Settings& settings) {
+Shapes given_shapes(const TensorOperation& operation, const Settings& settings,
+                    const std::function<bool(std::size_t)>& takes_rank) {
   const char* option = settings.has("shape") ? "shape" : "shapes";
   if (!settings.has(option)) return {};
   Shapes shapes;
   for (const std::string& text : split(settings.text(option), ';')) {
+    if (takes_rank && !takes_rank(split(replaced(text.substr(0, text.find('/')), "x", ","), ',').size())) continue;
     const Extents shape = parse_shape(operation, settings.spell(option), text);
     if (std::ranges::count(shapes, shape) == 0) shapes.push_back(shape);
   }

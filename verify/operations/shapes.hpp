@@ -15,8 +15,9 @@ inline constexpr std::size_t most_view_elements = std::size_t{1} << 22;
 /// The shapes of docs/shapes.md, the smallest first. Each level has all those of the one below.
 Shapes shapes_at(const TensorOperation& operation, Level level);
 
-/// The user's own, if any. Throws UsageError.
-Shapes given_shapes(const TensorOperation& operation, const Settings& settings);
+/// The user's own, if any; with `takes_rank`, only those whose first tensor has such a rank. Throws UsageError.
+Shapes given_shapes(const TensorOperation& operation, const Settings& settings,
+                    const std::function<bool(std::size_t)>& takes_rank = {});
 
 /// The number of elements in a tensor that has these axes. It saturates far above most_shape_elements.
 std::size_t elements_of(const TensorOperation& operation, const std::vector<std::string_view>& axes,

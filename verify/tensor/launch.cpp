@@ -19,7 +19,7 @@ class Placed {
       : form_(tensor_case.formed.empty() || tensor_case.formed == tensor_case.names.at(number) ? tensor_case.form
                                                                                                : Form::plain),
         view_(form_ == Form::plain ? spec : view_of(spec, form_)),
-        start_(form_ == Form::misaligned ? spec.type.bytes() : 0),
+        start_(start_of(form_, spec.type)),
         fill_(fill),
         buffer_(target, start_ + view_.span_in_bytes()) {
     buffer_.fill(start_ + view_.span_in_bytes(), fill);

@@ -9,7 +9,17 @@
 namespace halfcheck::verify {
 
 /// How an argument lies in memory.
-enum class Form : std::uint8_t { plain, misaligned, transposed, permuted, sliced, spaced, stepped, broadcast };
+enum class Form : std::uint8_t {
+  plain,
+  misaligned,
+  half_aligned,
+  transposed,
+  permuted,
+  sliced,
+  spaced,
+  stepped,
+  broadcast
+};
 
 /// The forms that a kernel can be given.
 enum class Views : std::uint8_t { none, misaligned, strided };
@@ -22,6 +32,7 @@ struct FormRow {
 
 inline constexpr auto form_rows = std::to_array<FormRow>({
     {Form::misaligned, "misaligned", "starts one element off alignment"},
+    {Form::half_aligned, "half-aligned", "starts 8 bytes off alignment"},
     {Form::transposed, "transposed", "is a transposed view"},
     {Form::permuted, "permuted", "is a view whose second axis is innermost"},
     {Form::sliced, "sliced", "is a view sliced from a larger tensor"},
@@ -31,6 +42,11 @@ inline constexpr auto form_rows = std::to_array<FormRow>({
 });
 
 constexpr const FormRow& row_of(Form form) { return form_rows.at(static_cast<std::size_t>(form) - 1); }
+
+/// How far from an aligned address it starts, in bytes.
+constexpr std::size_t start_of(Form form, Type type) {
+  return form == Form::misaligned ? type.bytes() : (form == Form::half_aligned ? 8 : 0);
+}
 
 /// The strides of that form, for a tensor in C order.
 TensorSpec view_of(const TensorSpec& spec, Form form);

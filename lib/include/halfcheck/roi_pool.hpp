@@ -14,8 +14,8 @@
 // Tensors are contiguous and channels first. Host and device give the same bits.
 namespace halfcheck {
 
-/// The arithmetic that turns a box into bins. `float32` and `half` round every step to that type.
-enum class RoiGeometry : std::uint8_t { exact, float32, half };
+/// The arithmetic that turns a box into bins. All but `exact` round every step to that type.
+enum class RoiGeometry : std::uint8_t { exact, float32, half, float64 };
 /// With `propagate`, the first NaN of a window wins it.
 enum class RoiNan : std::uint8_t { ignore, propagate };
 /// What the maximum starts from. A window in which no cell is greater gives that value, and argmax -1.

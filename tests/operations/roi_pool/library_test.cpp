@@ -226,7 +226,7 @@ TEST(RoiPoolReference, EachFloatingGeometryMovesTheKnownNumberOfWidths) {
   };
   EXPECT_EQ(moved({.contract = {.geometry = RoiGeometry::half}}), 443);
   EXPECT_EQ(moved({.contract = {.geometry = RoiGeometry::float32}}), 34);
-  EXPECT_EQ(moved({.faults = {.float64_geometry = true}}), 36);
+  EXPECT_EQ(moved({.contract = {.geometry = RoiGeometry::float64}}), 36);
 }
 
 TEST(RoiPoolReference, ThePatternCasesHoldEveryPatternInEveryPosition) {

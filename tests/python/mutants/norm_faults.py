@@ -124,7 +124,7 @@ SHAPE = {
         weights=lambda w: widened(w)[np.arange(len(w)) % 1024, None], at=(2, 1025, 1, 5)
     ),
     "at most 32 images of statistics": half(mean=lambda x: average(x)[np.arange(len(x)) % 32], at=(33, 3, 1, 5)),
-    "at most 64 channels in a volume": half(lambda x, *_: x.ndim == 5, store=stores(np.s_[:, :64])),
+    "at most 64 channels in a volume": half(lambda x, *_: x.ndim == 5, store=stores(np.s_[:, :64]), at="volume-shapes"),
     "statistics of the batch": half(mean=lambda x: average(x).mean(axis=0, keepdims=True), at=(2, 3, 1, 5)),
     "planes taken to be square": half(planes=planes_as_squares, at=(2, 3, 7, 5)),
     "a warp's path is unbiased": half(plane(lambda n: n == 32), variance=unbiased, at=(2, 3, 1, 32)),
@@ -151,7 +151,7 @@ MEMORY = {
     "input's strides ignored": half(input=as_contiguous),
     "scale's stride ignored": half(scale=as_contiguous),
     "bias's stride ignored": half(bias=as_contiguous),
-    "a volume's strides ignored": half(lambda x, *_: x.ndim == 5, input=as_contiguous),
+    "a volume's strides ignored": half(lambda x, *_: x.ndim == 5, input=as_contiguous, at="volume-shapes"),
     "images taken to be adjacent": half(input=packed_along(0)),
     "rows taken to be adjacent": half(input=packed_along(-2)),
     "dense taken for contiguous": half(input=memory.dense_as_contiguous),

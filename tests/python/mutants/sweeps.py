@@ -21,7 +21,7 @@ def checks_of(subject):
     """The end of each check's id."""
     if subject.backward:
         return {"values": "backward", "shapes": "backward-shapes"}
-    others = ("sizes", "boxes", "shapes") if subject.operation == "roi_pool" else ("shapes",)
+    others = ("sizes", "boxes", "shapes") if subject.operation == "roi_pool" else ("shapes", "volume-shapes")
     return {"values": "mine"} | {check: check for check in others if check not in subject.left_out}
 
 

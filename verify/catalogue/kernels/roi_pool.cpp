@@ -113,7 +113,7 @@ void add_later_checks(std::vector<Check>& checks) {
     checks.push_back(forward_check(bfloat, "halfcheck/bf16", Suite::values));
     checks.push_back(backward_check(bfloat, "halfcheck/backward-bf16"));
     const Kernel mixed =
-        library_kernel(target, F16::type, {.geometry = RoiGeometry::float32, .edges = RoiGeometry::half});
+        library_kernel(target, F16::type, {.geometry = RoiGeometry::float32, .edges = RoiGeometry::float64});
     checks.push_back(forward_check(mixed, "halfcheck/mixed-geometry-sizes", Suite::sizes));
   }
 }

@@ -54,7 +54,7 @@ class Cases {
     std::vector<TensorSpec> specs;
     for (const TensorRole& role : operation().arguments)
       specs.emplace_back(subject_.argument_types.at(specs.size()), extents_of(operation(), role.axes, request.shape));
-    Problem problem{recorded(specs), {}, subject_.result_types};
+    Problem problem{recorded(specs, request.shape), {}, subject_.result_types};
     for (std::size_t k = 0; k < specs.size(); ++k) {
       const std::uint64_t seed = draw(request.seed, k);
       problem.arguments.push_back(specs[k].type.is_floating() ? fill(k, specs[k], seed)
@@ -85,14 +85,23 @@ class Cases {
   TensorCase case_at(const CaseRequest& request) const {
     return case_with(judge_at(request, [&](std::size_t argument, const TensorSpec& spec, std::uint64_t seed) {
       return tensor_of(
-          spec, argument != 0 ? row_kinds().front().value : (request.is_hard ? hard_value : ordinary_value), seed);
+          spec, argument != 0 ? row_kinds().front().value : (request.hard != 0 ? hard_value : ordinary_value), seed);
     }));
   }
 
  private:
-  Formula recorded(const std::vector<TensorSpec>& specs) const try {
+  Formula recorded(const std::vector<TensorSpec>& specs, const Extents& shape) const try {
     Formula formula = subject_.record(specs);
     if (formula.results.size() != subject_.result_types.size()) throw UsageError("it has another number of results");
+    for (std::size_t k = 0; k < formula.results.size(); ++k) {
+      const std::vector<std::string_view>& axes = operation().results[k].axes;
+      const Extents& actual = formula.nodes[formula.results[k]].shape;
+      for (std::size_t i = 0; i < axes.size() && axes.size() == actual.size(); ++i) {
+        if (axes[i] != "1" && elements_of(operation(), {axes[i]}, shape) == 1 &&
+            actual[i] == elements_of(operation(), {axes[i]}, subject_.example) && actual[i] != 1)
+          throw UsageError(fmt::format("it only broadcasts {} against a weight that it holds", axes[i]));
+      }
+    }
     for (const Node& node : formula.nodes) {
       if (node.size() > most_shape_elements) throw UsageError("a step has more than 2^28 elements");
     }

@@ -271,20 +271,26 @@ Recipe ordinary_recipe(const InstanceNorm& norm) {
   return {.norm = norm, .input = input, .scale = some_scale, .bias = some_bias, .grad_output = gradient};
 }
 
-Recipe hard_recipe(const InstanceNorm& norm, Type type) {
+Recipe hard_recipe(const InstanceNorm& norm, const Variant& variant, std::size_t round, std::uint64_t seed) {
   Recipe recipe = ordinary_recipe(norm);
-  recipe.input = [type, size = norm.plane_size()](std::size_t plane, std::size_t i, Word random) -> double {
+  recipe.norm.epsilon = seed % 4 == 0 ? 1e-14 : 3e-6;
+  if (variant.has_leaky_relu) recipe.norm.negative_slope = 0.1F;
+  recipe.input = [is_bfloat16 = variant.type == BF16::type, size = norm.plane_size(),
+                  first = (round - 1) * norm.planes()](std::size_t plane, std::size_t i, Word random) -> double {
     const double value = noise(random);
-    switch (plane % 9) {
-      case 0: return beside_mean(type, type == BF16::type ? 512 : 1024, i, random);
+    const bool is_middle = i == size / 2;
+    // Only two planes are not finite, since each spoils its channel's gradients.
+    switch (first + plane < hard_kinds ? first + plane : (first + plane) % (hard_kinds - 2)) {
+      case 0: return is_bfloat16 ? 254 + 0.3 * value : 1024 + value;
       case 1: return 16000 * value;  // its squares overflow half
-      case 2: return value / 256;    // its variance is near epsilon
+      case 2: return value / 512;    // its variance is near epsilon
       case 3: return 0x1p-18 * value;
-      case 4: return i == size / 2 ? 1024 : value / 64;
+      case 4: return is_middle ? 1024 : value / 64;
       case 5: return 123;
-      case 6: return beside_mean(type, 64, i, random);
+      case 6: return 64 + value;
       case 7: return value - 3;
-      default: return i == size / 2 && plane < 18 ? (plane == 8 ? NAN : HUGE_VAL) : value;
+      case 8: return is_middle ? NAN : value;
+      default: return is_middle ? HUGE_VAL : value;
     }
   };
   return recipe;

@@ -46,8 +46,9 @@ std::vector<Recipe> recipes(const Variant& variant, Level level);
 
 /// Ordinary values, which differ from plane to plane and from channel to channel.
 Recipe ordinary_recipe(const InstanceNorm& norm);
-/// Each plane is from near the top of a ladder, or is not finite.
-Recipe hard_recipe(const InstanceNorm& norm, Type type);
+/// Each plane is from near the top of a ladder, or is not finite. Each round, from 1, goes on where the last one ended.
+Recipe hard_recipe(const InstanceNorm& norm, const Variant& variant, std::size_t round, std::uint64_t seed);
+inline constexpr std::size_t hard_kinds = 10;
 Problem make_problem(const Recipe& recipe, const Variant& variant, std::uint64_t seed);
 
 }  // namespace halfcheck::verify::instance_norm

@@ -136,15 +136,17 @@ Check make_check(const NormSubject& subject) {
   return check;
 }
 
-Check shape_check_of(const NormSubject& subject, const Shapes& given) {
-  const TensorOperation& declared = operation_in(subject.variant.layout);
-  const auto case_at = [subject, &declared](const CaseRequest& request) {
+Check shape_check_of(const NormSubject& subject, const Shapes& given, bool of_volumes) {
+  const TensorOperation& declared = operation_in(subject.variant.layout, of_volumes);
+  const auto case_at = [subject, &declared, of_volumes](const CaseRequest& request) {
     const auto extent = [&](std::string_view axis) { return elements_of(declared, {axis}, request.shape); };
     const InstanceNorm norm{.images = extent("images"),
                             .channels = extent("channels"),
+                            .depth = of_volumes ? extent("depth") : 1,
                             .height = extent("height"),
                             .width = extent("width")};
-    const Recipe recipe = request.is_hard ? hard_recipe(norm, subject.variant.type) : ordinary_recipe(norm);
+    const Recipe recipe =
+        request.hard != 0 ? hard_recipe(norm, subject.variant, request.hard, request.seed) : ordinary_recipe(norm);
     Problem problem = make_problem(recipe, subject.variant, request.seed);
     request.edit("input", problem.input);
     request.edit("scale", problem.scale);
@@ -152,8 +154,13 @@ Check shape_check_of(const NormSubject& subject, const Shapes& given) {
     if (problem.has_backward()) request.edit("grad_output", problem.grad_output);
     return make_case(std::move(problem), subject, request.threads);
   };
-  return shape_check({&declared, subject.target, subject.name, describe(subject.contract), subject.variant.backward,
-                      subject.views, case_at},
+  const auto rounds = [&declared](const Extents& shape) {
+    return (hard_kinds - 1) / elements_of(declared, {"images", "channels"}, shape) + 1;
+  };
+  const std::string name =
+      of_volumes ? subject.name + (subject.name.find('/') == std::string::npos ? "/volume" : "-volume") : subject.name;
+  return shape_check({&declared, subject.target, name, describe(subject.contract), subject.variant.backward,
+                      subject.views, case_at, rounds},
                      given);
 }
 
@@ -162,9 +169,13 @@ std::vector<Check> checks_of(const std::vector<NormSubject>& subjects, const Set
   std::vector<Check> of_shapes;
   for (NormSubject subject : subjects) {
     if (!settings.takes_views()) subject.views = Views::none;
-    const Shapes given = given_shapes(operation_in(subject.variant.layout), settings);
-    if (given.empty()) checks.push_back(make_check(subject));
-    of_shapes.push_back(shape_check_of(subject, given));
+    const bool is_given = settings.has("shape") || settings.has("shapes");
+    if (!is_given) checks.push_back(make_check(subject));
+    for (const bool of_volumes : {false, true}) {
+      const Shapes given = given_shapes(operation_in(subject.variant.layout, of_volumes), settings,
+                                        [&](std::size_t rank) { return (rank == 5) == of_volumes; });
+      if (!is_given || !given.empty()) of_shapes.push_back(shape_check_of(subject, given, of_volumes));
+    }
   }
   checks.insert(checks.end(), of_shapes.begin(), of_shapes.end());
   return checks;

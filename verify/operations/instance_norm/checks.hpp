@@ -11,8 +11,8 @@
 namespace halfcheck::verify::instance_norm {
 
 const TensorOperation& operation();
-/// With its axes in the order of a layout.
-const TensorOperation& operation_in(Layout layout);
+/// With its axes in the order of a layout, and for volumes with a third spatial one.
+const TensorOperation& operation_in(Layout layout, bool of_volumes = false);
 
 // These throw UsageError.
 InstanceNormContract contract_of(const Settings& settings);
@@ -34,7 +34,7 @@ const char* suffix_of(const Variant& variant);
 /// A kernel on all the built-in cases.
 Check make_check(const NormSubject& subject);
 
-Check shape_check_of(const NormSubject& subject, const Shapes& given = {});
+Check shape_check_of(const NormSubject& subject, const Shapes& given = {}, bool of_volumes = false);
 
 /// The built-in cases and the shapes, for each of a user's passes; or only the shapes that `settings` give.
 std::vector<Check> checks_of(const std::vector<NormSubject>& subjects, const Settings& settings);

@@ -222,6 +222,9 @@ class ForwardSuspects {
   /// The last element, or what a loop over whole vectors leaves, is missing from the sums or from the output.
   bool fits_dropped_tail() const {
     const std::size_t size = seen_->size;
+    Guess in_any_order = truth_;
+    in_any_order.depth = size;
+    if (fits(in_any_order)) return false;  // a few elements of a long plane move it no more than a long sum does
     for (std::size_t vector = 1; vector <= 1024; vector *= 2) {
       const std::size_t dropped = vector == 1 ? 1 : size % vector;
       if (dropped == 0 || dropped >= size) continue;
@@ -293,13 +296,25 @@ class ForwardSuspects {
     return image != 0 && first_image_is_right && (is_affine || overflowed);
   }
 
+  /// Wrong statistics or weights leave the results on a line, and roundings along the way scatter them about it.
+  bool is_noisy() const {
+    const Guess line = fitted();
+    const double inverse = 1 / std::sqrt(truth_.variance + truth_.epsilon);
+    const auto off = std::ranges::count_if(seen_->positions, [&](std::size_t i) {
+      const double y = line.scale * (seen_->x(i) - truth_.mean) * inverse + line.bias;
+      const double reach = rounding_error(seen_->type, std::abs(line.scale) + std::abs(line.bias)) / std::sqrt(count_);
+      return Expected{y < 0 ? y * truth_.slope : y, reach}.share(seen_->got.cell(seen_->offset(i))) > 1;
+    });
+    return 16 * off > std::ssize(seen_->positions);
+  }
+
   bool fits_half_arithmetic() const {
     Guess guess = truth_;
     guess.mean = in_half(truth_.mean);
     guess.variance = in_half(variance_about(guess.mean));
     guess.epsilon = in_half(truth_.epsilon);
     guess.slack = slack_of_a_fit();
-    return seen_->type.bits == 16 && seen_->share_wrong() > 0.1 && fits(guess);
+    return seen_->type.bits == 16 && seen_->share_wrong() > 0.1 && fits(guess) && is_noisy();
   }
 
   const Evidence* seen_;

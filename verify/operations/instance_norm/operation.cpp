@@ -162,9 +162,8 @@ const TensorOperation& operation() {
   return declared;
 }
 
-const TensorOperation& operation_in(Layout layout) {
-  static const TensorOperation channels_last = [] {
-    TensorOperation moved = operation();
+const TensorOperation& operation_in(Layout layout, bool of_volumes) {
+  const auto with_channels_last = [](TensorOperation moved) {
     const auto move_channels = [](auto& axes) { std::ranges::rotate(axes.begin() + 1, axes.begin() + 2, axes.end()); };
     move_channels(moved.axes);
     move_channels(moved.arguments.front().axes);
@@ -172,8 +171,22 @@ const TensorOperation& operation_in(Layout layout) {
     std::ranges::for_each(moved.real_shapes, move_channels);
     std::ranges::for_each(moved.view_shapes, move_channels);
     return moved;
+  };
+  static const TensorOperation volumes = [] {
+    TensorOperation deeper = operation();
+    deeper.arguments.front().axes = deeper.results.front().axes = {"images", "channels", "depth", "height", "width"};
+    deeper.axes = {{"images", 2, 4, {8}, false},
+                   {"channels", 3, 128, {320}, false},
+                   {"depth", 2, 32, {48}, false},
+                   {"height", 2, 8, {14}, false},
+                   {"width", 3, 64, {96}, false}};
+    deeper.real_shapes = {{1, 32, 16, 16, 16}};
+    deeper.view_shapes = {{2, 16, 4, 4, 16}, {3, 5, 2, 3, 7}};
+    return deeper;
   }();
-  return layout == Layout::channels_last ? channels_last : operation();
+  static const std::array last{with_channels_last(operation()), with_channels_last(volumes)};
+  if (layout == Layout::channels_last) return last.at(of_volumes ? 1 : 0);
+  return of_volumes ? volumes : operation();
 }
 
 }  // namespace halfcheck::verify::instance_norm

@@ -75,7 +75,8 @@ Check pair_check(const PairSweep& sweep, std::string_view name, const std::strin
 Check shape_check_of(const Kernel& kernel, const std::string& name, bool is_backward, const Shapes& given) {
   return shape_check({&operation(), kernel.target, name + (is_backward ? "/backward" : ""),
                       is_backward ? gradient_contract : describe(kernel.model), is_backward, kernel.views,
-                      std::bind_front(case_at, kernel, is_backward)},
+                      std::bind_front(case_at, kernel, is_backward),
+                      [](const Extents& shape) { return (palettes - 1) / shape[1] + 1; }},
                      given);
 }
 

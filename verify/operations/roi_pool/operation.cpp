@@ -160,7 +160,7 @@ RoiPoolContract contract_of(Type type, const Settings& settings) {
   const auto amend = [&]<class Rule>(Rule& rule, std::string_view option, const std::vector<std::string>& words) {
     if (settings.has(option)) rule = static_cast<Rule>(settings.choice(option, words));
   };
-  const std::vector<std::string> geometries{"exact", "float32", "half"};
+  const std::vector<std::string> geometries{"exact", "float32", "half", "float64"};
   amend(contract.geometry, "geometry", geometries);
   RoiGeometry edges = contract.geometry;
   amend(contract.geometry, "corners", geometries);
@@ -198,13 +198,13 @@ const TensorOperation& operation() {
                       {1, 2048, 14, 14, 8, 7, 7},
                       {2, 8, 200, 336, 16, 7, 7},
                       {300, 4, 7, 7, 300, 2, 2}},
-      .view_shapes = {{2, 64, 16, 32, 4, 2, 4}, {3, 5, 9, 11, 4, 2, 3}},
+      .view_shapes = {{2, 64, 16, 32, 4, 2, 7}, {3, 5, 9, 11, 4, 2, 3}},
       .options = {data_option("rois", "The boxes, one (image, x1, y1, x2, y2) to a row"),
                   {"spatial_scale", "S", "What box coordinates are multiplied by", Option::judge},
                   data_option("argmax", "The winning cells, as row * width + column, or -1"),
-                  {"geometry", "exact|float32|half", "The arithmetic of corners and bin edges. Default: exact"},
-                  {"corners", "exact|float32|half", "That of the corners alone"},
-                  {"edges", "exact|float32|half", "That of the bin edges alone"},
+                  {"geometry", "exact|float32|half|float64", "The arithmetic of corners and bin edges. Default: exact"},
+                  {"corners", "exact|float32|half|float64", "That of the corners alone"},
+                  {"edges", "exact|float32|half|float64", "That of the bin edges alone"},
                   {"tied_zeros", "first|any", "Which of +0 and -0 wins a tie. Default: first"},
                   {"nan", "ignore|propagate", "Whether NaN wins a window. Default: ignore"},
                   {"no_winner", "minus-inf|lowest", "What the maximum starts from. Default: minus-inf"},

@@ -43,7 +43,7 @@ TensorCase forward_case(const Kernel& kernel, Problem made, OutsideReads* outsid
   const auto judge = std::make_shared<const ForwardJudge>(problem, kernel.model, 1);
   TensorCase tensor_case = case_of(judge);
   if (corroborate) {
-    tensor_case.diagnose = [=](const Outputs& outputs) { return corroborate(explanations(*judge, outputs, 4)); };
+    tensor_case.diagnose = [=](const Outputs& outputs) { return corroborate(explanations(*judge, outputs, 6)); };
   }
   if (outside_reads != nullptr) {
     tensor_case.review = [=](const Outputs& outputs, const Marks& marks) {
@@ -54,22 +54,33 @@ TensorCase forward_case(const Kernel& kernel, Problem made, OutsideReads* outsid
   return tensor_case;
 }
 
-/// One case seldom tells roundings of the geometry apart, so the kernel is tried on some that do.
+/// Many departures fit one case by chance, so the kernel is tried on some that tell them apart. The best leaves the
+/// fewest elements wrong, and one that makes many right ones wrong is ruled out.
 std::string best_supported(const Kernel& kernel, const std::vector<Explanation>& candidates,
                            const RunContext& context) {
-  if (candidates.size() < 2) return candidates.empty() ? "" : candidates.front().text;
-  std::vector<std::size_t> refutations(candidates.size());
+  struct Score {
+    std::ptrdiff_t mended = 0;
+    std::ptrdiff_t spoiled = 0;
+  };
+  std::vector<Score> scores(candidates.size());
   for (const auto& make : telling_cases(kernel.type).makers) {
-    if (context.is_interrupted()) break;
+    if (context.is_interrupted() || candidates.empty()) break;
     const std::shared_ptr<const Problem> problem = made_safe_for(kernel, make());
     TensorCase tensor_case{.name = problem->name};
     set_forward_launch(kernel, problem, tensor_case);
     const Outputs outputs = launch_guarded(tensor_case, kernel.target, first_fill, context).outputs;
-    for (std::size_t k = 0; k < candidates.size(); ++k)
-      refutations[k] +=
-          std::ranges::count(ForwardJudge(problem, candidates[k].model, 1).marks(outputs).elements, Mark::wrong);
+    const std::vector<Mark> stated = ForwardJudge(problem, kernel.model, 1).marks(outputs).elements;
+    for (std::size_t k = 0; k < candidates.size(); ++k) {
+      const std::vector<Mark> marks = ForwardJudge(problem, candidates[k].model, 1).marks(outputs).elements;
+      for (std::size_t i = 0; i < marks.size(); ++i) {
+        scores[k].mended += stated[i] == Mark::wrong && marks[i] == Mark::right ? 1 : 0;
+        scores[k].spoiled += stated[i] == Mark::right && marks[i] == Mark::wrong ? 1 : 0;
+      }
+    }
   }
-  return candidates[std::ranges::min_element(refutations) - refutations.begin()].text;
+  const auto best =
+      std::ranges::max_element(scores, {}, [](const Score& score) { return score.mended - score.spoiled; });
+  return best == scores.end() || 4 * best->spoiled > best->mended ? "" : candidates[best - scores.begin()].text;
 }
 
 /// A kernel that finds its own winners and may take either zero could send a gradient to either, so it meets no tie.
@@ -110,15 +121,16 @@ Tensor gradients_of(const Kernel& kernel, const Problem& problem,
 TensorCase case_at(const Kernel& kernel, bool is_backward, const CaseRequest& request) {
   const auto at = [&](std::size_t axis) { return static_cast<int>(request.shape.at(axis)); };
   const RoiPoolShape shape{at(0), at(1), at(2), at(3), at(4), at(5), at(6)};
-  Problem problem = (request.is_hard ? hard_problem : ordinary_problem)(kernel.type, shape, request.seed);
+  Problem problem = request.hard != 0 ? hard_problem(kernel.type, shape, request.hard, request.seed)
+                                      : ordinary_problem(kernel.type, shape, request.seed);
   request.edit("input", problem.input);
   request.edit("rois", problem.boxes);
   if (!is_backward) return forward_case(kernel, std::move(problem), nullptr);
   Tensor values = gradients_of(kernel, problem, [&](std::size_t element) {
     // Ordinary ones are odd eighths around zero, whose sums are exact in any order.
     const std::uint64_t word = draw(~request.seed, element);
-    return request.is_hard ? seeded_gradient(kernel.type.format, word)
-                           : nearest_bits(kernel.type.format, static_cast<double>(word % 16) / 4 - 1.875);
+    return request.hard != 0 ? seeded_gradient(kernel.type.format, word)
+                             : nearest_bits(kernel.type.format, static_cast<double>(word % 16) / 4 - 1.875);
   });
   request.edit("grad_output", values);
   return backward_case(kernel, std::move(problem), std::move(values));

@@ -24,7 +24,7 @@ struct Ball {
 
   static constexpr Ball unknown(double value) { return {value, HUGE_VAL}; }
   static Ball between(double value, double one_end, double other_end) {
-    return {value, std::max(std::abs(one_end - value), std::abs(other_end - value))};
+    return {value, std::max(std::abs(one_end - value), std::abs(other_end - value)) * margin};
   }
 
   double low() const { return value - radius; }
@@ -43,7 +43,7 @@ inline Ball either(Ball kept, Ball other) {
       (kept.value == other.value || (kept.is_certain_nan() && other.is_certain_nan())))
     return kept;
   if (!std::isfinite(kept.reach() + other.reach())) return Ball::unknown(kept.value);
-  return {kept.value, std::max(kept.radius, std::abs(other.value - kept.value) + other.radius)};
+  return {kept.value, std::max(kept.radius, std::abs(other.value - kept.value) + other.radius) * margin};
 }
 
 /// How far a function's own evaluation in float32 may be off, where its operand and its result are at most this large.
@@ -128,6 +128,12 @@ Ball special_step(Step step, Ball a, Ball b);
   if (!a.is_ordinary() || !b.is_ordinary()) [[unlikely]]
     return special_step(step, a, b);
   return finite_step(step, a, b);
+}
+
+/// The square root of what is never negative, such as a sum of squares.
+inline Ball root_of_square(Ball a) {
+  if (!a.is_ordinary() || a.low() > 0) return step_of(Step::sqrt, a, {});
+  return Ball::between(std::sqrt(a.value), 0, function_of(Step::sqrt, {a.high(), 0}).high());
 }
 
 /// Integers are not rounded. They have a radius only where a comparison is undecided.

@@ -30,23 +30,28 @@ void Diagnosis::consider(const Judge& judge, const Outputs& outputs) {
 
   const std::vector<Mark> own = judge.marks(outputs).elements;
   const auto failures = std::ranges::count(own, Mark::wrong);
-  // An explanation may leave a few failures unjudged, as at the edge of an overflow. A contract may leave any.
-  const auto admits = [&](const Precision& precision, bool explains) {
+  // How many failures become right under another precision, if none stays. The others become unjudged.
+  const auto mended_by = [&](const Precision& precision) -> std::optional<std::ptrdiff_t> {
     const std::vector<Mark> marks = judge.under(precision).marks(outputs).elements;
-    std::ptrdiff_t hidden = 0;
-    for (std::size_t i = 0; i < marks.size(); ++i)
-      hidden += own[i] == Mark::wrong && marks[i] == Mark::unjudged ? 1 : 0;
-    return std::ranges::count(marks, Mark::wrong) == 0 && (!explains || 2 * hidden <= failures);
+    std::ptrdiff_t mended = 0;
+    for (std::size_t i = 0; i < marks.size(); ++i) mended += own[i] == Mark::wrong && marks[i] == Mark::right ? 1 : 0;
+    return std::ranges::count(marks, Mark::wrong) == 0 ? std::optional(mended) : std::nullopt;
   };
   const Precision& stated = judge.precision();
   std::erase_if(suspects_, [&](const Suspect& suspect) {
     const std::vector<std::size_t>& ids = steps[suspect.label];
     if (narrow_.bits != 16 || suspect.occurrence >= ids.size()) return true;
-    return !admits({stated.stepwise, stated.depth, std::pair{ids[suspect.occurrence], narrow_}}, true);
+    // A few may be left unjudged, as at the edge of an overflow.
+    return 2 * mended_by({stated.stepwise, stated.depth, std::pair{ids[suspect.occurrence], narrow_}}).value_or(-1) <
+           failures;
   });
   if (failures == 0) return;
-  stepwise_admits_ = stepwise_admits_ && !stated.stepwise && admits({narrow_, stated.depth}, false);
-  any_order_admits_ = any_order_admits_ && stated.depth != any_order && admits({stated.stepwise}, false);
+  const auto add = [&](std::optional<std::ptrdiff_t>& total, bool is_looser, const Precision& precision) {
+    const std::optional<std::ptrdiff_t> mended = total && is_looser ? mended_by(precision) : std::nullopt;
+    total = mended ? std::optional(*total + *mended) : std::nullopt;
+  };
+  add(mended_by_stepwise_, !stated.stepwise, {narrow_, stated.depth});
+  add(mended_by_any_order_, stated.depth != any_order, {stated.stepwise});
 }
 
 std::string Diagnosis::text(Syntax syntax) const {
@@ -58,8 +63,9 @@ std::string Diagnosis::text(Syntax syntax) const {
   std::vector<std::string> parts;
   if (!labels.empty())
     parts.push_back(fmt::format("matches rounding {} to {}", fmt::join(labels, ", or "), numpy_name(narrow_)));
-  if (stepwise_admits_) parts.push_back(spell(syntax, "accuracy", "stepwise") + " would admit it");
-  if (any_order_admits_ && labels.empty()) parts.push_back(spell(syntax, "sum_depth", "any") + " would admit it");
+  if (mended_by_stepwise_ > 0) parts.push_back(spell(syntax, "accuracy", "stepwise") + " would admit it");
+  if (mended_by_any_order_ > 0 && labels.empty())
+    parts.push_back(spell(syntax, "sum_depth", "any") + " would admit it");
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

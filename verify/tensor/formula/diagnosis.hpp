@@ -16,7 +16,7 @@ class Diagnosis {
   void consider(const Judge& judge, const Outputs& outputs);
 
   bool has_more_to_learn(bool from_a_failure) const {
-    return is_first_ || !suspects_.empty() || (from_a_failure && (stepwise_admits_ || any_order_admits_));
+    return is_first_ || !suspects_.empty() || (from_a_failure && (mended_by_stepwise_ || mended_by_any_order_));
   }
 
   /// "matches rounding `x * x` (line 3) to float16; accuracy='stepwise' would admit it"
@@ -31,8 +31,9 @@ class Diagnosis {
   bool is_first_ = true;
   Type narrow_{};
   std::vector<Suspect> suspects_;
-  bool stepwise_admits_ = true;
-  bool any_order_admits_ = true;
+  // Nothing once a failure stays. A contract that only leaves failures unjudged is not advised.
+  std::optional<std::ptrdiff_t> mended_by_stepwise_ = 0;
+  std::optional<std::ptrdiff_t> mended_by_any_order_ = 0;
 };
 
 }  // namespace halfcheck::verify::formula

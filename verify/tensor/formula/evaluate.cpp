@@ -224,6 +224,11 @@ class Evaluation {
         break;
       case Step::select: each([&, c = operand(2)](std::size_t i) { return selected(a[i], b[i], c[i]); }); break;
       case Step::shift: each([&](std::size_t i) { return a[i].is_ordinary() ? Ball{a[i].value, 0} : a[i]; }); break;
+      case Step::sqrt:
+        each([&, is_safe = nodes_[node.operands[0]].is_never_negative](std::size_t i) {
+          return is_safe ? root_of_square(a[i]) : step_of(Step::sqrt, a[i], {});
+        });
+        break;
       case Step::reshape:
       case Step::cast: each([&](std::size_t i) { return a[i]; }); break;
       default:

@@ -28,6 +28,11 @@ Term add_node(Formula& formula, Node node) {
     const bool keeps_whole = !is_arithmetic(step) || step == Step::sum || step == Step::running_sum ||
                              (step >= Step::add && step <= Step::scale);
     node.is_constant = all_are(&Node::is_constant, 0, count);
+    const bool is_square = step == Step::multiply && node.operands[0] == node.operands[1];
+    const bool keeps_sign = step <= Step::add || (step >= Step::multiply && step <= Step::rsqrt) ||
+                            step == Step::maximum || step == Step::reshape || step == Step::cast;
+    node.is_never_negative = is_square || step == Step::abs || step == Step::exp ||
+                             (keeps_sign && all_are(&Node::is_never_negative, 0, count));
     node.is_whole =
         step == Step::less || step == Step::equal ||
         (keeps_whole && step != Step::cast && all_are(&Node::is_whole, step == Step::select ? 1 : 0, count));
@@ -77,8 +82,12 @@ Term table(Formula& formula, Extents shape, std::vector<double> values) {
     throw UsageError("a table does not have the elements of its shape");
   const bool is_whole =
       std::ranges::all_of(values, [](double value) { return std::abs(value) <= 0x1p31 && value == std::floor(value); });
-  return add_node(formula,
-                  {.shape = std::move(shape), .values = std::move(values), .is_whole = is_whole, .is_constant = true});
+  const bool is_never_negative = std::ranges::all_of(values, [](double value) { return value >= 0; });
+  return add_node(formula, {.shape = std::move(shape),
+                            .values = std::move(values),
+                            .is_whole = is_whole,
+                            .is_constant = true,
+                            .is_never_negative = is_never_negative});
 }
 
 Term reshape(Term source, Extents shape) {

@@ -69,7 +69,8 @@ struct Node {
   Type type{};                          ///< Of an argument or a cast.
   bool is_whole = false;                ///< It comes of integers and truth values alone, and is never rounded.
   bool is_constant = false;
-  std::string label{};  ///< The step as its author wrote it.
+  bool is_never_negative = false;  ///< In any evaluation, though its ball may reach below zero.
+  std::string label{};             ///< The step as its author wrote it.
 
   std::size_t size() const { return TensorSpec(type, shape).size(); }
 };

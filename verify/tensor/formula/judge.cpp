@@ -156,13 +156,9 @@ Mark Judge::oracle_mark(const Outputs& outputs, std::size_t element) {
   const Expected& expected = expected_[k];
   const Ball ball = expected.balls[index];
   if (ball.is_ordinary() || ball.radius == 0) {
-    // Where a comparison is close the two may take different branches, and the ball covers both.
-    const bool branches = std::ranges::any_of(problem_->formula.nodes, [](const Node& node) {
-      return node.step >= Step::floor && node.step <= Step::equal && node.step != Step::maximum;
-    });
     const double exact = oracle_.value(problem_->formula.results[k], index);
     const bool agrees = exact == ball.value || (std::isnan(exact) && std::isnan(ball.value)) ||
-                        std::abs(exact - ball.value) <= ball.radius / (branches ? 1 : 64);
+                        std::abs(exact - ball.value) <= ball.radius;
     if (!agrees)
       throw std::logic_error(
           fmt::format("halfcheck's own fault: the reference has {} within {} where the oracle has {}", ball.value,
@@ -195,7 +191,8 @@ std::uint64_t Judge::just_outside(std::size_t element) const {
   const Format format = expected_.front().type.format;
   const Ball ball = expected_.front().balls[element];
   if (!std::isfinite(ball.value)) return 0;
-  const std::uint64_t outermost = nearest_bits(format, std::copysign(ball.reach() * margin, ball.value));
+  const std::uint64_t outermost =
+      nearest_bits(format, std::copysign(std::abs(ball.value) + ball.radius * margin, ball.value));
   return format.is_finite(outermost) ? outermost + 1 : format.canonical_nan();
 }
 

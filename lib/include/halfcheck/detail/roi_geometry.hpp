@@ -8,7 +8,8 @@
 #include <halfcheck/roi_pool.hpp>
 
 // From a box to the cells of its bins. Every step is exact in double or is rounded here, on the bits, so neither
-// the compiler's contraction nor the host's rounding mode can move an edge.
+// the compiler's contraction nor the host's rounding mode can move an edge. Only `float64`
+// geometry is the processor's own arithmetic, and follows that mode.
 namespace halfcheck::detail {
 
 /// The rows or columns from `begin` up to, but not including, `end`.
@@ -32,7 +33,7 @@ HALFCHECK_HOST_DEVICE inline double rounded_to(RoiGeometry geometry, double valu
   constexpr Format single = binary32;
   const Format narrow = geometry == RoiGeometry::half ? half : single;
   const auto bits = same_bits<std::uint64_t>(value);
-  if (geometry == RoiGeometry::exact || !wide.is_finite(bits)) return value;
+  if (geometry == RoiGeometry::exact || geometry == RoiGeometry::float64 || !wide.is_finite(bits)) return value;
 
   const auto exponent_of = [&](std::uint64_t magnitude) {
     return static_cast<int>(magnitude >> wide.fraction_bits) - wide.bias();
@@ -104,7 +105,8 @@ class RoiGrid {
 
   HALFCHECK_HOST_DEVICE double rounded(double value) const { return rounded_to(edges_, value); }
   HALFCHECK_HOST_DEVICE double corner(double coordinate) const {
-    return round(rounded_to(geometry_, product_to_odd(coordinate, scale_)));
+    return round(geometry_ == RoiGeometry::float64 ? coordinate * scale_
+                                                   : rounded_to(geometry_, product_to_odd(coordinate, scale_)));
   }
 
   RoiPoolShape shape_;

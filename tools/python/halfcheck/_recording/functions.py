@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _frameworks
 from .._options import type_name
 from .moves import reshape, viewed
 from .traced import FUNCTIONS, Recording, Traced, known_as, unsupported
@@ -152,7 +153,9 @@ def _cast(r: Recording, x: Traced, dtype: Any = None, copy: bool = True, device:
     if dtype is None or str(dtype).startswith(("cpu", "cuda")):
         return x
     name = (
-        dtype.type_name if isinstance(dtype, Traced) else type_name(dtype.dtype if hasattr(dtype, "device") else dtype)
+        dtype.type_name
+        if isinstance(dtype, Traced)
+        else type_name(dtype.dtype if _frameworks.of_array(dtype) else dtype)
     )
     if name in ("float16", "bfloat16", "float32", "float64"):
         return Traced(r, r.formula.cast(x.node, name), name)

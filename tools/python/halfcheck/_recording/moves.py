@@ -76,6 +76,7 @@ def _squeeze(r: Recording, x: Traced, axis: int | None = None) -> Traced:
 
 FUNCTIONS.update(
     swapaxes=lambda _, x, one, other: viewed(x, lambda dense: dense.swapaxes(one, other)),
+    t=lambda _, x: x.T,
     unsqueeze=lambda _, x, axis: viewed(x, lambda dense: np.expand_dims(dense, axis)),
     moveaxis=lambda _, x, source, destination: viewed(x, lambda dense: np.moveaxis(dense, source, destination)),
     flip=lambda _, x, axis=None: viewed(x, lambda dense: np.flip(dense, axis)),

@@ -29,14 +29,16 @@ Cases scale_cases(Type type);
 /// ROIs of each size up to 4,096, in 1 to 16 bins, on each axis. At `quick`, the sizes above 128 are a seeded sample.
 Cases size_cases(Type type, Level level, std::uint64_t seed);
 
-/// A few in which each way to round corners or edges gives other windows.
+/// A few in which each way to round corners or edges, and to choose a winner, gives other results.
 Cases telling_cases(Type type);
 
 /// Ordinary values and boxes. The first box covers its image, and the last ends where the input does.
 Problem ordinary_problem(Type type, const RoiPoolShape& shape, std::uint64_t seed);
 
-/// Ties, zeros and values that are not finite, under boxes that lie anywhere.
-Problem hard_problem(Type type, const RoiPoolShape& shape, std::uint64_t seed);
+/// Ties, zeros and values that are not finite, under boxes that lie anywhere. Each channel has one of the
+/// palettes, and each round, from 1, goes on where the last one ended.
+Problem hard_problem(Type type, const RoiPoolShape& shape, std::size_t round, std::uint64_t seed);
+inline constexpr std::size_t palettes = 7;
 
 using BoxValues = std::array<double, 5>;
 

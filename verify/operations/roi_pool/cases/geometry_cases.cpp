@@ -151,7 +151,8 @@ Cases scale_cases(Type type) {
 }
 
 Cases telling_cases(Type type) {
-  Cases cases;
+  Cases cases = layout_cases(type, 1);
+  cases.makers.resize(1);
   std::vector<int> sizes(256);
   std::iota(sizes.begin(), sizes.end(), 1);
   for (const int bins : {7, 11}) cases.makers.emplace_back([=] { return sizes_in_bins(type, sizes, true, bins); });

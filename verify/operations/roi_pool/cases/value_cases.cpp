@@ -45,13 +45,13 @@ Problem every_pattern_at(Type type, int position) {
 }
 
 /// Each channel draws from a palette of its own, so that no kind of value hides another.
-void paint(Problem& problem, Draws& draws) {
+void paint(Problem& problem, Draws& draws, std::size_t first_palette = 0) {
   const Type type = problem.input.type();
   const auto pick = [&](std::initializer_list<std::uint64_t> palette) {
     return palette.begin()[draws.below(palette.size())];
   };
   const auto next = [&](std::size_t channel) -> std::uint64_t {
-    switch (channel % 7) {
+    switch ((first_palette + channel) % palettes) {
       case 0: return draws.below(binary16.infinity()) | pick({0, 0x8000});
       case 1: return pick({0x3c00, 0x3c01, 0x3c02, 0x4000});
       case 2: return pick({0x0000, 0x8000, 0x8001});
@@ -196,8 +196,20 @@ Problem ordinary_problem(Type type, const RoiPoolShape& shape, std::uint64_t see
   return problem;
 }
 
-Problem hard_problem(Type type, const RoiPoolShape& shape, std::uint64_t seed) {
-  return seeded_problem(type, {"", shape, 0.25}, seed);
+Problem hard_problem(Type type, const RoiPoolShape& shape, std::size_t round, std::uint64_t seed) {
+  constexpr double scale = 0.25;
+  Draws draws(seed + round);
+  std::vector<BoxValues> boxes = seeded_boxes(shape, scale, draws);
+  // Every other box is large, and ends within the plane, where an edge that is rounded outward finds a cell.
+  for (std::size_t roi = 1; roi < boxes.size(); roi += 2) {
+    const auto start = [&](int cells) { return (cells - 2.0 - static_cast<double>(draws.below(64) + 16)) / scale; };
+    boxes[roi] = {boxes[roi][0], start(shape.width), start(shape.height), (shape.width - 2) / scale,
+                  (shape.height - 2) / scale};
+  }
+  Problem problem = blank_problem("", type, shape, boxes);
+  problem.scales = {scale};
+  paint(problem, draws, (round - 1) * shape.channels);
+  return problem;
 }
 
 Cases pattern_cases(Type type) {

@@ -14,18 +14,12 @@ namespace {
 /// In rising order of trouble.
 enum class Reach : std::uint8_t { ordinary, large, far, invalid };
 
-std::optional<Format> format_of(const Model& model, RoiGeometry geometry) {
-  if (model.faults.float64_geometry) return binary64;
-  if (geometry == RoiGeometry::exact) return std::nullopt;
-  return geometry == RoiGeometry::half ? binary16 : binary32;
-}
-
 class Cutter {
  public:
   Cutter(const Model& model, double scale)
       : faults_(model.faults),
-        corners_(format_of(model, model.contract.geometry)),
-        format_(format_of(model, edges_of(model.contract))) {
+        corners_(format_of(model.contract.geometry)),
+        format_(format_of(edges_of(model.contract))) {
     scale_ = as_corner(model.contract.scale_via_float ? Dyadic::of(scale).rounded(binary32) : Dyadic::of(scale));
   }
 

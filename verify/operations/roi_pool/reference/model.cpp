@@ -5,7 +5,7 @@
 namespace halfcheck::verify::roi_pool {
 
 std::string_view name_of(RoiGeometry geometry) {
-  constexpr std::array names{"exact", "float32", "half"};
+  constexpr std::array names{"exact", "float32", "half", "float64"};
   return names.at(static_cast<std::size_t>(geometry));
 }
 

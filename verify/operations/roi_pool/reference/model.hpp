@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <halfcheck/format.hpp>
 #include <halfcheck/roi_pool.hpp>
 
 namespace halfcheck::verify::roi_pool {
@@ -20,7 +21,7 @@ struct Faults {
   bool index_in_half = false;
   bool drops_last_cell = false;  ///< Of the plane.
   bool first_image_only = false;
-  bool float64_geometry = false;
+
   bool truncates_corners = false;
   bool corners_to_even = false;
   bool excludes_end = false;  ///< The ROI spans end - start cells.
@@ -44,6 +45,12 @@ std::string_view name_of(RoiGeometry geometry);
 std::string describe(const Model& model);
 /// Those with which `judge` has this model.
 std::map<std::string, std::string> options_of(const Model& model);
+
+/// Nothing for `exact`.
+constexpr std::optional<Format> format_of(RoiGeometry geometry) {
+  if (geometry == RoiGeometry::exact) return std::nullopt;
+  return geometry == RoiGeometry::half ? binary16 : (geometry == RoiGeometry::float32 ? binary32 : binary64);
+}
 
 constexpr RoiGeometry edges_of(const RoiPoolContract& contract) { return contract.edges.value_or(contract.geometry); }
 

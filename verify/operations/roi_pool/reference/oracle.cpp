@@ -81,8 +81,8 @@ class Side {
 
  private:
   static Exact rounded_in(RoiGeometry geometry, const Exact& value) {
-    if (geometry == RoiGeometry::exact) return value;
-    return rounded_to(geometry == RoiGeometry::half ? F16::type : F32::type, value);
+    const std::optional<Format> format = format_of(geometry);
+    return format ? rounded_to(type_of(*format), value) : value;
   }
   Exact rounded(const Exact& value) const { return rounded_in(geometry_, value); }
 

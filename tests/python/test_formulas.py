@@ -1,0 +1,192 @@
+"""Kernels judged from a formula: the built-in ones, and references that are recorded."""
+
+import numpy as np
+import pytest
+from formulas import CASES, B, W, X, Y, half, in_float32, layer_norm, mean, rms_norm, softmax
+from ml_dtypes import bfloat16
+
+from halfcheck import assert_passes, judge, sweep
+
+
+def quick(case, function, **options):
+    return sweep(
+        case.operation, in_float32(function), like=case.like, framework="numpy", name="mine", level="quick", **options
+    )
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_right_kernel_passes(name):
+    report = quick(CASES[name], CASES[name].right)
+    assert_passes(report)
+    assert report.result.coverage == "every-pattern"
+    assert report.result.pinned > 0.6 * (report.result.cases + report.result.unjudged)
+
+
+@pytest.mark.parametrize(("name", "fault"), [(name, fault) for name in CASES for fault in CASES[name].faulty])
+def test_a_faulty_kernel_fails(name, fault):
+    statuses = (quick(CASES[name], CASES[name].faulty[fault], filter=check).status for check in ("*/mine", "*/shapes"))
+    assert "fail" in statuses
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.like is None])
+def test_the_built_in_formulas_take_each_type(name, dtype):
+    assert_passes(quick(CASES[name], CASES[name].right, dtype=dtype, filter="*/mine"))
+
+
+def reference(x, w):
+    squares = x * x
+    return x / np.sqrt(mean(squares) + 1e-5) * w
+
+
+def test_the_step_that_explains_the_bits_is_named_with_its_line():
+    kernel = in_float32(lambda x, w: rms_norm(x, w, squares=lambda x: half(x * x)))
+    report = sweep(reference, kernel, like=(X, W), name="mine", filter="*/mine")
+    assert report.result.id == "reference/cpu/mine"
+    assert "x * x` (line " in report.diagnosis and " to float16; accuracy='stepwise' would admit it" in report.diagnosis
+    assert ", or " not in report.diagnosis
+    assert not judge(reference, *(report.failing_case[name] for name in "xw"), output=report.failing_case["output"])
+
+
+def test_stepwise_admits_eager_code_and_no_more():
+    def eager(x, w, epsilon=1e-5):
+        return x / np.sqrt((x * x).mean(-1, keepdims=True, dtype=np.float32).astype(x.dtype) + epsilon) * w
+
+    options = {"like": (X, W), "name": "mine", "filter": "*/mine"}
+    assert not sweep(reference, eager, **options)
+    assert_passes(sweep(reference, eager, accuracy="stepwise", **options))
+    assert not sweep(reference, lambda x, w: eager(x, w, 1e-4), accuracy="stepwise", **options)
+
+
+def test_a_cast_may_round_but_the_last_rounding_is_exact():
+    def with_casts(x, w):
+        return (rms_norm(x.astype(np.float32), 1).astype(x.dtype) * w).astype(x.dtype)[::-1]
+
+    assert_passes(judge(with_casts, X, W, output=with_casts(X, W)))
+    assert_passes(judge(with_casts, X, W, output=in_float32(rms_norm)(X, W)[::-1]))
+    exact = X.astype(np.float64) / 3
+    other_side = np.nextafter(
+        exact.astype(np.float16), np.where(exact > exact.astype(np.float16), 9, -9).astype(np.float16)
+    )
+    assert judge(lambda x: (x / 3).astype(x.dtype)[::-1], X, output=other_side[::-1]).mismatches == X.size
+    ties = np.float32([2049, 2051])
+    assert judge(lambda x: x.astype(np.float16), ties, output=np.float16([2050, 2052])).mismatches == 1
+
+
+def test_a_stated_depth_narrows_the_bound():
+    x = np.float32([[1] + [2**-25] * 4095])
+    assert_passes(judge(lambda x: x.sum(-1), x, output=np.float32([1])))
+    assert (
+        "sum_depth='any' would admit" in judge(lambda x: x.sum(-1), x, output=np.float32([1]), sum_depth=12).diagnosis
+    )
+
+
+def test_what_the_formula_cannot_tell_is_unjudged():
+    flat = np.full((1, 4096), 30000, np.float16)
+    flat[0, ::2] += 16
+    report = judge("layer_norm", input=flat, weight=flat[0] * 0 + 1, bias=flat[0] * 0, epsilon=1e-5, output=flat * 0)
+    assert not report and (report.mismatches, report.unjudged) == (0, 4096)
+    huge = np.full((1, 8), 1e30, bfloat16)
+    assert judge(lambda x: rms_norm(x, 1), huge, output=huge).unjudged == 8
+
+
+def test_values_that_are_not_finite_follow_the_reference():
+    x = np.float16([[-np.inf, 0], [np.nan, 0], [-np.inf, -np.inf]])
+    assert_passes(judge(softmax, x, output=np.float16([[0, 1], [np.nan] * 2, [np.nan] * 2])))
+    report = judge(softmax, x, output=np.float16([[np.nan] * 2, [0, 1], [0, 0]]))
+    assert (report.mismatches, report.result.not_finite, report.unjudged) == (4, 2, 2)
+
+
+def test_a_close_comparison_may_go_either_way():
+    x, limit = np.float32([0.3, 0.3, 0.4]), 0.3 * 3
+    assert judge(lambda x: np.where(x * 3 > limit, 1.0, x - x), x, output=np.float32([0, 1, 0])).mismatches == 1
+
+
+def test_only_the_given_shapes_are_tried_and_equal_axes_may_part():
+    seen = set()
+
+    def noting(x, w):
+        seen.add((x.shape, w.shape))
+        return in_float32(rms_norm)(x, w)
+
+    assert_passes(sweep(reference, noting, like=(np.tile(W, (96, 1)), W), shapes=[((8, 512), (512,))]))
+    assert seen == {((96, 96), (96,)), ((8, 512), (512,))}
+
+
+def test_a_failing_shape_is_named_by_the_arguments():
+    kernel = in_float32(lambda x, w: rms_norm(x, w) * (x.shape[1] % 128 != 0))
+    report = sweep(reference, kernel, like=(X, W), level="quick", filter="*/shapes")
+    assert report.diagnosis.startswith("fails when x.shape[1] is a multiple of 128")
+    assert "shapes=[((1, 128), (128,))] repeats it" in report.result.notes[0]
+
+
+def test_a_kernel_of_one_width_is_checked_at_that_width():
+    def fixed(x):
+        return layer_norm(x, W, B)
+
+    report = sweep(fixed, lambda x: in_float32(layer_norm)(x, W, B), like=(X,), level="quick")
+    assert_passes(report)
+    assert "the reference does not take it" in report.results[1].shapes.refused[0]
+    assert not sweep(fixed, lambda x: in_float32(layer_norm)(x, W, B, 1e-4), like=(X,), level="quick", filter="*lambda")
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, y: x.T[::-2, 1:] + y.reshape(96, 6)[:48, :5],
+        lambda x, y: np.stack([x, y], 1).sum((0, 2)) / 7,
+        lambda x, y: x.reshape(2, 3, 96).var(1, ddof=1) + np.amin(y[:2], 0, keepdims=True),
+        lambda x, y: np.roll(x, 5, 1)[[3, 1]] * np.tile(y[0, :48], 2) - np.flip(y, 0)[1, 2],
+        lambda x, y: np.where((x > y) & ~(x >= 1) | (y <= -1), np.floor(3 * x), np.ceil(y)) + np.rint(x),
+        lambda x, y: np.log1p(np.abs(x)) ** 1.5 + np.exp2(y) * np.sin(x) + np.cos(y) + np.log2(y * y + 1) + 2**x,
+        lambda x, y: np.cumsum(x.ravel()[:40] ** 2) + np.broadcast_to(y[0, :1], (40,)).std() * 0,
+        lambda x, y: np.pad(x, ((1, 0), (2, 3)), constant_values=4)[:6, :96] * np.pad(y, 1, "reflect")[2:, 2:],
+    ],
+)
+def test_a_recording_is_what_numpy_computes(function):
+    output = function(X.astype(np.float64), Y.astype(np.float64)).astype(np.float32)
+    assert judge(function, X, Y, output=output).mismatches == 0
+    assert judge(function, X, Y, output=output + np.float32(0.01)).mismatches > 0.95 * output.size
+
+
+def changes_a_view(x):
+    part = x[:, :4]
+    part *= 2
+    return x
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda x: np.sort(x), r"sort, in `.*np.sort\(x\).*` \(line \d+\)"),
+        (lambda x: x @ x.T, "matmul"),
+        (lambda x: x if x.max() > 0 else -x, "a branch on an array's values"),
+        (lambda x: np.asarray(x), "conversion"),
+        (lambda x: x[x > 0], "indexing by a mask"),
+        (lambda x: x.sum(-1, where=x > 0), "sum with these arguments"),
+        (changes_a_view, "a change in place"),
+    ],
+)
+def test_a_step_that_cannot_be_bounded_is_named(function, message):
+    with pytest.raises(NotImplementedError, match=message):
+        judge(function, X, output=X)
+
+
+def test_wrong_usage_is_named():
+    right = in_float32(rms_norm)
+    with pytest.raises(ValueError, match=r"its shape is \(96,\), and the formula gives \(6, 96\)"):
+        judge(reference, X, W, output=W)
+    with pytest.raises(ValueError, match=r"the shapes \(6, 96\) and \(5,\) do not broadcast"):
+        judge(reference, X, W[:5], output=X)
+    with pytest.raises(ValueError, match="has the shape"):
+        sweep(reference, lambda x, w: right(x, w)[:1], like=(X, W))
+    with pytest.raises(TypeError, match="like="):
+        sweep(reference, right)
+    with pytest.raises(TypeError, match="the kernel returns float64"):
+        sweep(reference, lambda x, w: right(x, w).astype(float), like=(X, W))
+    with pytest.raises(TypeError, match="only the forward pass"):
+        sweep(reference, right, like=(X, W), backward=True)
+    with pytest.raises(TypeError, match="a shape for x and w"):
+        sweep(reference, right, like=(X, W), shapes=[(8, 96)])
+    with pytest.raises(ValueError, match="cannot reshape"):  # a refusal of the examples
+        sweep(reference, lambda x, w: x.reshape(7, -1), like=(X, W))

@@ -1,0 +1,66 @@
+"""References that are written for PyTorch."""
+
+import pytest
+
+from halfcheck import assert_passes, judge, sweep
+
+torch = pytest.importorskip("torch")
+F = torch.nn.functional
+torch.manual_seed(1)
+X, Y = torch.randn(2, 6, 96).bfloat16()
+TARGET = torch.tensor([3, -100, 95, 0, 7, 7])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, y: F.softmax(x, dim=0) + torch.log_softmax(y, -1),
+        lambda x, y: F.layer_norm(x, (96,), y[0], y[1]) * F.rms_norm(y, [96], eps=1e-6),
+        lambda x, y: F.group_norm(x.view(2, 6, 48), 3, y[:, 0], y[:, 1]),
+        lambda x, y: F.silu(x) * F.gelu(y) + F.gelu(x, approximate="tanh") + F.leaky_relu(y) + F.softplus(x),
+        lambda x, y: x.pow(2).mean(-1, keepdim=True).add(1e-6).rsqrt() * y.transpose(0, 1).t(),
+        lambda x, y: x.var(1) + y.std(dim=1, unbiased=False) + x.max(1).values + y.min(dim=1)[0] + x.logsumexp(1),
+        lambda x, y: torch.cat([-x.chunk(2, -1)[1], y.split(48, dim=-1)[0]], dim=-1).flatten().cumsum(0)[:30],
+        lambda x, y: x.masked_fill(y < 0, 2.0).clamp(min=-1).where(y != 0, 1 - y) + torch.max(x, y),
+        lambda x, y: F.cross_entropy(x, TARGET, reduction="none") + F.cross_entropy(y, TARGET),
+        lambda x, y: (
+            F.normalize(x, dim=-1).gather(1, TARGET.abs()[:, None] % 96).expand(-1, 3) + F.pad(y, (1, 2))[:, :3]
+        ),
+        lambda x, y: torch.arange(96.0) / (1 + x.unsqueeze(0).permute(1, 0, 2).squeeze(1).abs()) - torch.ones(96) * y,
+    ],
+)
+def test_a_recording_is_what_pytorch_computes(function):
+    output = function(X.double(), Y.double()).float()
+    assert judge(function, X, Y, output=output).mismatches == 0
+    assert judge(function, X, Y, output=output + 0.05).mismatches > 0.95 * output.numel()
+
+
+class Norm(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(Y[0].clone())
+
+    def forward(self, hidden):
+        wide = hidden.to(torch.float32)
+        wide = wide * torch.rsqrt(wide.pow(2).mean(-1, keepdim=True) + 1e-6)
+        return self.weight * wide.to(hidden.dtype)
+
+
+def test_a_module_is_a_reference():
+    module = Norm()
+    options = {"like": (X,), "level": "quick"}
+    assert_passes(sweep(module, module, **options))
+    assert_passes(
+        sweep(module, lambda x: F.rms_norm(x.float(), (96,), module.weight.float(), 1e-6).to(x.dtype), **options)
+    )
+    assert not sweep(module, lambda x: F.rms_norm(x.float(), (96,), module.weight.float(), 1e-5).to(x.dtype), **options)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_its_own_kernels_meet_the_built_in_formulas(dtype):
+    options = {"dtype": dtype, "level": "quick", "device": "cpu"}
+    assert_passes(sweep("softmax", lambda x: torch.softmax(x, -1), **options))
+    report = sweep("layer_norm", lambda x, w, b, eps: F.layer_norm(x, w.shape, w, b, eps), **options)
+    # Its deviation in docs/pytorch.md: NaN where the square of the mean overflows.
+    assert report.results[1] and report.mismatches == report.results[0].not_finite
+    assert all(abs(float(witness.values.inputs[0])) >= 2**63 for witness in report.witnesses)
