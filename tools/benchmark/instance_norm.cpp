@@ -16,7 +16,7 @@ namespace subject = verify::instance_norm;
 using verify::DeviceBuffer;
 
 subject::Problem noisy_problem(const InstanceNorm& norm) {
-  const auto input = [](std::size_t, std::size_t, std::uint64_t random) { return subject::noise(random); };
+  const auto input = [](std::size_t, std::size_t, std::uint64_t random) { return verify::noise(random); };
   return subject::make_problem({.norm = norm, .input = input}, {.weights = verify::F32::type, .layout = norm.layout},
                                1);
 }
