@@ -96,6 +96,10 @@ def masked_softmax(x, keep, scale):
     return softmax(np.where(keep, x * scale, -np.inf))
 
 
+def adam(p, m, v):
+    return p - 1e-3 * m / (np.sqrt(v) + 1e-8)
+
+
 def smoothed(x, mode="constant"):
     padded = np.pad(x, ((0, 0), (1, 1)), mode)
     return (padded[:, :-2] + 2 * padded[:, 1:-1] + padded[:, 2:]) / 4
@@ -229,6 +233,15 @@ CASES = {
         lambda x: np.minimum(np.maximum(x, np.maximum(0.1 * x, -1)), 6),
         {
             "the slope in half": lambda x: np.clip(np.where(x > 0, x, half(np.float32(0.1)) * x), -1, 6),
+        },
+    ),
+    "an Adam step": Case(
+        adam,
+        (X, Y, X * X),
+        adam,
+        {
+            "no epsilon": lambda p, m, v: p - 1e-3 * m / np.sqrt(v),
+            "epsilon inside the root": lambda p, m, v: p - 1e-3 * m / np.sqrt(v + 1e-8),
         },
     ),
     "embedding": Case(

@@ -113,6 +113,29 @@ def test_only_the_given_shapes_are_tried_and_equal_axes_may_part():
     assert seen == {((96, 96), (96,)), ((8, 512), (512,))}
 
 
+def test_the_examples_are_a_case_and_a_square_one_is_not_squared_again():
+    largest = set()
+
+    def wrong_on_the_example(x):
+        largest.add(x.size)
+        return in_float32(softmax)(x) * np.float16(not np.array_equal(x, square))
+
+    square = np.tile(W, (96, 1))
+    assert (
+        sweep(softmax, wrong_on_the_example, like=(square,), level="quick").diagnosis
+        == "first fails with the examples themselves"
+    )
+    assert max(largest) < 1 << 25
+
+
+def test_a_row_that_is_all_masked_is_judged():
+    def masked(x, keep):
+        return softmax(np.where(keep, x, -1e30))
+
+    assert_passes(judge(masked, X, X > 9, output=np.full_like(X, 1 / 96)))
+    assert judge(masked, X, X > 9, output=np.full_like(X, np.nan)).mismatches == X.size
+
+
 def test_a_failing_shape_is_named_by_the_arguments():
     kernel = in_float32(lambda x, w: rms_norm(x, w) * (x.shape[1] % 128 != 0))
     report = sweep(reference, kernel, like=(X, W), level="quick", filter="*/shapes")
@@ -165,6 +188,9 @@ def changes_a_view(x):
         (lambda x: x[x > 0], "indexing by a mask"),
         (lambda x: x.sum(-1, where=x > 0), "sum with these arguments"),
         (changes_a_view, "a change in place"),
+        (lambda x: x + 1 if isinstance(x, np.ndarray) else x, "a test of an array's class"),
+        (lambda x: x * ((x > 0) + (x > 1)), "arithmetic on truth values"),
+        (lambda x: np.linalg.norm(x, 2), "a norm of the order 2"),
     ],
 )
 def test_a_step_that_cannot_be_bounded_is_named(function, message):
@@ -180,6 +206,8 @@ def test_wrong_usage_is_named():
         judge(reference, X, W[:5], output=X)
     with pytest.raises(ValueError, match="has the shape"):
         sweep(reference, lambda x, w: right(x, w)[:1], like=(X, W))
+    with pytest.raises(ValueError, match="ends in a cast to float16, and the result is bfloat16"):
+        judge(lambda x: (2 * x).astype(x.dtype), X, output=(2 * X).astype(bfloat16))
     with pytest.raises(TypeError, match="like="):
         sweep(reference, right)
     with pytest.raises(TypeError, match="the kernel returns float64"):

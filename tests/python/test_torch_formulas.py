@@ -1,5 +1,6 @@
 """References that are written for PyTorch."""
 
+import numpy as np
 import pytest
 
 from halfcheck import assert_passes, judge, sweep
@@ -11,9 +12,17 @@ X, Y = torch.randn(2, 6, 96).bfloat16()
 TARGET = torch.tensor([3, -100, 95, 0, 7, 7])
 
 
+def changed_in_place(x, y):
+    F.relu(x, inplace=True)
+    x.mul_(0.9).addcmul_(y, y, value=0.1).add_(y, alpha=2)
+    return x
+
+
 @pytest.mark.parametrize(
     "function",
     [
+        lambda x, y: np.sqrt(2.0) * x.var(-1) * np.pi,
+        lambda x, y: changed_in_place(x * 2, y),
         lambda x, y: F.softmax(x, dim=0) + torch.log_softmax(y, -1),
         lambda x, y: F.layer_norm(x, (96,), y[0], y[1]) * F.rms_norm(y, [96], eps=1e-6),
         lambda x, y: F.group_norm(x.view(2, 6, 48), 3, y[:, 0], y[:, 1]),
@@ -33,6 +42,32 @@ def test_a_recording_is_what_pytorch_computes(function):
     output = function(X.double(), Y.double()).float()
     assert judge(function, X, Y, output=output).mismatches == 0
     assert judge(function, X, Y, output=output + 0.05).mismatches > 0.95 * output.numel()
+
+
+def test_a_numpy_reference_keeps_its_conventions_beside_tensors():
+    def reference(x):
+        return np.exp(x - x.max(-1, keepdims=True)) * x.var(-1, keepdims=True)
+
+    assert_passes(judge(reference, X, output=reference(X.double().numpy()).astype("float32")))
+
+
+def test_a_branch_on_what_kind_of_tensor_it_is_raises():
+    for reference in (
+        lambda x: x + torch.is_tensor(x),
+        lambda x: x + isinstance(x, torch.Tensor),
+        lambda x: -x if x.is_cuda else x,
+    ):
+        with pytest.raises(NotImplementedError):
+            judge(reference, X, output=X)
+
+
+def test_an_ignored_index_is_met():
+    def losses(x, target):
+        return F.cross_entropy(x.float(), target, reduction="none")
+
+    options = {"like": (X, TARGET), "shapes": [((8, 64), (8,))]}
+    assert_passes(sweep(losses, losses, **options))
+    assert not sweep(losses, lambda x, target: losses(x, target.clamp(min=0)), **options)
 
 
 class Norm(torch.nn.Module):

@@ -53,7 +53,8 @@ class Generator {
       }
       if (std::exchange(shape, best) == best) break;
     }
-    shapes_.insert(shape);
+    // An axis that a tensor has twice is long twice.
+    if (largest_tensor(*operation_, shape) <= std::size_t{1} << 23) shapes_.insert(shape);
   }
 
   Shapes smallest_first() const {

@@ -60,11 +60,12 @@ std::size_t apply(Formula& graph, const std::string& name, const Ids& ids, doubl
 using Examples = std::vector<std::tuple<std::string, std::string, std::vector<Extents>, std::vector<std::uint64_t>>>;
 
 void add_sweep(Run& run, const std::string& operation, const Options& contract, const std::string& name,
-               const Examples& examples, const std::vector<std::string>& results, const nb::object& record,
-               const std::string& unavailable) {
+               const Examples& examples, const std::vector<HostArray>& values, const std::vector<std::string>& results,
+               const nb::object& record, const std::string& unavailable) {
   std::vector<formula::Example> arguments;
   for (const auto& [role, type, shapes, choices] : examples)
     arguments.push_back({role, type_named(type), shapes, choices});
+  for (std::size_t k = 0; k < values.size(); ++k) arguments.at(k).values = copy_of(values[k]);
   std::vector<verify::Type> types(results.size());
   std::ranges::transform(results, types.begin(), type_named);
   // Other threads copy this, and hold no lock on the interpreter.

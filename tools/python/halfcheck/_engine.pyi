@@ -57,6 +57,7 @@ class Run:
         contract: dict[str, str],
         name: str,
         examples: list[tuple[str, str, list[list[int]], list[int]]],  # see _reference.py
+        values: list[_HostArray],  # those of the examples, or none
         result_types: list[str],
         record: Callable[[list[list[int]]], Formula | str],  # from the shapes; or why it does not take them
         unavailable: str,

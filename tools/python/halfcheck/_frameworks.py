@@ -15,6 +15,7 @@ import numpy.typing as npt
 from . import _engine
 
 HostArray = npt.NDArray[Any]
+Bits = tuple[HostArray, str]  # with the name of their type
 
 # Each type of the engine, and that in which it travels: itself, or an unsigned integer if NumPy lacks it.
 CARRIERS = _engine.carriers()
@@ -302,3 +303,13 @@ def of_array(value: object) -> Framework | None:
         if module is not None and isinstance(value, tuple(getattr(module, each) for each in kind.array_types)):
             return named(name)
     return None
+
+
+def bits_of(role: str, array: object) -> Bits:
+    framework = of_array(array)
+    if framework is None:
+        raise TypeError(f"{role} is of type {type(array).__name__}, and must be an array")
+    dtype = framework.dtype_of(array)
+    if dtype not in CARRIERS:
+        raise TypeError(f"{role} has the type {dtype}, which halfcheck does not judge")
+    return np.require(framework.to_host(array), requirements=("C", "A")), dtype

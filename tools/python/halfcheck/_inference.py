@@ -50,12 +50,6 @@ def _frameworks_of(value: object, depth: int) -> set[str]:
     return found.union(*(_frameworks_of(used, depth - 1) for used in _used_by(value)))
 
 
-def is_for_torch(reference: object, examples: _frameworks.Framework) -> bool:
-    """Whose methods a reference calls: those of the framework that it names, or else of its examples."""
-    found = _frameworks_of(reference, _DEPTH)
-    return "torch" in found if found else examples.name == "torch"
-
-
 def framework_of(function: object) -> str:
     found = _frameworks_of(function, _DEPTH)
     # Code for any of them may use NumPy's types and constants.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _engine, _frameworks
+from ._frameworks import Bits, bits_of
 from ._operation import operation_named
 from ._options import Array, JudgeOptions, as_text, contract_of
 from ._reference import Reference
@@ -16,8 +17,6 @@ from ._report import Report
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-_Bits = tuple[_frameworks.HostArray, str]
 
 
 def judge(
@@ -45,8 +44,8 @@ def judge(
     if reference:
         if stray := [key for key in options if key not in ("accuracy", "sum_depth")]:
             raise TypeError(f"judge() of a reference has no keyword {stray[0]!r}; it has accuracy, sum_depth")
-        outputs = [_bits_of("output", each) for each in (output if isinstance(output, tuple | list) else [output])]
-        arguments = [_bits_of(name, array) for name, array in zip(reference.names, reference.arrays, strict=True)]
+        outputs = [bits_of("output", each) for each in (output if isinstance(output, tuple | list) else [output])]
+        arguments = [bits_of(name, array) for name, array in zip(reference.names, reference.arrays, strict=True)]
         formula = reference.recorder()([array.shape for array in reference.arrays])
         run.add_reference_judge(declared.name, contract, formula, arguments, outputs)
     elif declared.is_scalar:
@@ -56,29 +55,19 @@ def judge(
     else:
         given: Mapping[str, object] = {**options, "output": output}
         tensors = {
-            key: _bits_of(key, value) for key, value in given.items() if value is not None and key not in contract
+            key: bits_of(key, value) for key, value in given.items() if value is not None and key not in contract
         }
         run.add_judge(declared.name, contract, [], tensors)
     return Report(run.perform(None, False, ""))
 
 
-def _bits_of(role: str, array: object) -> _Bits:
-    framework = _frameworks.of_array(array)
-    if framework is None:
-        raise TypeError(f"{role} is of type {type(array).__name__}, and must be an array")
-    dtype = framework.dtype_of(array)
-    if dtype not in _frameworks.CARRIERS:
-        raise TypeError(f"{role} has the type {dtype}, which halfcheck does not judge")
-    return np.require(framework.to_host(array), requirements=("C", "A")), dtype
-
-
-def _scalars(operation: str, types: Sequence[str], operands: Sequence[object], output: object) -> list[_Bits]:
+def _scalars(operation: str, types: Sequence[str], operands: Sequence[object], output: object) -> list[Bits]:
     roles = [*"abc"[: len(types) - 1], "output"]
     if len(operands) != len(types) - 1 or output is None:
         raise TypeError(f"the call must be judge({operation!r}, {', '.join(roles)}=...)")
     arrays = []
     for role, array, wanted in zip(roles, (*operands, output), types, strict=True):
-        bits, dtype = _bits_of(role, array)
+        bits, dtype = bits_of(role, array)
         if dtype != wanted:
             raise TypeError(f"{role} has the type {dtype}, and must have {wanted} for {operation}")
         arrays.append(bits)

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from . import _engine, _frameworks
-from ._inference import is_for_torch
+
 from ._operation import Operation, Role, operation_of_formulas
-from ._recording.record import Argument, record
+from ._recording.record import Argument, follows_torch, record
 
 _MOST_CHOICES = 4096
 
@@ -83,9 +84,17 @@ class Reference:
 
     def recorder(self) -> Callable[[Sequence[Sequence[int]]], _engine.Formula]:
         """From a shape for each array to the formula."""
-        function, is_torch = self.bound(self.function), is_for_torch(self.function, self.framework)
-        types = [_dtype_of(array) for array in self.arrays]
+        function, types = self.bound(self.function), [_dtype_of(array) for array in self.arrays]
+        examples = [Argument(dtype, array.shape) for dtype, array in zip(types, self.arrays, strict=True)]
+        is_torch = follows_torch(function, examples, self.framework.name == "torch")
         return lambda shapes: record(function, [Argument(*each) for each in zip(types, shapes, strict=True)], is_torch)
+
+    def values(self) -> list[_frameworks.Bits]:
+        """Those of the examples, unless they are too large to be one more case."""
+        is_small = all(math.prod(array.shape) <= 1 << 22 for array in self.arrays)
+        return [
+            _frameworks.bits_of(name, array) for name, array in zip(self.names, self.arrays, strict=True) if is_small
+        ]
 
     def examples(self, shapes: object) -> list[tuple[str, str, list[list[int]], list[int]]]:
         """For each array: its name, its type, its shape in the example and in each given set, and its integers."""

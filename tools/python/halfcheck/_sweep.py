@@ -66,7 +66,7 @@ def sweep(
         laws: Also tries the laws that the contract implies, on generated inputs.
         contract: What the function promises, such as max_ulp=1. By default, correct rounding.
     """
-    reference = Reference(operation, like or ()) if callable(operation) else None
+    reference = Reference(operation, () if like is None else like) if callable(operation) else None
     declared = reference.operation() if reference else operation_named("sweep", operation)
     if not callable(function):
         raise TypeError(f"sweep() takes a function, not a value of type {type(function).__name__}; see judge()")
@@ -154,7 +154,9 @@ def _add_reference(
         except (ValueError, AssertionError, IndexError, RuntimeError, ZeroDivisionError) as error:
             return first_line(error)
 
-    run.add_reference_sweep(server.operation.name, rules, subject, examples, types, record_or_refuse, unavailable)
+    run.add_reference_sweep(
+        server.operation.name, rules, subject, examples, reference.values(), types, record_or_refuse, unavailable
+    )
     return dataclasses.replace(server, operation=reference.operation(len(results)), function=kernel)
 
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "verify/numbers/seeded.hpp"
+#include "verify/numbers/text.hpp"
 #include "verify/operations/formula/rows.hpp"
 #include "verify/operations/shape_check.hpp"
 #include "verify/report/hash.hpp"
@@ -39,7 +40,7 @@ struct FormulaContract {
   }
 };
 
-/// Gives one floating argument its values.
+/// Gives one floating argument its values. Without one, all have those of the example.
 using Fill = std::function<Tensor(std::size_t argument, const TensorSpec&, std::uint64_t seed)>;
 
 class Cases {
@@ -57,8 +58,12 @@ class Cases {
     Problem problem{recorded(specs, request.shape), {}, subject_.result_types};
     for (std::size_t k = 0; k < specs.size(); ++k) {
       const std::uint64_t seed = draw(request.seed, k);
-      problem.arguments.push_back(specs[k].type.is_floating() ? fill(k, specs[k], seed)
-                                                              : integers(problem.formula, k, specs[k], seed));
+      if (!fill) {
+        problem.arguments.push_back(subject_.example_values.at(k));
+      } else {
+        problem.arguments.push_back(specs[k].type.is_floating() ? fill(k, specs[k], seed)
+                                                                : integers(problem.formula, k, specs[k], seed));
+      }
       request.edit(operation().arguments[k].name, problem.arguments.back());
     }
     return contract_.judge_of(std::make_shared<const Problem>(std::move(problem)), request.threads);
@@ -112,10 +117,20 @@ class Cases {
 
   Tensor integers(const Formula& formula, std::size_t argument, const TensorSpec& spec, std::uint64_t seed) const {
     const std::size_t extent = std::min<std::uint64_t>(extent_indexed_by(formula, argument), spec.type.top_bit());
+    // An index that the formula compares with something may be a mark, as ignore_index is.
+    const bool may_be_a_mark = !subject_.choices.empty() && spec.type.is_signed_integer() &&
+                               (subject_.choices[argument].front() & spec.type.top_bit()) != 0 &&
+                               std::ranges::any_of(formula.nodes, [&](const Node& node) {
+                                 return node.step == Step::equal &&
+                                        formula.nodes[node.operands[0]].step == Step::argument &&
+                                        formula.nodes[node.operands[0]].number == argument;
+                               });
     Tensor tensor(spec);
     Draws draws(seed);
     for (std::size_t i = 0; i < tensor.size(); ++i) {
-      if (extent != 0) {
+      if (extent != 0 && may_be_a_mark && i % 4 == 2) {
+        tensor.set_bits(i, subject_.choices[argument].front());
+      } else if (extent != 0) {
         tensor.set_bits(i, i % 4 == 1 ? extent - 1 : draws.below(extent));
       } else {
         const std::vector<std::uint64_t>& choices = subject_.choices.at(argument);
@@ -139,7 +154,9 @@ class ValueRun {
     const auto taken = [&](const Extents& shape, const Extents& otherwise) {
       return given.empty() && is_taken(shape) ? shape : otherwise;
     };
-    const Extents usual = taken(resized(example, 0, patterns / 2, false), example);
+    Extents modest = resized(example, 0, patterns / 2, false);
+    while (row_axis() < modest.size() && modest[row_axis()] > 1 && size_of(modest) > 1 << 20) modest[row_axis()] /= 2;
+    const Extents usual = taken(modest, example);
     const Extents short_rows = taken(resized(with_short_rows(usual), 0, patterns / 16, false), usual);
     for (std::size_t k = 0; k < operation.arguments.size(); ++k) {
       if (!cases.subject().argument_types[k].is_floating()) continue;
@@ -154,6 +171,9 @@ class ValueRun {
       for (std::size_t i = 0, count = std::min(needed, afforded); i < count; ++i)
         recipes_.push_back({shape, k, nullptr, i * needed / count * size});
     }
+    for (const RowKind& kind : row_kinds().first(operation.arguments.size() > 1 ? row_kinds().size() : 0))
+      recipes_.push_back({short_rows, all_at_once, &kind});
+    if (!cases.subject().example_values.empty() && given.empty()) recipes_.push_back({example, as_in_example, nullptr});
   }
 
   void run(Result& result) {
@@ -162,7 +182,12 @@ class ValueRun {
                .coverage = has_every_pattern_ ? Coverage::every_pattern : Coverage::boundary,
                .size = recipes_.size(),
                .make = [&](std::size_t number) { return make(number, judge_of(number)); },
-               .concurrency = largest_tensor(cases_->operation(), recipes_.back().shape) > 1 << 20 ? 1 : 8,
+               .concurrency = std::ranges::any_of(recipes_,
+                                                  [&](const Recipe& recipe) {
+                                                    return largest_tensor(cases_->operation(), recipe.shape) > 1 << 22;
+                                                  })
+                                  ? 1
+                                  : 8,
                .observe = [&](std::size_t number, const CaseTally& tally) { tallies[number] = tally; }},
               cases_->subject().subject.target, *context_, result);
     // Its shape was taken, so it is the values that it refuses.
@@ -178,6 +203,10 @@ class ValueRun {
   }
 
  private:
+  /// In place of an argument's position.
+  static constexpr std::size_t all_at_once = SIZE_MAX;
+  static constexpr std::size_t as_in_example = SIZE_MAX - 1;
+
   struct Recipe {
     Extents shape;
     std::size_t argument;
@@ -225,21 +254,26 @@ class ValueRun {
   }
 
   std::string name_of(const Recipe& recipe) const {
-    return fmt::format("{} {} at shape {}", cases_->operation().arguments[recipe.argument].name,
+    if (recipe.argument == as_in_example) return "the examples themselves";
+    const bool is_all = recipe.argument == all_at_once;
+    const TensorRole& role = cases_->operation().arguments[is_all ? 0 : recipe.argument];
+    return fmt::format("{} {} at shape {}", is_all ? "every argument's magnitudes" : role.name,
                        recipe.kind != nullptr ? fmt::format("of the kind '{}'", recipe.kind->name)
                                               : fmt::format("of patterns from {:#06x}", recipe.first_pattern),
-                       shape_text(recipe.shape));
+                       shape_text(extents_of(cases_->operation(), role.axes, recipe.shape)));
   }
 
   std::shared_ptr<Judge> judge_of(std::size_t number) const {
     const Recipe& recipe = recipes_[number];
+    const Fill fill = [&](std::size_t argument, const TensorSpec& spec, std::uint64_t seed) {
+      if (recipe.argument == all_at_once) return magnitudes_of(tensor_of(spec, recipe.kind->value, seed));
+      if (argument != recipe.argument) return tensor_of(spec, row_kinds().front().value, seed);
+      return recipe.kind != nullptr ? tensor_of(spec, recipe.kind->value, seed)
+                                    : patterns_of(spec, recipe.first_pattern);
+    };
     return cases_->judge_at(
         {.shape = recipe.shape, .seed = draw(context_->options.seed, number), .threads = context_->options.threads},
-        [&](std::size_t argument, const TensorSpec& spec, std::uint64_t seed) {
-          if (argument != recipe.argument) return tensor_of(spec, row_kinds().front().value, seed);
-          return recipe.kind != nullptr ? tensor_of(spec, recipe.kind->value, seed)
-                                        : patterns_of(spec, recipe.first_pattern);
-        });
+        recipe.argument == as_in_example ? Fill() : fill);
   }
 
   TensorCase make(std::size_t number, const std::shared_ptr<Judge>& judge) const {
@@ -277,6 +311,15 @@ class ValueRun {
 
 }  // namespace
 
+void require_result_types(const Formula& formula, const std::vector<Type>& types) {
+  for (std::size_t k = 0; k < formula.results.size(); ++k) {
+    const Node& last = formula.nodes[formula.results[k]];
+    if (last.step == Step::cast && last.type.bits == 16 && types.at(k).bits == 16 && last.type != types[k])
+      throw UsageError(fmt::format("the reference ends in a cast to {}, and the result is {}", numpy_name(last.type),
+                                   numpy_name(types[k])));
+  }
+}
+
 std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& settings) {
   const auto cases = std::make_shared<const Cases>(subject, settings);
   const TensorOperation& operation = cases->operation();
@@ -308,6 +351,7 @@ Check check_of_given(const TensorOperation& operation, Formula formula, std::vec
           fmt::format("its shape is {}, and the formula gives {}", shape_text(output.shape()), shape_text(shape)));
     types.push_back(output.type());
   }
+  require_result_types(formula, types);
   const FormulaContract contract(settings);
   Check check = operation.blank_check(Target::cpu, "given", contract.text());
   check.run = [contract,

@@ -25,7 +25,12 @@ struct FormulaSubject {
   Extents example;
   /// For each argument that is no float, the patterns that it may have, unless the formula shows it to be an index.
   std::vector<std::vector<std::uint64_t>> choices{};
+  /// The user's own arguments at that shape, unless they are large.
+  std::vector<Tensor> example_values{};
 };
+
+/// Throws UsageError if a formula ends in a cast to one 16-bit type, and the kernel gives another.
+void require_result_types(const Formula& formula, const std::vector<Type>& types);
 
 /// The check of values, and that of shapes. Throws UsageError.
 std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& settings);

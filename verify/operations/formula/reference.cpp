@@ -80,6 +80,7 @@ std::vector<Check> checks_of_reference(const std::string& name, const std::vecto
     operation.arguments.push_back(role);
     made.argument_types.push_back(argument.type);
     made.choices.push_back(argument.choices);
+    if (argument.values) made.example_values.push_back(*argument.values);
     specs.emplace_back(argument.type, argument.shapes.front());
   }
   if (operation.axes.empty()) throw UsageError("every axis of the examples has one element, so no shape can be varied");
@@ -91,6 +92,7 @@ std::vector<Check> checks_of_reference(const std::string& name, const std::vecto
 
   // A result's axes only say what a shape costs.
   const Formula formula = record(specs);
+  require_result_types(formula, result_types);
   for (const std::size_t result : formula.results) {
     TensorRole& role = operation.results.emplace_back(
         TensorRole{derived->keep("output" + std::string(operation.results.size(), '_')), {}});

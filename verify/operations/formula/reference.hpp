@@ -17,7 +17,8 @@ struct Example {
   Type type;
   /// Its shape in the example, and then in each set of shapes that the user gives.
   std::vector<Extents> shapes;
-  std::vector<std::uint64_t> choices{};  ///< As in FormulaSubject.
+  std::vector<std::uint64_t> choices{};  ///< As in FormulaSubject, the least first.
+  std::optional<Tensor> values{};
 };
 
 /// Axes that are equally long wherever the user has shown them vary together, and one of length 1 stays so.

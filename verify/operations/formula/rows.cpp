@@ -66,6 +66,12 @@ Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::
   return tensor;
 }
 
+Tensor magnitudes_of(Tensor tensor) {
+  for (std::size_t i = 0; i < tensor.size(); ++i)
+    tensor.set_bits(i, tensor.bits(i) & tensor.type().format.magnitude_mask());
+  return tensor;
+}
+
 Tensor patterns_of(const TensorSpec& spec, std::size_t first) {
   Tensor tensor(TensorSpec(spec.type.bits == 16 ? spec.type : F16::type, spec.shape));
   for (std::size_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, (first + i) % (1 << 16));

@@ -32,6 +32,9 @@ double hard_value(const Position& at);
 
 Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::uint64_t seed);
 
+/// Many formulas take only positive numbers in some argument, as in a root.
+Tensor magnitudes_of(Tensor tensor);
+
 /// Consecutive patterns from `first`, of the tensor's type, or of half in a wider one.
 Tensor patterns_of(const TensorSpec& spec, std::size_t first);
 

@@ -85,7 +85,8 @@ inline Ball function_of(Step step, Ball a) {
 /// On finite balls. A step of one operand ignores `b`.
 [[gnu::always_inline]] inline Ball finite_step(Step step, Ball a, Ball b) {
   const auto rounded = [](double value, double radius, double units) {
-    return Ball{value, (radius + units * unit * (std::abs(value) + radius) + flush) * margin};
+    const double reach = std::abs(value) + radius;
+    return Ball{value, (radius + units * unit * reach + (reach == 0 ? 0 : flush)) * margin};
   };
   switch (step) {
     case Step::add: return rounded(a.value + b.value, a.radius + b.radius, 1);
@@ -175,7 +176,9 @@ class BallSum {
     const double error = magnitude_ * first_order / (1 - first_order);
     if (is_open_ || std::isnan(value_) || first_order >= 0.5 || magnitude_ + error > FLT_MAX)
       return Ball::unknown(value_);
-    return {value_, std::isinf(value_) ? 0 : (radius_ + error + static_cast<double>(terms) * flush) * margin};
+    return {value_, std::isinf(value_) || magnitude_ == 0
+                        ? 0
+                        : (radius_ + error + static_cast<double>(terms) * flush) * margin};
   }
 
   Ball of_integers() const { return is_open_ ? Ball::unknown(value_) : Ball{value_, radius_}; }

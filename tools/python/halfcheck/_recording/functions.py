@@ -49,7 +49,12 @@ def _minimum(r: Recording, a: object, b: object) -> Any:
 
 
 def _where(r: Recording, condition: object, a: object, b: object) -> Traced:
-    return r.apply("select", condition, a, b)
+    # A huge number here is a mask. It is the same float wherever it stands, so that a masked row cancels exactly.
+    masks = (
+        float(np.float32(each)) if isinstance(each, int | float) and 2**24 < abs(each) < 2**128 else each
+        for each in (a, b)
+    )
+    return r.apply("select", condition, *masks)
 
 
 def _clamp(r: Recording, x: Traced, min: object = None, max: object = None) -> Traced:
@@ -58,7 +63,8 @@ def _clamp(r: Recording, x: Traced, min: object = None, max: object = None) -> T
 
 
 def _filled(r: Recording, x: Traced, value: float) -> Traced:
-    return Traced(r, viewed(r.lift(value), lambda dense: np.broadcast_to(dense, x.shape)).node, x.type_name)
+    held = r.lift(value if "float" in x.type_name else int(value))
+    return Traced(r, viewed(held, lambda dense: np.broadcast_to(dense, x.shape)).node, x.type_name)
 
 
 _POINTWISE: dict[str, Callable[..., Any]] = {
@@ -68,8 +74,12 @@ _POINTWISE: dict[str, Callable[..., Any]] = {
     "sigmoid expit": _step("sigmoid"),
     "round rint": _step("rint"),
     "ceil": lambda r, x: -r.apply("floor", -x),
-    "add": _pair("add"),
-    "sub subtract": _pair("subtract"),
+    "add": lambda r, a, b, *, alpha=1: r.apply("add", a, b if alpha == 1 else b * alpha),
+    "sub subtract": lambda r, a, b, *, alpha=1: r.apply("subtract", a, b if alpha == 1 else b * alpha),
+    "addcmul": lambda r, x, a, b, *, value=1: x + value * a * b,
+    "addcdiv": lambda r, x, a, b, *, value=1: x + value * a / b,
+    "lerp": lambda r, x, end, weight: x + weight * (end - x),
+    "sign": lambda r, x: _where(r, x > 0, 1, _where(r, x < 0, -1, x if not r.is_torch else 0)),
     "mul multiply": _pair("multiply"),
     "div divide true_divide": _pair("divide"),
     "square": lambda r, x: r.apply("multiply", x, x),
@@ -93,17 +103,19 @@ _POINTWISE: dict[str, Callable[..., Any]] = {
     "logical_or bitwise_or __or__": _logical("maximum"),
     "logical_not": lambda r, x: _not(r, x) if x.type_name == "bool" else unsupported("~ of anything but truth values"),
     "masked_fill": lambda r, x, mask, value: _where(r, mask, value, x),
-    "clamp clip": _clamp,
+    "clamp clip": lambda r, x, min=None, max=None, *, a_min=None, a_max=None: _clamp(
+        r, x, a_min if min is None else min, a_max if max is None else max
+    ),
     "clamp_min": _clamp,
     "clamp_max": lambda r, x, max: _clamp(r, x, None, max),
-    "relu": lambda r, x, inplace=False: r.apply("maximum", x, 0),
-    "relu6": lambda r, x, inplace=False: _clamp(r, x, 0, 6),
-    "hardtanh": lambda r, x, min_val=-1, max_val=1, inplace=False: _clamp(r, x, min_val, max_val),
-    "leaky_relu": lambda r, x, negative_slope=0.01, inplace=False: _where(r, x > 0, x, x * negative_slope),
-    "elu": lambda r, x, alpha=1, inplace=False: _where(r, x > 0, x, alpha * r.apply("expm1", x)),
-    "silu": lambda r, x, inplace=False: r.apply("silu", x),
-    "hardsigmoid": lambda r, x, inplace=False: _clamp(r, x + 3, 0, 6) / 6,
-    "hardswish": lambda r, x, inplace=False: x * _clamp(r, x + 3, 0, 6) / 6,
+    "relu": lambda r, x: r.apply("maximum", x, 0),
+    "relu6": lambda r, x: _clamp(r, x, 0, 6),
+    "hardtanh": lambda r, x, min_val=-1, max_val=1: _clamp(r, x, min_val, max_val),
+    "leaky_relu": lambda r, x, negative_slope=0.01: _where(r, x > 0, x, x * negative_slope),
+    "elu": lambda r, x, alpha=1: _where(r, x > 0, x, alpha * r.apply("expm1", x)),
+    "silu": lambda r, x: r.apply("silu", x),
+    "hardsigmoid": lambda r, x: _clamp(r, x + 3, 0, 6) / 6,
+    "hardswish": lambda r, x: x * _clamp(r, x + 3, 0, 6) / 6,
     "softplus": lambda r, x, beta=1, threshold=20: _where(
         r, x * beta > threshold, x, r.apply("log1p", r.apply("exp", x * beta)) / beta
     ),
@@ -158,7 +170,10 @@ def _cast(r: Recording, x: Traced, dtype: Any = None, copy: bool = True, device:
         else type_name(dtype.dtype if _frameworks.of_array(dtype) else dtype)
     )
     if name in ("float16", "bfloat16", "float32", "float64"):
-        return Traced(r, r.formula.cast(x.node, name), name)
+        cast = Traced(r, r.formula.cast(x.node, name), name)
+        if name == x.type_name and (r.is_torch or not copy):  # it is then the same array
+            x.is_shared = cast.is_shared = True
+        return cast
     if name == "bool":
         return _not(r, _not(r, x))
     if name not in ("int32", "int64") or not r.formula.is_whole(x.node):
@@ -203,7 +218,10 @@ def _reduction(reduced: Callable[[Traced], Any]) -> Callable[..., Traced]:
     def function(
         r: Recording, x: Traced, axis: Axes = None, third: Any = None, keepdims: bool = False, dtype: object = None
     ) -> Traced:
-        """The third is PyTorch's `keepdim`, or NumPy's `dtype`. A sum's own type changes no bound."""
+        """The third is PyTorch's `keepdim`, or NumPy's `dtype`. Which float a sum is in changes no bound."""
+        held_in = dtype if r.is_torch or third is None else third
+        if held_in is not None and "float" in x.type_name and "float" not in type_name(held_in):
+            unsupported("a sum of floats in an integer type")
         return _along(x, axis, reduced, keepdims or (r.is_torch and bool(third)))
 
     return function
@@ -270,6 +288,8 @@ def _variance(
     correction: int | None = None,
     dtype: object = None,
 ) -> Traced:
+    if isinstance(axis, bool):
+        unsupported("a variance whose first argument is `unbiased`")
     lost = next((each for each in (ddof, correction) if each is not None), int(r.is_torch and unbiased))
 
     def of_rows(rows: Any) -> Any:
@@ -286,15 +306,19 @@ def _deviation(r: Recording, *arguments: Any, **keywords: Any) -> Traced:
 
 
 @known_as("norm", "vector_norm")
-def _norm(r: Recording, x: Traced, ord: Any = 2, axis: Axes = None, keepdims: bool = False, p: Any = 2) -> Traced:
-    order = p if ord in (2, None) else ord
+def _norm(
+    r: Recording, x: Traced, ord: Any = None, axis: Axes = None, keepdims: bool = False, p: Any = "fro"
+) -> Traced:
+    order = p if ord is None else ord
     norms: dict[Any, Callable[[Any], Any]] = {
         1: lambda rows: _sum(abs(rows)),
         2: lambda rows: _sum(rows * rows).sqrt(),
         math.inf: lambda rows: _greatest(abs(rows)),
     }
     norms["fro"] = norms[2]
-    if order not in norms or (x.ndim > 1 and not isinstance(axis, int) and order not in (2, "fro")):
+    if order not in norms or (
+        x.ndim > 1 and not isinstance(axis, int) and (ord not in (None, "fro") or order not in (2, "fro"))
+    ):
         unsupported(f"a norm of the order {order!r}")
     return _along(x, axis, norms[order], keepdims)
 

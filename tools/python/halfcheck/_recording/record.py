@@ -1,5 +1,7 @@
 """One call of a reference."""
 
+import contextlib
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,11 +15,11 @@ class Argument(NamedTuple):
     shape: Sequence[int]
 
 
-def record(reference: Callable[..., Any], arguments: Sequence[Argument], is_torch: bool) -> _engine.Formula:
-    recording = Recording(is_torch)
+def _run(reference: Callable[..., Any], arguments: Sequence[Argument], recording: Recording) -> _engine.Formula:
+    formula = recording.formula
     returned = reference(
         *(
-            Traced(recording, recording.formula.argument(k, dtype, list(shape)), dtype)
+            Traced(recording, formula.argument(k, dtype, list(shape)), dtype)
             for k, (dtype, shape) in enumerate(arguments)
         )
     )
@@ -26,5 +28,21 @@ def record(reference: Callable[..., Any], arguments: Sequence[Argument], is_torc
             raise TypeError(
                 f"the reference returns a value of type {type(result).__name__}, which does not come of its arguments"
             )
-        recording.formula.add_result(recording.lift(result).node)
-    return recording.formula
+        formula.add_result(recording.lift(result).node)
+    return formula
+
+
+def record(reference: Callable[..., Any], arguments: Sequence[Argument], is_torch: bool) -> _engine.Formula:
+    return _run(reference, arguments, Recording(is_torch))
+
+
+def follows_torch(reference: Callable[..., Any], examples: Sequence[Argument], are_tensors: bool) -> bool:
+    """Whose methods a reference calls: its examples' framework's, unless it hands its arrays to the other's functions alone."""
+    recordings = [Recording(are_tensors), *([Recording(not are_tensors)] if "torch" in sys.modules else [])]
+    for recording in recordings:
+        with contextlib.suppress(Exception):  # it comes again when the reference is recorded
+            _run(reference, examples, recording)
+            if recording.callers != {not are_tensors}:
+                break
+    callers = set().union(*(recording.callers for recording in recordings))
+    return are_tensors != (callers == {not are_tensors})

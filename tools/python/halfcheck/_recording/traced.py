@@ -19,6 +19,7 @@ from .. import _engine, _frameworks
 # By the names that NumPy, SciPy and PyTorch give their functions and methods.
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 _ALIASES = {"dim": "axis", "keepdim": "keepdims", "dims": "axis"}
+_NARROW = {"", "bool", "int8", "uint8", "int16", "uint16"}
 _NOT_THE_USERS = {"halfcheck", "numpy", "scipy", "torch", "functools"}
 
 
@@ -47,6 +48,7 @@ class Recording:
     def __init__(self, is_torch: bool) -> None:
         self.formula = _engine.Formula()
         self.is_torch = is_torch
+        self.callers: set[bool] = set()  # for each framework whose function got a stand-in, whether it is PyTorch
 
     def lift(self, value: object) -> Traced:
         """A number or an array that the reference holds becomes a table."""
@@ -68,18 +70,30 @@ class Recording:
         floats = {each.type_name for each in lifted if "float" in each.type_name}
         if step in ("less", "equal"):
             return Traced(self, node, "bool")
+        names = {each.type_name for each in lifted}
+        if (
+            step in ("add", "subtract", "multiply", "negate")
+            and self.formula.is_whole(node)
+            and names <= _NARROW
+            and names != {""}
+            and (step, names) != ("multiply", {"bool"})
+        ):
+            unsupported("arithmetic on truth values or narrow integers, which may wrap; cast them first")
         if not floats:
             return Traced(self, node, "int64" if self.formula.is_whole(node) else "float32")
         return Traced(self, node, floats.pop() if len(floats) == 1 else "float64" if "float64" in floats else "float32")
 
     def call(self, name: str, arguments: Sequence[object], keywords: Mapping[str, object]) -> Any:
+        if keywords.get("inplace") or (name.endswith("_") and name[:-1] in FUNCTIONS):
+            changed = self.lift(arguments[0])
+            return changed.become(self.call(name.removesuffix("_"), arguments, {**keywords, "inplace": None}))
         function = FUNCTIONS.get(name.removeprefix("special_").removeprefix("linalg_"))
         if function is None:
             unsupported(name)
         keywords = {
             _ALIASES.get(key, key): value
             for key, value in keywords.items()
-            if value is not None and not key.startswith("_")
+            if value is not None and key not in ("inplace", "_stacklevel")
         }
         try:
             _signature(function).bind(self, *arguments, **keywords)
@@ -100,13 +114,7 @@ def _operator(name: str, is_reflected: bool = False) -> Callable[..., Any]:
 
 
 def _in_place(name: str) -> Callable[..., Any]:
-    def method(self: Traced, other: object) -> Traced:
-        if self.is_shared:
-            unsupported("a change in place of an array that has views")
-        self.node = self.recording.call(name, (self, other), {}).node
-        return self
-
-    return method
+    return _operator(f"{name}_")
 
 
 def _needs_values(self: Traced, *arguments: object, **keywords: object) -> NoReturn:
@@ -116,13 +124,41 @@ def _needs_values(self: Traced, *arguments: object, **keywords: object) -> NoRet
 class Traced:
     __array_priority__ = 1000
     __hash__ = object.__hash__
-    device = "cpu"
 
     def __init__(self, recording: Recording, node: int, type_name: str) -> None:
         self.recording = recording
         self.node = node
         self.type_name = type_name  # empty for a plain number
         self.is_shared = False
+
+    def become(self, other: Traced) -> Traced:
+        if self.is_shared:
+            unsupported("a change in place of an array that has views")
+        self.node = other.node
+        return self
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`isinstance` asks for this. It would say no to the user, whose reference would then take another branch."""
+        frame = sys._getframe(1)
+        is_users = frame.f_globals.get("__name__", "").partition(".")[0] not in _NOT_THE_USERS
+        source = (
+            _source_of(frame.f_code, frame.f_lasti, frame.f_lineno)
+            if is_users and "isinstance" in frame.f_code.co_names
+            else "`"
+        )
+        if (
+            frame.f_code.co_name == "is_tensor"
+            or source.startswith("`isinstance(")
+            or not source.startswith("`")
+            or (sys.version_info < (3, 11) and "isinstance(" in source)
+        ):
+            unsupported("a test of an array's class")
+        return Traced
+
+    @property
+    def device(self) -> Any:
+        return sys.modules["torch"].device("cpu") if self.recording.is_torch else "cpu"
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -157,9 +193,13 @@ class Traced:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
+        if name.removesuffix("_") not in FUNCTIONS:
+            unsupported(name)
         return lambda *arguments, **keywords: self.recording.call(name, (self, *arguments), keywords)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *arguments: object, **keywords: object) -> Any:
+        if isinstance(arguments[0], Traced):  # else it is an operator, with a NumPy number on its left
+            self.recording.callers.add(False)
         return self.recording.call(ufunc.__name__ + ("" if method == "__call__" else f".{method}"), arguments, keywords)
 
     def __array_function__(
@@ -179,6 +219,7 @@ class Traced:
 
     def _as(self, is_torch: bool, name: str, arguments: Sequence[object], keywords: Mapping[str, object]) -> Any:
         """A function follows the conventions of its own framework, and a method those of the reference's."""
+        self.recording.callers.add(is_torch)
         before, self.recording.is_torch = self.recording.is_torch, is_torch
         try:
             return self.recording.call(name, arguments, keywords)
