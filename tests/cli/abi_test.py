@@ -16,12 +16,14 @@ static int show(void* context, const halfcheck_call* call) {
     const halfcheck_tensor* tensor = &call->tensors[i];
     fprintf(file, " %s:%u:%zu", tensor->name, tensor->type, tensor->shape[tensor->rank - 1]);
   }
-  for (size_t i = 0; i < call->option_count; ++i) fprintf(file, " %s=%g", call->options[i].name, call->options[i].value);
+  for (size_t i = 0; i < call->option_count; ++i)
+    fprintf(file, " %s=%g", call->options[i].name, call->options[i].value);
   fprintf(file, "\\n");
   return fclose(file);
 }
 const halfcheck_subject* halfcheck_subject_for(const char* operation) {
-  static const halfcheck_subject subject = {.abi = 2, .parameter_type = HALFCHECK_F32, .forward = show, .backward = show,
+  static const halfcheck_subject subject = {.abi = 2, .parameter_type = HALFCHECK_F32,
+                                            .forward = show, .backward = show,
                                             .flags = HALFCHECK_HAS_OUTPUT_TYPE, .output_type = HALFCHECK_F64};
   return &subject;
 }

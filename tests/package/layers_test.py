@@ -62,5 +62,5 @@ class Layers(unittest.TestCase):
         self.assertIn("roi_pool", names)
         for path in FILES:
             # Recording a reference takes the names of the frameworks' functions, and some are operations too.
-            if layer_of(path) in ("tools/cli", "tools/python") and path.name not in ("formulas.cpp", "functions.py"):
+            if layer_of(path) in ("tools/cli", "tools/python") and path.name not in ("formulas.cpp", "reductions.py"):
                 self.assertNotRegex((ROOT / path).read_text(), "|".join(rf"\b{name}\b" for name in names), path)

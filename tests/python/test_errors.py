@@ -90,7 +90,7 @@ def test_a_wrong_result_is_named(function, kind, message):
         ("f16_neg", {"filter": []}, ValueError, "no check matches the filter"),
         ("f16_neg", {"filter": None}, TypeError, "filter takes a glob or a list of them"),
         ("f16_neg", {"level": None}, TypeError, "level takes"),
-        (np.negative, {}, TypeError, "first takes an operation's name, not a value of type ufunc"),
+        (np.negative, {}, TypeError, "a reference needs its arguments"),
         ("f16_neg", {"waivers": "missing.toml"}, ValueError, "missing.toml"),
         ("f16_neg", {"dtype": "float32"}, TypeError, "dtype is for tensor operations"),
         ("f16_neg", {"backward": True}, TypeError, "backward is for tensor operations"),

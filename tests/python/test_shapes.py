@@ -10,7 +10,9 @@ from halfcheck import assert_passes, sweep
 
 
 def shapes_of(operation, function, **options):
-    return sweep(operation, function, framework="numpy", level="quick", **{"filter": "*/shapes"} | options)
+    return sweep(
+        operation, function, framework="numpy", level="quick", **{"filter": "*/shapes", "views": False} | options
+    )
 
 
 def zeros_when(condition):

@@ -53,5 +53,5 @@ def judge(which: int) -> float:
 def sweep(which: int) -> float:
     x, w, _ = tensors(which)
     return seconds_to_pass(
-        lambda: halfcheck.sweep(REFERENCES[which], functools.partial(kernel, which), like=(x, w), level="quick")
+        lambda: halfcheck.sweep(REFERENCES[which], functools.partial(kernel, which), like=(x[:64], w), level="quick")
     )

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <ranges>
 
 #include "verify/run/device/guarded_buffer.hpp"
 #include "verify/run/indexing.hpp"
@@ -50,11 +51,14 @@ class CaseRun {
     CaseTally tally{.first_index = base_, .out_of_bounds = out_of_bounds_};
     Result& counts = tally.counts;
     const std::size_t elements = firsts_.back();
-    for (std::size_t element = 0; element < elements; ++element) {
-      const Mark mark = final_mark(element);
-      ++(mark == Mark::unjudged ? counts.unjudged : counts.cases);
-      if (mark == Mark::wrong) ++counts.mismatches;
-    }
+    const auto count = [&](Mark mark) {
+      if (second_.empty()) return std::ranges::count(marks_.elements, mark);
+      return static_cast<std::ptrdiff_t>(std::ranges::count(std::views::iota(std::size_t{0}, elements), mark,
+                                                            [&](std::size_t i) { return final_mark(i); }));
+    };
+    counts.unjudged = count(Mark::unjudged);
+    counts.mismatches = count(Mark::wrong);
+    counts.cases = elements - counts.unjudged;
     for (const Marks* marks : {&marks_, &second_marks_}) {
       keep_greater(counts.max_ulp, marks->max_ulp);
       keep_greater(counts.max_bound_used, marks->max_bound_used);

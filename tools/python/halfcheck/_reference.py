@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from . import _engine, _frameworks
-
 from ._operation import Operation, Role, operation_of_formulas
 from ._recording.record import Argument, follows_torch, record
 
@@ -99,7 +98,8 @@ class Reference:
     def examples(self, shapes: object) -> list[tuple[str, str, list[list[int]], list[int]]]:
         """For each array: its name, its type, its shape in the example and in each given set, and its integers."""
         sets: list[Any] = [[array.shape for array in self.arrays]]
-        wanted = f"shapes takes a list whose items each have a shape for {' and '.join(self.names)}, such as [{tuple(map(tuple, sets[0]))}]"
+        example = tuple(map(tuple, sets[0]))
+        wanted = f"shapes takes a list whose items have a shape for {' and '.join(self.names)}, such as [{example}]"
         try:
             for each in [] if shapes is None else list(shapes) or [()]:  # type: ignore[call-overload]
                 sets.append([each] if len(self.arrays) == 1 and len(each) != 0 and isinstance(each[0], int) else each)

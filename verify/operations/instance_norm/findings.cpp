@@ -197,8 +197,14 @@ std::optional<std::uint64_t> depth_to_advise(const std::shared_ptr<Judge>& judge
                                              const Marks& marks) {
   if (!judge->admitting_depth(outputs, marks)) return std::nullopt;
   const CaseFindings findings = review(judge, outputs, marks, "", {});
-  // Beside few planes, a fault that moves them by little fits by chance.
-  const bool is_explained = findings.suspects.size() == examined_per_case && !Votes({findings}).verdict().empty();
+  // Among hundreds of cases, a fault that moves a plane as little as a long sum does will fit one by chance.
+  const auto is_in_half = [](const Suspects& suspects) {
+    return std::ranges::any_of(
+        std::array{Fault::variance_in_half, Fault::sum_in_half, Fault::mean_in_half, Fault::half_arithmetic},
+        [&](Fault fault) { return suspects[static_cast<std::size_t>(fault)]; });
+  };
+  const bool is_explained =
+      findings.suspects.size() == examined_per_case && std::ranges::all_of(findings.suspects, is_in_half);
   return is_explained ? std::nullopt : findings.admitting_depth;
 }
 

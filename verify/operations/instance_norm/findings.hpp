@@ -33,7 +33,7 @@ struct CaseFindings {
 CaseFindings review(const std::shared_ptr<Judge>& shared, const Outputs& outputs, const Marks& marks,
                     const std::string& ladder, const std::vector<std::string>& rungs);
 
-/// The least depth of sums that admits a failing case, unless a fault explains it.
+/// The least depth of sums that admits a failing case, unless arithmetic in half explains it.
 std::optional<std::uint64_t> depth_to_advise(const std::shared_ptr<Judge>& judge, const Outputs& outputs,
                                              const Marks& marks);
 

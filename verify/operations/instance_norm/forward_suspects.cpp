@@ -298,6 +298,7 @@ class ForwardSuspects {
 
   /// Wrong statistics or weights leave the results on a line, and roundings along the way scatter them about it.
   bool is_noisy() const {
+    if (seen_->size < 32) return true;  // too few to tell
     const Guess line = fitted();
     const double inverse = 1 / std::sqrt(truth_.variance + truth_.epsilon);
     const auto off = std::ranges::count_if(seen_->positions, [&](std::size_t i) {

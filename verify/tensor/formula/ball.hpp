@@ -47,7 +47,7 @@ inline Ball either(Ball kept, Ball other) {
 }
 
 /// How far a function's own evaluation in float32 may be off, where its operand and its result are at most this large.
-inline double own_error(Step step, double operand, double result) {
+[[gnu::always_inline]] inline double own_error(Step step, double operand, double result) {
   switch (step) {
     case Step::exp: return (4 + 2.4 * operand) * unit * result;
     case Step::expm1: return 8 * unit * result;
@@ -62,8 +62,10 @@ inline double own_error(Step step, double operand, double result) {
 }
 
 /// A function of one operand that rounds.
-inline Ball function_of(Step step, Ball a) {
-  const auto at = [step](double x) { return std::clamp(real_step(step, x, x), -1e300, 1e300); };
+[[gnu::always_inline]] inline Ball function_of(Step step, Ball a) {
+  const auto at = [step](double x) {
+    return std::clamp(step == Step::exp ? std::exp(x) : real_step(step, x, x), -1e300, 1e300);
+  };
   const bool has_floor = step == Step::sqrt || step == Step::rsqrt || step == Step::log || step == Step::log1p;
   if (const double floor = step == Step::log1p ? -1 : 0; has_floor && a.low() <= floor) {
     const double value = real_step(step, a.value, a.value);

@@ -23,6 +23,43 @@ void run_pointwise(Step step, const Ball* a, const Ball* b, std::span<Ball> out)
   if (!((step == Common && loop(std::integral_constant<Step, Common>{})) || ...)) loop(step);
 }
 
+/// The terms of one row, so far.
+class Reduction {
+ public:
+  Reduction(const Node& node, std::uint64_t depth) : step_(node.step), is_whole_(node.is_whole), depth_(depth) {}
+
+  std::size_t terms() const { return terms_; }
+
+  void add(Ball ball) {
+    if (step_ == Step::greatest) {
+      top_ = terms_ == 0 ? ball : step_of(Step::maximum, top_, ball);
+    } else {
+      sum_.add(ball);
+    }
+    ++terms_;
+  }
+
+  Ball total() const {
+    if (step_ == Step::greatest) return top_;
+    const Ball sum = is_whole_ ? sum_.of_integers() : sum_.total(terms_, depth_);
+    return step_ == Step::mean ? step_of(Step::divide, sum, {static_cast<double>(terms_), 0}) : sum;
+  }
+
+ private:
+  Step step_;
+  bool is_whole_;
+  std::uint64_t depth_;
+  std::size_t terms_ = 0;
+  BallSum sum_;
+  Ball top_;
+};
+
+Ball position_along(std::size_t extent, Ball index) {
+  const double position = index.value < 0 ? index.value + static_cast<double>(extent) : index.value;
+  const bool is_inside = index.radius == 0 && position >= 0 && position < static_cast<double>(extent);
+  return is_inside ? Ball{position, 0} : Ball::unknown(-0x1p40);
+}
+
 class Evaluation {
  public:
   Evaluation(const Formula& formula, std::size_t result, const std::vector<Tensor>& arguments,
@@ -153,28 +190,17 @@ class Evaluation {
 
   void reduce(const Node& node, Balls& balls) const {
     const std::size_t length = nodes_[node.operands[0]].shape.back();
-    const auto total_of = [&](const BallSum& sum, std::size_t terms) {
-      return node.is_whole ? sum.of_integers() : sum.total(terms, precision_.depth);
-    };
     read_all(node.operands[0], length, [&] {
-      return
-          [&, sum = BallSum(), top = Ball(), done = std::size_t{0}](std::size_t i, std::span<const Ball> part) mutable {
-            for (const Ball ball : part) {
-              if (node.step == Step::greatest) {
-                top = done == 0 ? ball : step_of(Step::maximum, top, ball);
-              } else {
-                sum.add(ball);
-              }
-              if (node.step == Step::running_sum) balls[i] = total_of(sum, done + 1);
-              ++i;
-              if (++done != length) continue;
-              Ball total = node.step == Step::greatest ? top : total_of(sum, length);
-              if (node.step == Step::mean) total = step_of(Step::divide, total, {static_cast<double>(length), 0});
-              if (node.step != Step::running_sum) balls[i / length - 1] = total;
-              sum = {};
-              done = 0;
-            }
-          };
+      return [&, row = Reduction(node, precision_.depth)](std::size_t i, std::span<const Ball> part) mutable {
+        for (const Ball ball : part) {
+          row.add(ball);
+          if (node.step == Step::running_sum) balls[i] = row.total();
+          ++i;
+          if (row.terms() != length) continue;
+          if (node.step != Step::running_sum) balls[i / length - 1] = row.total();
+          row = Reduction(node, precision_.depth);
+        }
+      };
     });
   }
 
@@ -191,6 +217,22 @@ class Evaluation {
     copy([values = Values(tensor)](std::size_t i) { return Ball{values[i], 0}; });
   }
 
+  void gather_view(const Node& node, std::size_t first, std::span<Ball> out) const {
+    const std::size_t row = node.shape.empty() ? 1 : node.shape.back();
+    for (std::size_t i = 0, run = 0; i < out.size(); i += run) {
+      run = std::min(row - (first + i) % row, out.size() - i);
+      gather(node.operands[0], source_of(node, first + i), node.shape.empty() ? 0 : node.strides.back(),
+             out.subspan(i, run));
+    }
+  }
+
+  Ball element_of(std::size_t id, Ball position) const {
+    Ball element = Ball::unknown(0);
+    if (position.radius == 0 && position.value >= 0 && position.value < static_cast<double>(nodes_[id].size()))
+      gather(id, static_cast<std::size_t>(position.value), 0, {&element, 1});
+    return element;
+  }
+
   void compute(std::size_t id, std::size_t first, const std::vector<const Ball*>& at, std::span<Ball> out) const {
     static const Balls zeros(chunk);
     const Node& node = nodes_[id];
@@ -202,26 +244,9 @@ class Evaluation {
     const Ball* const b = operand(1);
     switch (node.step) {
       case Step::argument: gather(id, first, 1, out); break;
-      case Step::view:
-        for (std::size_t i = 0, run = 0, row = node.shape.empty() ? 1 : node.shape.back(); i < out.size(); i += run) {
-          run = std::min(row - (first + i) % row, out.size() - i);
-          gather(node.operands[0], source_of(node, first + i), node.shape.empty() ? 0 : node.strides.back(),
-                 out.subspan(i, run));
-        }
-        break;
-      case Step::take:
-        for (std::size_t i = 0, size = nodes_[node.operands[0]].size(); i < out.size(); ++i) {
-          out[i] = Ball::unknown(0);
-          if (b[i].radius == 0 && b[i].value >= 0 && b[i].value < static_cast<double>(size))
-            gather(node.operands[0], static_cast<std::size_t>(b[i].value), 0, out.subspan(i, 1));
-        }
-        break;
-      case Step::index:
-        each([&, extent = static_cast<double>(node.number)](std::size_t i) {
-          const double position = a[i].value < 0 ? a[i].value + extent : a[i].value;
-          return a[i].radius == 0 && position >= 0 && position < extent ? Ball{position, 0} : Ball::unknown(-0x1p40);
-        });
-        break;
+      case Step::view: gather_view(node, first, out); break;
+      case Step::take: each([&](std::size_t i) { return element_of(node.operands[0], b[i]); }); break;
+      case Step::index: each([&](std::size_t i) { return position_along(node.number, a[i]); }); break;
       case Step::select: each([&, c = operand(2)](std::size_t i) { return selected(a[i], b[i], c[i]); }); break;
       case Step::shift: each([&](std::size_t i) { return a[i].is_ordinary() ? Ball{a[i].value, 0} : a[i]; }); break;
       case Step::sqrt:

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -72,7 +73,7 @@ struct Node {
   bool is_never_negative = false;  ///< In any evaluation, though its ball may reach below zero.
   std::string label{};             ///< The step as its author wrote it.
 
-  std::size_t size() const { return TensorSpec(type, shape).size(); }
+  std::size_t size() const { return std::reduce(shape.begin(), shape.end(), std::size_t{1}, std::multiplies()); }
 };
 
 /// Each node comes after its operands.

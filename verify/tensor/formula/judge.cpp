@@ -16,11 +16,12 @@ constexpr std::size_t work_item = 1 << 16;
 /// The distance between the numbers of a format near `value`.
 double spacing_at(Format format, double value) {
   const double binade = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & binary64.infinity());
-  return std::max(binade, format == binary16 ? 0x1p-14 : 0x1p-126) / static_cast<double>(format.min_normal());
+  if (format == binary16) return std::max(binade, 0x1p-14) * 0x1p-10;
+  return std::max(binade, 0x1p-126) * (format == bfloat16 ? 0x1p-7 : 0x1p-23);
 }
 
 /// The share of the radius that is needed to explain `got`. Up to 1 is right. A zero may have either sign.
-double share_of(Ball ball, const Cell& got, Type type) {
+[[gnu::always_inline]] inline double share_of(Ball ball, const Cell& got, Type type) {
   if (ball.is_unknown()) return 0;
   if (!std::isfinite(ball.value))
     return got.value == ball.value || (std::isnan(got.value) && std::isnan(ball.value)) ? 0 : HUGE_VAL;
@@ -44,7 +45,7 @@ struct Errors {
   std::uint64_t not_finite = 0;
   std::array<std::uint64_t, histogram_bins> misrounded{};
 
-  void add(Format format, Ball ball, double got, double used, Mark mark) {
+  [[gnu::always_inline]] void add(Format format, Ball ball, double got, double used, Mark mark) {
     const double spacing = spacing_at(format, ball.value);
     const double distance = std::abs(got - ball.value);
     pinned += mark != Mark::unjudged && 2 * ball.radius <= spacing ? 1 : 0;
@@ -127,20 +128,24 @@ Marks Judge::marks(const Outputs& outputs) const {
     const std::size_t size = expected.balls.size();
     marks.elements.resize(marks.elements.size() + size);
     const std::span<Mark> own = std::span(marks.elements).last(size);
-    parallel_for(threads_, (size + work_item - 1) / work_item,
-                 [&, results = Values(outputs.at(k))](std::uint64_t item) {
-                   const Type type = expected.type;
-                   Errors errors;
-                   for (std::size_t i = item * work_item; i < std::min(size, (item + 1) * work_item); ++i) {
-                     const Ball ball = expected.balls[i];
-                     const Cell got = results.cell(i);
-                     const double share = share_of(ball, got, type);
-                     own[i] = mark_of(ball, got, share, expected.if_inside[i]);
-                     errors.add(type.format, ball, got.value, share, own[i]);
-                   }
-                   const std::scoped_lock lock(mutex);
-                   errors.add_to(marks);
-                 });
+    parallel_for(threads_, (size + work_item - 1) / work_item, [&](std::uint64_t item) {
+      const Type type = expected.type;
+      // Local copies, since a mark that is written could alias anything else.
+      const Ball* const balls = expected.balls.data();
+      const Mark* const if_inside = expected.if_inside.data();
+      const Values results(outputs.at(k));
+      Mark* const out = own.data();
+      Errors errors;
+      for (std::size_t i = item * work_item, end = std::min(size, i + work_item); i < end; ++i) {
+        const Ball ball = balls[i];
+        const Cell got = results.cell(i);
+        const double share = share_of(ball, got, type);
+        const Mark mark = out[i] = mark_of(ball, got, share, if_inside[i]);
+        errors.add(type.format, ball, got.value, share, mark);
+      }
+      const std::scoped_lock lock(mutex);
+      errors.add_to(marks);
+    });
   }
   return marks;
 }

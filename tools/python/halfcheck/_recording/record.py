@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from .. import _engine
-from . import functions  # noqa: F401 - it fills the table of functions
+from . import reductions  # noqa: F401 - it, and what it imports, fill the table of functions
 from .traced import Recording, Traced
 
 
@@ -37,7 +37,7 @@ def record(reference: Callable[..., Any], arguments: Sequence[Argument], is_torc
 
 
 def follows_torch(reference: Callable[..., Any], examples: Sequence[Argument], are_tensors: bool) -> bool:
-    """Whose methods a reference calls: its examples' framework's, unless it hands its arrays to the other's functions alone."""
+    """Its methods are those of the examples' framework, unless it gives its arrays to the other's functions alone."""
     recordings = [Recording(are_tensors), *([Recording(not are_tensors)] if "torch" in sys.modules else [])]
     for recording in recordings:
         with contextlib.suppress(Exception):  # it comes again when the reference is recorded

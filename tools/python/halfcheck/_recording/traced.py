@@ -10,11 +10,13 @@ import math
 import sys
 import types
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from .. import _engine, _frameworks
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # By the names that NumPy, SciPy and PyTorch give their functions and methods.
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
@@ -247,8 +249,8 @@ class Traced:
     __bool__ = __float__ = __int__ = __index__ = __array__ = item = tolist = _needs_values
 
 
-def known_as(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+def known_as(*names: str) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
         FUNCTIONS.update(dict.fromkeys(names, function))
         return function
 

@@ -82,6 +82,10 @@ class Sum {
   std::uint64_t count_ = 0;
 };
 
+std::uint64_t count_if_not_finite(Mark mark, Format format, std::uint64_t got) {
+  return mark == Mark::wrong && !format.is_finite(got) ? 1 : 0;
+}
+
 Sum sum_of(Format format, const std::vector<std::uint64_t>& terms) {
   Sum sum;
   for (const std::uint64_t term : terms) sum.add(value_of(format, term));
@@ -165,7 +169,7 @@ Marks BackwardJudge::marks(const Outputs& outputs) const {
         if (sum.is_empty() && got == 0) continue;
         mark = sum.mark(format, got);
         worst = std::max(worst, sum.ulp_error(format, got));
-        not_finite += mark == Mark::wrong && !format.is_finite(got) ? 1 : 0;
+        not_finite += count_if_not_finite(mark, format, got);
       }
     }
     const std::scoped_lock lock(mutex);

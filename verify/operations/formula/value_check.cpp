@@ -1,0 +1,187 @@
+#include "verify/operations/formula/value_check.hpp"
+
+#include "verify/run/device/guarded_buffer.hpp"
+#include "verify/tensor/formula/diagnosis.hpp"
+#include "verify/tensor/suite.hpp"
+
+namespace halfcheck::verify::formula {
+namespace {
+
+constexpr std::size_t patterns = 1 << 16;
+
+class ValueRun {
+ public:
+  ValueRun(const Cases& cases, const Shapes& given, const RunContext& context) : cases_(&cases), context_(&context) {
+    const TensorOperation& operation = cases.operation();
+    const auto size_of = [&](const Extents& shape) { return largest_tensor(operation, shape); };
+    const Extents example = given.empty() ? cases.subject().example : std::ranges::min(given, {}, size_of);
+    const auto taken = [&](const Extents& shape, const Extents& otherwise) {
+      return given.empty() && is_taken(shape) ? shape : otherwise;
+    };
+    Extents modest = resized(example, 0, patterns / 2, false);
+    while (row_axis() < modest.size() && modest[row_axis()] > 1 && size_of(modest) > 1 << 20) modest[row_axis()] /= 2;
+    const Extents usual = taken(modest, example);
+    const Extents short_rows = taken(resized(with_short_rows(usual), 0, patterns / 16, false), usual);
+    for (std::size_t k = 0; k < operation.arguments.size(); ++k) {
+      if (!cases.subject().argument_types[k].is_floating()) continue;
+      for (const Extents& shape : short_rows == usual ? Shapes{usual} : Shapes{short_rows, usual}) {
+        for (const RowKind& kind : row_kinds().subspan(k == 0 ? 0 : 1)) recipes_.push_back({shape, k, &kind});
+      }
+      add_patterns(k, taken(resized(short_rows, k, patterns / 16, true), usual));
+    }
+    for (const RowKind& kind : row_kinds().first(operation.arguments.size() > 1 ? row_kinds().size() : 0))
+      recipes_.push_back({short_rows, all_at_once, &kind});
+    if (!cases.subject().example_values.empty() && given.empty()) recipes_.push_back({example, as_in_example, nullptr});
+  }
+
+  void run(Result& result) {
+    std::vector<CaseTally> tallies(recipes_.size());
+    run_suite({.domain = {.name = "kinds of rows, and patterns", .seed = context_->options.seed},
+               .coverage = has_every_pattern_ ? Coverage::every_pattern : Coverage::boundary,
+               .size = recipes_.size(),
+               .make = [&](std::size_t number) { return make(number, judge_of(number)); },
+               .concurrency = std::ranges::any_of(recipes_,
+                                                  [&](const Recipe& recipe) {
+                                                    return largest_tensor(cases_->operation(), recipe.shape) > 1 << 22;
+                                                  })
+                                  ? 1
+                                  : 8,
+               .observe = [&](std::size_t number, const CaseTally& tally) { tallies[number] = tally; }},
+              cases_->subject().subject.target, *context_, result);
+    // Its shape was taken, so it is the values that it refuses.
+    const auto refused = std::ranges::find_if(tallies, [](const CaseTally& tally) { return !tally.refusal.empty(); });
+    if (refused != tallies.end() && result.status == Status::pass) {
+      result.coverage = Coverage::boundary;
+      result.notes.push_back(
+          fmt::format("it refuses {} cases, first {}: {}",
+                      std::ranges::count_if(tallies, [](const CaseTally& tally) { return !tally.refusal.empty(); }),
+                      name_of(recipes_[refused - tallies.begin()]), refused->refusal));
+    }
+    if (result.status == Status::fail && result.diagnosis.empty()) result.diagnosis = diagnose(tallies);
+  }
+
+ private:
+  /// In place of an argument's position.
+  static constexpr std::size_t all_at_once = SIZE_MAX;
+  static constexpr std::size_t as_in_example = SIZE_MAX - 1;
+
+  struct Recipe {
+    Extents shape;
+    std::size_t argument;
+    const RowKind* kind;  ///< Null for patterns.
+    std::size_t first_pattern = 0;
+  };
+
+  void add_patterns(std::size_t k, const Extents& shape) {
+    const TensorOperation& operation = cases_->operation();
+    const std::size_t size = elements_of(operation, operation.arguments[k].axes, shape);
+    const std::size_t needed = (patterns + size - 1) / size;
+    const std::size_t afforded =
+        std::clamp<std::size_t>((std::size_t{1} << 24) / largest_tensor(operation, shape), 1, 256);
+    has_every_pattern_ = has_every_pattern_ && needed <= afforded;
+    for (std::size_t i = 0, count = std::min(needed, afforded); i < count; ++i)
+      recipes_.push_back({shape, k, nullptr, i * needed / count * size});
+  }
+
+  bool is_taken(const Extents& shape) const try {
+    launch_guarded(cases_->case_at({shape}), cases_->subject().subject.target, first_fill, *context_);
+    return true;
+  } catch (const Refusal&) {
+    return false;
+  }
+
+  std::size_t position_of(std::string_view axis) const {
+    const std::vector<Axis>& axes = cases_->operation().axes;
+    return std::ranges::find(axes, axis, &Axis::name) - axes.begin();
+  }
+
+  /// The axis along which the first argument's rows lie, or none.
+  std::size_t row_axis() const {
+    const std::vector<std::string_view>& axes = cases_->operation().arguments.front().axes;
+    return axes.empty() ? SIZE_MAX : position_of(axes.back());
+  }
+
+  Extents with_short_rows(Extents shape) const {
+    if (row_axis() < shape.size()) shape[row_axis()] = std::min<std::size_t>(shape[row_axis()], 16);
+    return shape;
+  }
+
+  /// Doubles or halves axes until an argument has about `wanted` elements, and the others are as small as that allows.
+  Extents resized(Extents shape, std::size_t argument, std::size_t wanted, bool may_stretch_rows) const {
+    const TensorOperation& operation = cases_->operation();
+    const std::vector<std::string_view>& axes = operation.arguments[argument].axes;
+    const std::size_t first = axes.empty() ? SIZE_MAX : position_of(axes.front());
+    while (first < shape.size() && (may_stretch_rows || first != row_axis()) &&
+           2 * elements_of(operation, axes, shape) <= wanted)
+      shape[first] *= 2;
+    for (std::size_t k = 0; k < shape.size(); ++k) {
+      while (k != row_axis() && shape[k] > 3 && largest_tensor(operation, shape) > 2 * wanted &&
+             (k != first || elements_of(operation, axes, shape) > wanted))
+        shape[k] = (shape[k] + 1) / 2;
+    }
+    return shape;
+  }
+
+  std::string name_of(const Recipe& recipe) const {
+    if (recipe.argument == as_in_example) return "the examples themselves";
+    const bool is_all = recipe.argument == all_at_once;
+    const TensorRole& role = cases_->operation().arguments[is_all ? 0 : recipe.argument];
+    return fmt::format("{} {} at shape {}", is_all ? "every argument's magnitudes" : role.name,
+                       recipe.kind != nullptr ? fmt::format("of the kind '{}'", recipe.kind->name)
+                                              : fmt::format("of patterns from {:#06x}", recipe.first_pattern),
+                       shape_text(extents_of(cases_->operation(), role.axes, recipe.shape)));
+  }
+
+  std::shared_ptr<Judge> judge_of(std::size_t number) const {
+    const Recipe& recipe = recipes_[number];
+    const Fill fill = [&](std::size_t argument, const TensorSpec& spec, std::uint64_t seed) {
+      if (recipe.argument == all_at_once) return magnitudes_of(tensor_of(spec, recipe.kind->value, seed));
+      if (argument != recipe.argument) return tensor_of(spec, row_kinds().front().value, seed);
+      return recipe.kind != nullptr ? tensor_of(spec, recipe.kind->value, seed)
+                                    : patterns_of(spec, recipe.first_pattern);
+    };
+    return cases_->judge_at(
+        {.shape = recipe.shape, .seed = draw(context_->options.seed, number), .threads = context_->options.threads},
+        recipe.argument == as_in_example ? Fill() : fill);
+  }
+
+  TensorCase make(std::size_t number, const std::shared_ptr<Judge>& judge) const {
+    TensorCase made = cases_->case_with(judge);
+    made.name = name_of(recipes_[number]);
+    return made;
+  }
+
+  /// An explanation must fit every case, the right ones too. The failing ones come first, since they end most.
+  std::string diagnose(const std::vector<CaseTally>& tallies) const {
+    Diagnosis diagnosis;
+    for (const bool failed : {true, false}) {
+      for (std::size_t number = 0; number < tallies.size(); ++number) {
+        if (context_->is_interrupted()) return "";
+        if (tallies[number].failed() != failed || !tallies[number].refusal.empty() ||
+            !diagnosis.has_more_to_learn(failed))
+          continue;
+        const std::shared_ptr<Judge> judge = judge_of(number);
+        diagnosis.consider(
+            *judge,
+            launch_guarded(make(number, judge), cases_->subject().subject.target, first_fill, *context_).outputs);
+      }
+    }
+    const std::string text = diagnosis.text(context_->options.syntax);
+    return text.empty() ? "first fails with " +
+                              name_of(recipes_[std::ranges::find_if(tallies, &CaseTally::failed) - tallies.begin()])
+                        : text;
+  }
+
+  const Cases* cases_;
+  const RunContext* context_;
+  std::vector<Recipe> recipes_;
+  bool has_every_pattern_ = true;
+};
+
+}  // namespace
+
+void check_values(const Cases& cases, const Shapes& given, const RunContext& context, Result& result) {
+  ValueRun(cases, given, context).run(result);
+}
+
+}  // namespace halfcheck::verify::formula
