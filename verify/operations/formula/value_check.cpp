@@ -24,13 +24,11 @@ class ValueRun {
     const Extents short_rows = taken(resized(with_short_rows(usual), 0, patterns / 16, false), usual);
     for (std::size_t k = 0; k < operation.arguments.size(); ++k) {
       if (!cases.subject().argument_types[k].is_floating()) continue;
-      for (const Extents& shape : short_rows == usual ? Shapes{usual} : Shapes{short_rows, usual}) {
-        for (const RowKind& kind : row_kinds().subspan(k == 0 ? 0 : 1)) recipes_.push_back({shape, k, &kind});
-      }
+      if (short_rows != usual) add_kinds(k, short_rows);
+      add_kinds(k, usual);
       add_patterns(k, taken(resized(short_rows, k, patterns / 16, true), usual));
     }
-    for (const RowKind& kind : row_kinds().first(operation.arguments.size() > 1 ? row_kinds().size() : 0))
-      recipes_.push_back({short_rows, all_at_once, &kind});
+    if (operation.arguments.size() > 1) add_kinds(all_at_once, short_rows);
     if (!cases.subject().example_values.empty() && given.empty()) recipes_.push_back({example, as_in_example, nullptr});
   }
 
@@ -71,6 +69,12 @@ class ValueRun {
     const RowKind* kind;  ///< Null for patterns.
     std::size_t first_pattern = 0;
   };
+
+  /// The other arguments are normal anyway, so only the first has that kind too.
+  void add_kinds(std::size_t k, const Extents& shape) {
+    for (const RowKind& kind : row_kinds().subspan(k == 0 || k == all_at_once ? 0 : 1))
+      recipes_.push_back({shape, k, &kind});
+  }
 
   void add_patterns(std::size_t k, const Extents& shape) {
     const TensorOperation& operation = cases_->operation();

@@ -141,6 +141,7 @@ def _power(r: Recording, base: Any, exponent: Any) -> Any:
         return r.apply("exp", exponent * math.log(base))
     if not isinstance(exponent, int | float | np.number):
         unsupported("a power whose exponent is an array")
+    exponent = float(exponent)
     if abs(exponent) == 0.5:
         return r.apply("sqrt" if exponent > 0 else "rsqrt", base)
     if exponent != int(exponent):
