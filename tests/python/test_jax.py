@@ -20,7 +20,8 @@ class JaxCases:
             y = (x - x.mean(2, keepdims=True)) / jax.numpy.sqrt(x.var(2, keepdims=True) + epsilon)
             return jax.lax.stop_gradient(y * scale[:, None] + bias[:, None]).reshape(input.shape).astype(input.dtype)
 
-        forward, backward = self.sweep("instance_norm", norm, backward=True, level="quick", framework=None).results
+        options = {"backward": True, "level": "quick", "framework": None, "filter": ["*norm", "*/backward"]}
+        forward, backward = self.sweep("instance_norm", norm, **options).results
         assert (forward.status, backward.status) == ("pass", "fail")
         assert backward.witnesses[0].values.got == "0"
 

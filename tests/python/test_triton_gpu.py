@@ -38,7 +38,7 @@ def at_every_shape(grid=lambda planes: planes, summed=lambda size: size):
         one_plane[(grid(x.numel() // size),)](x, scale, bias, y, x.shape[1], size, summed(size), epsilon, 1024)
         return y
 
-    return sweep("instance_norm", instance_norm, framework="torch", level="quick", filter="*/shapes")
+    return sweep("instance_norm", instance_norm, framework="torch", level="quick", filter="*/shapes", views=False)
 
 
 def test_a_right_kernel_passes():

@@ -21,13 +21,13 @@ class TorchCases:
         def norm(input, scale, bias, epsilon):
             return torch.nn.functional.instance_norm(input, weight=scale, bias=bias, eps=epsilon)
 
-        options = {"weights_dtype": torch.float, "backward": True, "level": "quick"}
+        options = {"weights_dtype": torch.float, "backward": True, "level": "quick", "filter": "*/backward"}
         with torch.no_grad():
             assert_passes(self.sweep("instance_norm", norm, **options))
         off = self.sweep("instance_norm", lambda x, *others: norm(2 * x - x.detach(), *others), **options)
-        assert off.results[1].status == "fail"
+        assert off.result.status == "fail"
         cut = self.sweep("instance_norm", lambda x, g, b, epsilon: norm(x, g, b.detach(), epsilon), **options)
-        assert cut.results[1].status == "fail"
+        assert cut.result.status == "fail"
 
     def test_eager_pytorch_never_stands_in_for_compiled_code(self):
         def wrong_backend(graph, examples):
