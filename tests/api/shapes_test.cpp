@@ -23,10 +23,20 @@ TEST(Shapes, EachLevelHasThoseOfTheOneBelow) {
 TEST(Shapes, QuickHasRaggedRealAndLargeOnes) {
   for (const TensorOperation* operation : tensor_operations()) {
     const Shapes shapes = shapes_at(*operation, Level::quick);
-    std::set<std::size_t> channels;
-    for (const Extents& shape : shapes) channels.insert(elements_of(*operation, {"channels"}, shape));
-    EXPECT_THAT(channels, testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 320, 2048, 65537})) << operation->name;
+    const auto extents = [&](std::string_view axis) {
+      std::set<std::size_t> seen;
+      for (const Extents& shape : shapes) seen.insert(elements_of(*operation, {axis}, shape));
+      return seen;
+    };
+    SCOPED_TRACE(operation->name);
+    if (operation->axes.front().name == "rows") {
+      EXPECT_THAT(extents("rows"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 197, 65537}));
+      EXPECT_THAT(extents("columns"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 768, 4097, 50257, 65537}));
+    } else {
+      EXPECT_THAT(extents("channels"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 320, 2048, 65537}));
+    }
     for (const auto* roles : {&operation->arguments, &operation->results}) {
+      if (roles->front().axes.size() == 1) continue;  // A loss has one result for each row.
       EXPECT_TRUE(std::ranges::any_of(shapes, [&](const Extents& shape) {
         return elements_of(*operation, roles->front().axes, shape) >= 1U << 22;
       }));
