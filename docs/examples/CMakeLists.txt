@@ -19,7 +19,7 @@ find_package(GTest REQUIRED CONFIG)
 add_executable(scalars_test scalars_test.cpp)
 target_link_libraries(scalars_test PRIVATE halfcheck::gtest GTest::gtest_main Eigen3::Eigen)
 
-add_executable(kernels_test kernels_test.cpp)
+add_executable(kernels_test kernels_test.cpp formula_test.cpp)
 target_link_libraries(kernels_test PRIVATE halfcheck::gtest halfcheck::properties GTest::gtest_main)
 
 if(EXAMPLES_WITH_CUDA)

@@ -1,10 +1,12 @@
 """Plain references, each with a right kernel in float32 and faulty ones, for `sweep(reference, kernel, like=...)`."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable
 
 import numpy as np
+import roi_align
 
 RANDOM = np.random.default_rng(1)
 X, Y = RANDOM.normal(size=(2, 6, 96)).astype(np.float16)
@@ -68,6 +70,11 @@ def rms_norm(x, w, epsilon=1e-5, squares=np.square):
 
 def layer_norm(x, w, b, epsilon=1e-5, variance=lambda x: x.var(-1, keepdims=True)):
     return (x - mean(x)) / np.sqrt(variance(x) + epsilon) * w + b
+
+
+def group_norm(x, groups, w, b, epsilon, **options):
+    normalised = layer_norm(x.reshape(len(x), groups, -1), 1, 0, epsilon, **options)
+    return normalised.reshape(x.shape) * w[:, None, None] + b[:, None, None]
 
 
 def cross_entropy(x, target):
@@ -161,6 +168,27 @@ CASES = {
             "n - 1": lambda *all: layer_norm(
                 *all, variance=lambda x: total((x - mean(x)) ** 2) / max(x.shape[-1] - 1, 1)
             ),
+        },
+    ),
+    "group_norm": Case(
+        "group_norm",
+        None,
+        group_norm,
+        {
+            "a group for each channel": lambda x, groups, *rest: group_norm(x, x.shape[1], *rest),
+            "one-pass variance": functools.partial(
+                group_norm, variance=lambda x: np.maximum(mean(x * x) - mean(x) ** 2, 0)
+            ),
+            "a fixed epsilon": lambda x, groups, w, b, epsilon: group_norm(x, groups, w, b, 1e-5),
+        },
+    ),
+    "roi_align": Case(
+        "roi_align",
+        None,
+        roi_align.forward,
+        {
+            fault: functools.partial(roi_align.forward, fault=fault)
+            for fault in ("never aligned", "no least size", "too few samples", "points in half", "no margin")
         },
     ),
     "cross_entropy": Case(

@@ -212,7 +212,7 @@ def test_wrong_usage_is_named():
         sweep(reference, right)
     with pytest.raises(TypeError, match="the kernel returns float64"):
         sweep(reference, lambda x, w: right(x, w).astype(float), like=(X, W))
-    with pytest.raises(TypeError, match="only the forward pass"):
+    with pytest.raises(TypeError, match="numpy cannot derive a backward pass"):
         sweep(reference, right, like=(X, W), backward=True)
     with pytest.raises(TypeError, match="a shape for x and w"):
         sweep(reference, right, like=(X, W), shapes=[(8, 96)])

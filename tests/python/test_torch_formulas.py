@@ -18,30 +18,62 @@ def changed_in_place(x, y):
     return x
 
 
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda x, y: np.sqrt(2.0) * x.var(-1) * np.pi,
-        lambda x, y: changed_in_place(x * 2, y),
-        lambda x, y: F.softmax(x, dim=0) + torch.log_softmax(y, -1),
-        lambda x, y: F.layer_norm(x, (96,), y[0], y[1]) * F.rms_norm(y, [96], eps=1e-6),
-        lambda x, y: F.group_norm(x.view(2, 6, 48), 3, y[:, 0], y[:, 1]),
-        lambda x, y: F.silu(x) * F.gelu(y) + F.gelu(x, approximate="tanh") + F.leaky_relu(y) + F.softplus(x),
-        lambda x, y: x.pow(2).mean(-1, keepdim=True).add(1e-6).rsqrt() * y.transpose(0, 1).t(),
-        lambda x, y: x.var(1) + y.std(dim=1, unbiased=False) + x.max(1).values + y.min(dim=1)[0] + x.logsumexp(1),
-        lambda x, y: torch.cat([-x.chunk(2, -1)[1], y.split(48, dim=-1)[0]], dim=-1).flatten().cumsum(0)[:30],
-        lambda x, y: x.masked_fill(y < 0, 2.0).clamp(min=-1).where(y != 0, 1 - y) + torch.max(x, y),
-        lambda x, y: F.cross_entropy(x, TARGET, reduction="none") + F.cross_entropy(y, TARGET),
-        lambda x, y: (
-            F.normalize(x, dim=-1).gather(1, TARGET.abs()[:, None] % 96).expand(-1, 3) + F.pad(y, (1, 2))[:, :3]
-        ),
-        lambda x, y: torch.arange(96.0) / (1 + x.unsqueeze(0).permute(1, 0, 2).squeeze(1).abs()) - torch.ones(96) * y,
-    ],
-)
+FUNCTIONS = [
+    lambda x, y: np.sqrt(2.0) * x.var(-1) * np.pi,
+    lambda x, y: changed_in_place(x * 2, y),
+    lambda x, y: F.softmax(x, dim=0) + torch.log_softmax(y, -1),
+    lambda x, y: F.layer_norm(x, (96,), y[0], y[1]) * F.rms_norm(y, [96], eps=1e-6),
+    lambda x, y: F.group_norm(x.view(2, 6, 48), 3, y[:, 0], y[:, 1]),
+    lambda x, y: F.silu(x) * F.gelu(y) + F.gelu(x, approximate="tanh") + F.leaky_relu(y) + F.softplus(x),
+    lambda x, y: x.pow(2).mean(-1, keepdim=True).add(1e-6).rsqrt() * y.transpose(0, 1).t(),
+    lambda x, y: x.var(1) + y.std(dim=1, unbiased=False) + x.max(1).values + y.min(dim=1)[0] + x.logsumexp(1),
+    lambda x, y: torch.cat([-x.chunk(2, -1)[1], y.split(48, dim=-1)[0]], dim=-1).flatten().cumsum(0)[:30],
+    lambda x, y: x.masked_fill(y < 0, 2.0).clamp(min=-1).where(y != 0, 1 - y) + torch.max(x, y),
+    lambda x, y: F.cross_entropy(x, TARGET, reduction="none") + F.cross_entropy(y, TARGET),
+    lambda x, y: (F.normalize(x, dim=-1).gather(1, TARGET.abs()[:, None] % 96).expand(-1, 3) + F.pad(y, (1, 2))[:, :3]),
+    lambda x, y: torch.arange(96.0) / (1 + x.unsqueeze(0).permute(1, 0, 2).squeeze(1).abs()) - torch.ones(96) * y,
+    lambda x, y: F.max_pool2d(x.view(2, 12, 24), 3, 2, 1, ceil_mode=True)
+    + F.avg_pool2d(y.view(2, 12, 24), 3, 2, 1, True, False),
+    lambda x, y: F.avg_pool1d(x, 5, 4, 2) + F.adaptive_avg_pool1d(y, 24) * F.max_pool1d(y, 2, 4, dilation=3),
+    lambda x, y: x * (x * y).detach().tanh() + torch.sigmoid(y).sqrt(),
+]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
 def test_a_recording_is_what_pytorch_computes(function):
     output = function(X.double(), Y.double()).float()
     assert judge(function, X, Y, output=output).mismatches == 0
     assert judge(function, X, Y, output=output + 0.05).mismatches > 0.95 * output.numel()
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_a_gradient_is_what_autograd_computes(function):
+    leaves = [each.double().requires_grad_() for each in (X, Y)]
+    output = function(*leaves)
+    given = torch.randn(output.shape)
+    found = [each.float() for each in torch.autograd.grad(output, leaves, given.double(), materialize_grads=True)]
+    assert judge(function, X, Y, grad_output=given, gradients=found).mismatches == 0
+    off = [each + 0.05 for each in found]
+    assert judge(function, X, Y, grad_output=given, gradients=off).mismatches > 1.9 * X.numel()
+
+
+def test_a_step_that_autograd_does_not_see_is_refused():
+    def partly(x):
+        with torch.no_grad():
+            factor = x.abs()
+        return x * factor
+
+    with pytest.raises(NotImplementedError, match="under no_grad"):
+        judge(partly, X, grad_output=Y, gradients=X)
+
+
+def test_only_the_examples_that_require_gradients_get_them():
+    def kernel(x, y):
+        return (x.float() * y.float().sin()).to(x.dtype)
+
+    options = {"like": (X.clone().requires_grad_(), Y), "backward": True, "filter": "*/backward"}
+    report = sweep(lambda x, y: x * y.sin(), kernel, **options)
+    assert report and report.result.contract.rules.endswith("; grad_x")
 
 
 def test_a_numpy_reference_keeps_its_conventions_beside_tensors():

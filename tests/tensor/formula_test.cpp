@@ -53,8 +53,7 @@ class Trial {
     const auto step = static_cast<Step>(static_cast<int>(Step::add) +
                                         draws_.below(static_cast<int>(Step::less) - static_cast<int>(Step::add)));
     const bool is_binary = step <= Step::divide || step == Step::maximum;
-    add(apply(step == Step::scale ? Step::multiply : step,
-              is_binary ? std::vector{a.term, b.term} : std::vector{a.term}),
+    add(apply(is_product(step) ? Step::multiply : step, is_binary ? std::vector{a.term, b.term} : std::vector{a.term}),
         [&](std::size_t i) { return real_step(step, a.values[i], b.values[i]); });
   }
 

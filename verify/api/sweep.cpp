@@ -26,19 +26,6 @@ Report run(const std::vector<Check>& checks, const Options& options) {
   return run(checks, api::context_for(options, checks.front().target == Target::cuda));
 }
 
-Report run_kernel(const std::function<std::vector<Check>(const verify::Settings&)>& make_checks,
-                  const Options& options) try {
-  verify::Settings settings(verify::Syntax::keywords);
-  std::vector<std::string> shapes;
-  shapes.reserve(options.shapes.size());
-  for (const auto& shape : options.shapes) shapes.push_back(fmt::format("{}", fmt::join(shape, ",")));
-  if (!shapes.empty()) settings.set("shapes", fmt::format("{}", fmt::join(shapes, ";")));
-  if (!options.views) settings.set("views", "false");
-  return run(make_checks(settings), options);
-} catch (const verify::UsageError& error) {
-  throw std::invalid_argument(error.what());
-}
-
 Options with_default_level(const verify::Operation& operation, Options options) {
   const bool is_own = verify::find_operation(operation.name) != &operation;
   if (!options.level && is_own && operation.signature.arity == 2) options.level = Level::quick;
@@ -46,6 +33,19 @@ Options with_default_level(const verify::Operation& operation, Options options) 
 }
 
 }  // namespace
+
+halfcheck::Report verify::api::run_kernel(const std::function<std::vector<Check>(const verify::Settings&)>& make_checks,
+                                          const halfcheck::Options& options) try {
+  verify::Settings settings(verify::Syntax::keywords);
+  std::vector<std::string> shapes;
+  shapes.reserve(options.shapes.size());
+  for (const auto& shape : options.shapes) shapes.push_back(fmt::format("{}", fmt::join(shape, ",")));
+  if (!shapes.empty()) settings.set("shapes", fmt::format("{}", fmt::join(shapes, ";")));
+  if (!options.views) settings.set("views", "false");
+  return halfcheck::run(make_checks(settings), options);
+} catch (const verify::UsageError& error) {
+  throw std::invalid_argument(error.what());
+}
 
 Operation::Operation(const std::string& name) : held_(std::shared_ptr<void>(), verify::find_operation(name)) {
   if (held_ == nullptr)
@@ -84,7 +84,7 @@ Report equiv(const Operation& operation, const Subject& subject, const Subject& 
 }
 
 Report detail::sweep(const ErasedRoiPool& kernel, const Options& options) {
-  return run_kernel(
+  return api::run_kernel(
       [&](const verify::Settings& settings) {
         return checks_of(verify::abi::roi_pool_kernel(kernel, kernel.contract), "function", settings);
       },
@@ -92,8 +92,8 @@ Report detail::sweep(const ErasedRoiPool& kernel, const Options& options) {
 }
 
 Report detail::sweep(const ErasedInstanceNorm& kernel, const Options& options) {
-  return run_kernel([&](const verify::Settings& settings) { return checks_of(api::subjects_of(kernel), settings); },
-                    options);
+  return api::run_kernel(
+      [&](const verify::Settings& settings) { return checks_of(api::subjects_of(kernel), settings); }, options);
 }
 
 }  // namespace halfcheck

@@ -21,4 +21,8 @@ std::vector<instance_norm::NormSubject> subjects_of(const halfcheck::detail::Era
 
 RunContext context_for(const Options& options, bool needs_gpu);
 
+/// Runs the checks of a kernel, with the shapes and views of `options`. A UsageError becomes std::invalid_argument.
+halfcheck::Report run_kernel(const std::function<std::vector<Check>(const Settings&)>& make_checks,
+                             const halfcheck::Options& options);
+
 }  // namespace halfcheck::verify::api

@@ -14,7 +14,9 @@ namespace halfcheck::verify {
   X(log_softmax)                       \
   X(rms_norm)                          \
   X(layer_norm)                        \
+  X(group_norm)                        \
   X(cross_entropy)                     \
+  X(roi_align)                         \
   X(swiglu)
 
 #define HALFCHECK_DECLARE(name)       \
@@ -42,6 +44,25 @@ std::optional<std::uint64_t> sum_depth_of(const Settings& settings) {
 std::string depth_advice(Syntax syntax, std::uint64_t depth) {
   return fmt::format("{} would admit it, should the kernel's sums really be that deep; {} admits every order",
                      spell(syntax, "sum_depth", std::to_string(depth)), spell(syntax, "sum_depth", "any"));
+}
+
+std::vector<TensorRole> TensorOperation::inputs(bool is_backward) const {
+  std::vector<TensorRole> roles = arguments;
+  for (const TensorRole& role : results) {
+    if (is_backward && (role.has_gradient || &role == results.data()))
+      roles.push_back({.name = "grad_" + role.name, .axes = role.axes, .neutral = 1});
+  }
+  return roles;
+}
+
+std::vector<TensorRole> TensorOperation::outputs(bool is_backward) const {
+  if (!is_backward) return results;
+  std::vector<TensorRole> roles;
+  for (const TensorRole& role : arguments) {
+    if (role.has_gradient)
+      roles.push_back({.name = "grad_" + role.name, .axes = role.axes, .is_weight = role.is_weight});
+  }
+  return roles;
 }
 
 Check TensorOperation::blank_check(Target target, std::string_view subject, std::string contract) const {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
 #include "verify/operations/settings.hpp"
 #include "verify/run/check.hpp"
 #include "verify/tensor/memory_form.hpp"
@@ -14,12 +14,12 @@ namespace halfcheck::verify {
 
 /// An argument or a result of the forward pass.
 struct TensorRole {
-  std::string_view name;
+  std::string name;
   std::vector<std::string_view> axes;  ///< Equal names have equal extents, and a number is the extent itself.
-  bool has_gradient = false;
-  bool is_weight = false;  ///< It may have another type than the rest.
-  double neutral = 0;      ///< Its value in the smallest call, in which each named axis has one element.
-  bool is_index = false;   ///< It says where, as boxes and targets do, so its values are not free.
+  bool has_gradient = false;           ///< The first result always has one.
+  bool is_weight = false;              ///< It may have another type than the rest.
+  double neutral = 0;                  ///< Its value in the smallest call, in which each named axis has one element.
+  bool is_index = false;               ///< It says where, as boxes and targets do, so its values are not free.
 };
 
 /// What the shapes of an operation vary.
@@ -32,7 +32,7 @@ struct Axis {
 };
 
 /// A kernel that takes the declared arguments and parameters, and gives the declared results. Its backward pass also
-/// takes the first result's gradient, and gives the gradient of each argument that has one.
+/// takes the results' gradients, and gives the gradient of each argument that has one.
 struct TensorSubject {
   std::string name{};
   Target target = Target::cpu;
@@ -55,10 +55,14 @@ struct TensorOperation {
   std::vector<TensorRole> arguments;
   std::vector<Parameter> parameters{};  ///< Those of the smallest call.
   std::vector<std::string_view> parameter_names{};
+  /// The names of both in the order of a call, unless the parameters come last.
+  std::vector<std::string_view> signature{};
   std::vector<TensorRole> results;
   std::vector<Axis> axes{};            ///< Those of the first argument come first. A shape has an extent for each.
   std::vector<Extents> real_shapes{};  ///< One of them has a tensor of 2^22 elements.
   std::vector<Extents> view_shapes{};  ///< Those at which the forms of memory are tried: an aligned and a ragged one.
+  /// Changes a generated shape to one that the operation takes, if its axes depend on each other.
+  void (*fit)(Extents& shape) = nullptr;
   bool may_refuse_smallest = false;
   bool is_given_by_argument = false;  ///< A user names a shape by that of each argument, and not by the axes.
   std::vector<Option> options{};      ///< Beside those that all tensor operations have.
@@ -70,6 +74,10 @@ struct TensorOperation {
   std::function<Check(const Settings&)> judge;
 
   bool has_backward() const { return std::ranges::any_of(arguments, &TensorRole::has_gradient); }
+
+  /// What a pass reads, and what it writes. A gradient's name is "grad_" and that of its tensor.
+  std::vector<TensorRole> inputs(bool is_backward) const;
+  std::vector<TensorRole> outputs(bool is_backward) const;
 
   /// A check of the operation, with all but its `run` and its `cost`.
   Check blank_check(Target target, std::string_view subject, std::string contract) const;

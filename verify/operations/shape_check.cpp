@@ -10,6 +10,7 @@
 #include "verify/operations/shape_trials.hpp"
 #include "verify/report/hash.hpp"
 #include "verify/system/wording.hpp"
+#include "verify/tensor/launch.hpp"
 #include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify {
@@ -57,11 +58,13 @@ class ShapeRun {
     return made;
   }
 
-  CaseTally try_alone(const Trial& trial) const {
+  CaseTally try_alone(const Trial& trial) const try {
     if (context_->is_interrupted()) return {};
     TensorCase made = case_of(*subject_, trial, context_->options);
     made.resampled = 0;  // it gives no verdict
     return run_case(std::move(made), subject_->target, *context_);
+  } catch (const Refusal& refusal) {
+    return {.refusal = refusal.what()};
   }
 
   void state_coverage(ShapeCoverage& coverage) const {

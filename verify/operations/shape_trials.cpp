@@ -11,18 +11,12 @@
 namespace halfcheck::verify {
 namespace {
 
-std::vector<TensorRole> arguments_of(const ShapeSubject& subject) {
-  std::vector<TensorRole> roles = subject.operation->arguments;
-  if (subject.is_backward) roles.push_back({"grad_output", subject.operation->results.front().axes, true, false, 1});
-  return roles;
-}
-
 void add_forms(const ShapeSubject& subject, const Trial& plain, std::vector<Trial>& trials) {
-  for (const TensorRole& role : arguments_of(subject)) {
+  for (const TensorRole& role : subject.operation->inputs(subject.is_backward)) {
     const TensorSpec spec(F16::type, extents_of(*subject.operation, role.axes, plain.shape));
     for (const FormRow& row : form_rows) {
       if (start_of(row.form, spec.type) != 0 || (subject.views == Views::strided && view_of(spec, row.form) != spec))
-        trials.push_back({plain.shape, plain.hard, row.form, std::string(role.name)});
+        trials.push_back({plain.shape, plain.hard, row.form, role.name});
     }
   }
   for (const Form form : {Form::misaligned, Form::half_aligned}) trials.push_back({plain.shape, plain.hard, form});
@@ -82,7 +76,7 @@ TensorCase case_of(const ShapeSubject& subject, const Trial& trial, const RunOpt
 }
 
 Trial with_plainest_values(const ShapeSubject& subject, Trial trial, const std::function<bool(const Trial&)>& fails) {
-  for (const TensorRole& role : arguments_of(subject)) {
+  for (const TensorRole& role : subject.operation->inputs(subject.is_backward)) {
     if (role.is_index) continue;
     const std::vector<std::function<double(double)>> plainer{
         [neutral = role.neutral](double) { return neutral; }, [](double) { return 1; },

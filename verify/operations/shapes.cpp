@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <set>
 #include <sstream>
 
-#include <numeric>
 #include "verify/run/request.hpp"
 #include "verify/system/wording.hpp"
 
@@ -53,6 +53,7 @@ class Generator {
       }
       if (std::exchange(shape, best) == best) break;
     }
+    if (operation_->fit != nullptr) operation_->fit(shape);
     // An axis that a tensor has twice is long twice.
     if (largest_tensor(*operation_, shape) <= std::size_t{1} << 23) shapes_.insert(shape);
   }
@@ -111,9 +112,11 @@ Extents parse_shape(const TensorOperation& operation, const std::string& option,
             fmt::format("gives {} an extent of {}, which must be {}", operation.arguments[part].name, extent, earlier));
     }
   }
+  const bool is_partial = std::ranges::count(shape, 0) != 0;
   for (std::size_t k = 0; k < shape.size(); ++k) {
     if (shape[k] == 0) shape[k] = operation.axes[k].real.front();
   }
+  if (is_partial && operation.fit != nullptr) operation.fit(shape);
   if (largest_tensor(operation, shape) > most_shape_elements) refuse("has a tensor past the limit of 2^28 elements");
   return shape;
 }

@@ -28,10 +28,7 @@ void require_success(int code) {
 /// By their codes.
 constexpr std::array types{F16::type, F32::type, F64::type, BF16::type, I32::type, I64::type};
 
-Type type_of(std::uint32_t code) {
-  require(code <= HALFCHECK_BF16, fmt::format("the subject has the unknown type {}", code));
-  return types.at(code);
-}
+Type type_of(std::uint32_t code) { return type_of_code(code, HALFCHECK_BF16); }
 
 Views views_of(const halfcheck_subject& subject, Views most) {
   return (subject.flags & HALFCHECK_NO_VIEWS) != 0 ? Views::none : most;
@@ -107,15 +104,11 @@ void launch_declared(const Launcher& launch, const halfcheck_subject& subject, c
                        static_cast<std::uint32_t>(tensor.spec.shape.size()), tensor.spec.shape.data(),
                        tensor.spec.strides.data()});
   };
-  for (std::size_t k = 0, result = 0; k < operation.arguments.size(); ++k) {
-    const std::string name(operation.arguments[k].name);
-    add(name, call.arguments[k]);
-    if (call.is_backward && operation.arguments[k].has_gradient) add("grad_" + name, call.results[result++]);
-  }
-  if (call.is_backward) add("grad_output", call.arguments.back());
-  for (std::size_t k = 0; k < call.saved.size(); ++k) add(std::string(operation.results[k + 1].name), call.saved[k]);
-  for (std::size_t k = 0; k < call.results.size() && !call.is_backward; ++k)
-    add(std::string(operation.results[k].name), call.results[k]);
+  const std::vector<TensorRole> inputs = operation.inputs(call.is_backward);
+  const std::vector<TensorRole> outputs = operation.outputs(call.is_backward);
+  for (std::size_t k = 0; k < call.arguments.size(); ++k) add(inputs.at(k).name, call.arguments[k]);
+  for (std::size_t k = 0; k < call.saved.size(); ++k) add(operation.results[k + 1].name, call.saved[k]);
+  for (std::size_t k = 0; k < call.results.size(); ++k) add(outputs.at(k).name, call.results[k]);
 
   std::vector<halfcheck_option> options;
   for (std::size_t k = 0; k < call.parameters.size(); ++k) {
@@ -123,12 +116,16 @@ void launch_declared(const Launcher& launch, const halfcheck_subject& subject, c
       options.push_back(
           {names.emplace_back(fmt::format("{}{}", operation.parameter_names.at(k), suffix)).c_str(), value});
     };
-    if (const auto* pair = std::get_if<std::pair<int, int>>(&call.parameters[k])) {
-      set("_height", pair->first);
-      set("_width", pair->second);
-    } else {
-      set("", std::get<double>(call.parameters[k]));
-    }
+    std::visit(
+        [&]<class Value>(Value value) {
+          if constexpr (std::is_arithmetic_v<Value>) {
+            set("", static_cast<double>(value));
+          } else {
+            set("_height", value.first);
+            set("_width", value.second);
+          }
+        },
+        call.parameters[k]);
   }
   launch(call.is_backward ? subject.backward : subject.forward,
          halfcheck_call{names.emplace_back(operation.name).c_str(), tensors.size(), tensors.data(), options.size(),
@@ -153,9 +150,7 @@ std::vector<Check> declared_checks(const TensorOperation& operation, const Erase
       .has_backward = subject.backward != nullptr,
       .results = (subject.flags & HALFCHECK_NO_ARGMAX) != 0 ? 1 : operation.results.size(),
       .views = views_of(subject, Views::strided),
-      .kernel = [launch = Launcher(given), subject, &operation](const TensorCall& call) {
-        launch_declared(launch, subject, operation, call);
-      }};
+      .kernel = declared_kernel({std::shared_ptr<void>(), &operation}, given)};
   for (const Type type : {declared.type, declared.weights, *declared.output})
     require(std::ranges::count(operation.types, type) != 0,
             fmt::format("{} is not checked in {}", operation.name, numpy_name(type)));
@@ -163,6 +158,17 @@ std::vector<Check> declared_checks(const TensorOperation& operation, const Erase
 }
 
 }  // namespace
+
+Type type_of_code(std::uint32_t code, std::uint32_t last) {
+  require(code <= last, fmt::format("the subject has the unknown type {}", code));
+  return types.at(code);
+}
+
+TensorKernel declared_kernel(const std::shared_ptr<const TensorOperation>& operation, const Erased& given) {
+  return [launch = Launcher(given), subject = given.subject, operation](const TensorCall& call) {
+    launch_declared(launch, subject, *operation, call);
+  };
+}
 
 Target target_of(const Erased& given) {
   require(given.subject.target <= HALFCHECK_ON_CUDA,

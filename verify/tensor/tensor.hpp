@@ -80,8 +80,8 @@ struct TensorRef {
   }
 };
 
-/// A number, or a height and a width.
-using Parameter = std::variant<double, std::pair<int, int>>;
+/// A pair is a height and a width.
+using Parameter = std::variant<double, int, bool, std::pair<int, int>>;
 
 /// One call of a kernel.
 struct TensorCall {

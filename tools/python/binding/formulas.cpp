@@ -17,7 +17,6 @@ namespace {
 
 namespace formula = verify::formula;
 using formula::Formula;
-using formula::Step;
 using formula::Term;
 using verify::Extents;
 using Ids = std::vector<std::size_t>;
@@ -34,38 +33,19 @@ std::vector<Term> terms_of(Formula& graph, const Ids& ids) {
 }
 
 std::size_t apply(Formula& graph, const std::string& name, const Ids& ids, double number) {
-  static const std::map<std::string, Step> steps{
-      {"sum", Step::sum},           {"mean", Step::mean},     {"running_sum", Step::running_sum},
-      {"greatest", Step::greatest}, {"add", Step::add},       {"subtract", Step::subtract},
-      {"multiply", Step::multiply}, {"divide", Step::divide}, {"sqrt", Step::sqrt},
-      {"rsqrt", Step::rsqrt},       {"exp", Step::exp},       {"expm1", Step::expm1},
-      {"log", Step::log},           {"log1p", Step::log1p},   {"tanh", Step::tanh},
-      {"sigmoid", Step::sigmoid},   {"erf", Step::erf},       {"sin", Step::sin},
-      {"cos", Step::cos},           {"negate", Step::negate}, {"abs", Step::abs},
-      {"floor", Step::floor},       {"rint", Step::rint},     {"maximum", Step::maximum},
-      {"less", Step::less},         {"equal", Step::equal},   {"select", Step::select}};
-  const std::vector<Term> x = terms_of(graph, ids);
-  if (name == "take") return take(x.at(0), x.at(1)).id;
-  if (name == "index") return index_into(x.at(0), static_cast<std::size_t>(number)).id;
-  if (name == "concatenate") return concatenate(x, static_cast<std::size_t>(number)).id;
-  if (name == "softmax") return softmax_of(x.at(0)).id;
-  if (name == "log_softmax") return log_softmax_of(x.at(0)).id;
-  if (name == "rms_norm") return rms_norm_of(x.at(0), number).id;
-  if (name == "layer_norm") return layer_norm_of(x.at(0), number).id;
-  if (name == "silu") return silu_of(x.at(0)).id;
-  if (name == "cross_entropy") return cross_entropy_of(x.at(0), x.at(1)).id;
-  return formula::apply(steps.at(name), x).id;
+  return apply_named(name, terms_of(graph, ids), number).id;
 }
 
 using Examples = std::vector<std::tuple<std::string, std::string, std::vector<Extents>, std::vector<std::uint64_t>>>;
 
 void add_sweep(Run& run, const std::string& operation, const Options& contract, const std::string& name,
                const Examples& examples, const std::vector<HostArray>& values, const std::vector<std::string>& results,
-               const nb::object& record, const std::string& unavailable) {
+               const Ids& gradients, const nb::object& record, const std::string& unavailable) {
   std::vector<formula::Example> arguments;
   for (const auto& [role, type, shapes, choices] : examples)
     arguments.push_back({role, type_named(type), shapes, choices});
   for (std::size_t k = 0; k < values.size(); ++k) arguments.at(k).values = copy_of(values[k]);
+  for (const std::size_t k : gradients) arguments.at(k).has_gradient = true;
   std::vector<verify::Type> types(results.size());
   std::ranges::transform(results, types.begin(), type_named);
   // Other threads copy this, and hold no lock on the interpreter.
@@ -87,22 +67,34 @@ void add_sweep(Run& run, const std::string& operation, const Options& contract, 
     if (!refusal.empty()) throw verify::UsageError(refusal);
     return graph;
   };
-  run.checks() = checks_of_reference(operation, arguments, types, recorded, served_by(run.exchange(), {.name = name}),
+  run.checks() = checks_of_reference(operation, arguments, types, recorded,
+                                     served_by(run.exchange(), {.name = name, .has_backward = !gradients.empty()}),
                                      settings_of(contract));
   for (verify::Check& check : run.checks()) check.unavailable = unavailable;
 }
 
+/// The position of each one's argument, its name, and itself.
+using Gradients = std::vector<std::tuple<std::size_t, std::string, HostArray>>;
+
 void add_judge(Run& run, const std::string& operation, const Options& contract, const Formula& graph,
-               const std::vector<HostArray>& arguments, const std::vector<HostArray>& outputs) {
+               const std::vector<HostArray>& arguments, const std::vector<HostArray>& outputs,
+               const std::vector<HostArray>& grad_outputs, const Gradients& gradients) {
   const auto copies = [](const std::vector<HostArray>& arrays) {
     std::vector<verify::Tensor> tensors(arrays.size());
     std::ranges::transform(arrays, tensors.begin(), copy_of);
     return tensors;
   };
   std::vector<verify::Tensor> given = copies(arguments);
+  formula::GivenResults results{copies(outputs), copies(grad_outputs)};
+  for (const auto& [position, name, array] : gradients) {
+    results.wanted.push_back({position, name});
+    results.gradients.push_back(copy_of(array));
+  }
   std::uint64_t hash = 0;
-  for (const verify::Tensor& tensor : given) hash = verify::hashed(hash, verify::hash_of(tensor));
-  run.checks() = {check_of_given(formula::blank_operation(operation), graph, std::move(given), copies(outputs),
+  for (const auto* tensors : {&given, &results.grad_outputs}) {
+    for (const verify::Tensor& tensor : *tensors) hash = verify::hashed(hash, verify::hash_of(tensor));
+  }
+  run.checks() = {check_of_given(formula::blank_operation(operation), graph, std::move(given), std::move(results),
                                  settings_of(contract))};
   run.checks().front().inputs = verify::hash_text(hash);
 }

@@ -147,6 +147,8 @@ nb::dict declaration_of(const std::optional<std::string>& name) {
     fields[key] = listed;
   }
   fields["parameters"] = tensor.parameters;
+  fields["parameter_names"] = tensor.parameter_names;
+  fields["signature"] = tensor.signature;
   fields["may_refuse_smallest"] = tensor.may_refuse_smallest;
   return fields;
 }

@@ -59,6 +59,7 @@ class Run:
         examples: list[tuple[str, str, list[list[int]], list[int]]],  # see _reference.py
         values: list[_HostArray],  # those of the examples, or none
         result_types: list[str],
+        gradients: list[int],  # the arguments that have one
         record: Callable[[list[list[int]]], Formula | str],  # from the shapes; or why it does not take them
         unavailable: str,
         /,
@@ -70,6 +71,8 @@ class Run:
         formula: Formula,
         arguments: list[_HostArray],
         outputs: list[_HostArray],
+        grad_outputs: list[_HostArray],
+        gradients: list[tuple[int, str, _HostArray]],  # with the position of its argument, and its name
         /,
     ) -> None: ...
     def add_laws(self) -> None: ...

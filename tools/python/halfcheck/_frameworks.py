@@ -83,7 +83,9 @@ class Framework(abc.ABC):
         """`size` bytes from the framework's allocator."""
         return self.module.full(size, byte, "uint8")
 
-    def gradients(self, function: Callable[..., Any], inputs: Sequence[Any], grad_output: Any) -> Sequence[Any]:
+    def gradients(
+        self, function: Callable[..., Any], inputs: Sequence[Any], grad_outputs: Sequence[Any]
+    ) -> Sequence[Any]:
         raise TypeError(f"{self.name} cannot differentiate a function")
 
     @abc.abstractmethod
@@ -187,10 +189,12 @@ class _Torch(Framework):
     def filled(self, size: int, byte: int, device: str) -> object:
         return self.module.full((size,), byte, dtype=self.module.uint8, device=device)
 
-    def gradients(self, function: Callable[..., Any], inputs: Sequence[Any], grad_output: Any) -> Sequence[Any]:
+    def gradients(
+        self, function: Callable[..., Any], inputs: Sequence[Any], grad_outputs: Sequence[Any]
+    ) -> Sequence[Any]:
         with self.module.enable_grad():
             leaves = [array.requires_grad_() for array in inputs]
-            found = self.module.autograd.grad(function(*leaves), leaves, grad_output, allow_unused=True)
+            found = self.module.autograd.grad(function(*leaves), leaves, grad_outputs, allow_unused=True)
         return [self.module.zeros_like(x) if grad is None else grad for x, grad in zip(leaves, found, strict=True)]
 
     def export(self, array: Any, stream: int | None) -> object:
@@ -265,8 +269,10 @@ class _Jax(Framework):
         names = ("cpu" if each.platform == "cpu" else f"cuda:{each.local_hardware_id}" for each in array.devices())
         return " and ".join(sorted(names))
 
-    def gradients(self, function: Callable[..., Any], inputs: Sequence[Any], grad_output: Any) -> Sequence[Any]:
-        found: Sequence[Any] = self.module.vjp(function, *inputs)[1](grad_output)
+    def gradients(
+        self, function: Callable[..., Any], inputs: Sequence[Any], grad_outputs: Sequence[Any]
+    ) -> Sequence[Any]:
+        found: Sequence[Any] = self.module.vjp(function, *inputs)[1](tuple(grad_outputs))
         return found
 
     def export(self, array: Any, stream: int | None) -> object:

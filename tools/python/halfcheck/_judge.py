@@ -14,6 +14,7 @@ from ._operation import operation_named
 from ._options import Array, JudgeOptions, as_text, contract_of
 from ._reference import Reference
 from ._report import Report
+from ._serve import as_list
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -24,6 +25,7 @@ def judge(
     /,
     *operands: Any,
     output: Array | Sequence[Array] | None = None,
+    gradients: Array | Sequence[Array | None] | None = None,
     seed: int = 1,
     threads: int | None = None,
     waivers: str | os.PathLike[str] | None = None,
@@ -34,20 +36,26 @@ def judge(
     A scalar operation takes its operands in order, and they are broadcast: `judge("f16_add", a, b, output=a + b)`.
     A tensor operation takes the options of `halfcheck judge` as keywords, with arrays for its files.
     A reference, which is a plain NumPy or PyTorch function, takes its own: `judge(reference, x, w, output=y)`.
+    Its backward pass takes `grad_output`, and `gradients`, which has one for each floating array or None.
     """
     reference = Reference(operation, operands) if callable(operation) else None
     declared = reference.operation() if reference else operation_named("judge", operation)
+    if gradients is not None and not reference:
+        raise TypeError(f"gradients is for a reference; see the keywords of {declared.name}, such as grad_input")
     contract = contract_of("judge", declared, options)
     run = _engine.Run(
         "cpu", "full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers
     )
     if reference:
-        if stray := [key for key in options if key not in ("accuracy", "sum_depth")]:
+        if stray := [key for key in options if key not in ("accuracy", "sum_depth", "grad_output")]:
             raise TypeError(f"judge() of a reference has no keyword {stray[0]!r}; it has accuracy, sum_depth")
-        outputs = [bits_of("output", each) for each in (output if isinstance(output, tuple | list) else [output])]
+        found = {} if gradients is None else reference.gradients_in(gradients)
+        outputs = [] if found and output is None else [bits_of("output", each) for each in as_list(output)]
+        grad_outputs = [bits_of("grad_output", each) for each in as_list(options.get("grad_output", ()))]
+        named = [(k, f"grad_{reference.names[k]}", bits_of("gradients", each)) for k, each in found.items()]
         arguments = [bits_of(name, array) for name, array in zip(reference.names, reference.arrays, strict=True)]
-        formula = reference.recorder()([array.shape for array in reference.arrays])
-        run.add_reference_judge(declared.name, contract, formula, arguments, outputs)
+        formula = reference.recorder(bool(found))([array.shape for array in reference.arrays])
+        run.add_reference_judge(declared.name, contract, formula, arguments, outputs, grad_outputs, named)
     elif declared.is_scalar:
         run.add_judge(declared.name, contract, _scalars(declared.name, declared.types, operands, output), {})
     elif operands:

@@ -46,10 +46,14 @@ class Operation:
     results: list[Role]
     parameters: Sequence[object]  # of the smallest call
     may_refuse_smallest: bool
+    call_order: Sequence[int] = ()  # positions among the arguments and then the parameters, unless that is the order
 
     @property
     def has_weights(self) -> bool:
         return any(role.is_weight for role in self.arguments)
+
+    def in_call_order(self, *values: Any) -> Sequence[Any]:
+        return [values[k] for k in self.call_order] or values
 
 
 def operation_of_formulas() -> Operation:
@@ -66,6 +70,7 @@ def operation_named(call: str, name: object) -> Operation:
 
 
 def _from_fields(name: str, fields: dict[str, Any]) -> Operation:
+    names = [*(role[0] for role in fields.get("arguments", ())), *fields.get("parameter_names", ())]
     return Operation(
         name,
         "arguments" not in fields,
@@ -75,4 +80,5 @@ def _from_fields(name: str, fields: dict[str, Any]) -> Operation:
         [Role(*role) for role in fields.get("results", [["result"]])],
         fields.get("parameters", ()),
         fields.get("may_refuse_smallest", False),
+        [names.index(each) for each in fields.get("signature", ())],
     )

@@ -67,6 +67,14 @@ class JudgeOptions(_Passes, _Contracts, total=False):
     target: Array
     gate: Array
     up: Array
+    grad_weight: Array
+    grad_gate: Array
+    grad_up: Array
+    groups: int
+    boxes: Array
+    output_size: int | tuple[int, int]
+    sampling_ratio: int
+    aligned: bool
     dtype: object
     output_dtype: object
     weights_dtype: object
@@ -111,6 +119,10 @@ def _shape_text(shape: object) -> str:
 
 
 def _text_of(keyword: str, takes: int, value: object) -> str | None:
+    if takes == Takes.TRUTH and isinstance(value, str) and value in ("true", "false"):  # as a failing case has it
+        return str(value)
+    if keyword == "output_size" and isinstance(value, numbers.Integral):
+        value = (value, value)
     if takes in (Takes.NOTHING, Takes.TRUTH) and not isinstance(value, bool | np.bool_):
         raise TypeError(f"{keyword} takes True or False, not a value of type {type(value).__name__}")
     if takes == Takes.NOTHING:

@@ -59,17 +59,19 @@ class Reference:
         except (TypeError, ValueError):
             own = []
         if len(set(own)) < len(self.arguments) or not all(
-            re.fullmatch("(?!output)[a-z_][a-z_0-9]*", name) for name in own
+            re.fullmatch("(?!output|grad_output)[a-z_][a-z_0-9]*", name) for name in own
         ):
+            own = [f"argument_{k}" for k in range(len(self.arguments))]
+        if any(f"grad_{name}" in own for name in own):
             own = [f"argument_{k}" for k in range(len(self.arguments))]
         return [name for name, each in zip(own, self.arguments, strict=False) if _is_array(each)]
 
-    def operation(self, results: int = 1) -> Operation:
+    def operation(self, results: int = 1, gradients: Sequence[int] = ()) -> Operation:
         return dataclasses.replace(
             operation_of_formulas(),
             name=plain_name(self.function).replace("lambda", "formula") or "formula",
-            arguments=[Role(name) for name in self.names],
-            results=[Role("output" if results == 1 else f"output {k}") for k in range(results)],
+            arguments=[Role(name, has_gradient=k in gradients) for k, name in enumerate(self.names)],
+            results=[Role(f"output_{k}" if k else "output") for k in range(results)],
         )
 
     def bound(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -81,12 +83,32 @@ class Reference:
 
         return of_arrays
 
-    def recorder(self) -> Callable[[Sequence[Sequence[int]]], _engine.Formula]:
+    def varied(self) -> list[int]:
+        """The arrays that have a gradient: those which require one if any does, or else every floating one."""
+        required = [k for k, array in enumerate(self.arrays) if getattr(array, "requires_grad", False)]
+        return required or [k for k, array in enumerate(self.arrays) if "float" in _dtype_of(array)]
+
+    def gradients_in(self, returned: object) -> dict[int, Any]:
+        """By the positions of their arrays. There is one for each argument, or array, or varied array; None is none."""
+        given = list(returned) if isinstance(returned, tuple | list) else [returned]
+        arrays = iter(range(len(self.arrays)))
+        orders = [[next(arrays) if _is_array(each) else -1 for each in self.arguments], range(len(self.arrays))]
+        for order in (*orders, self.varied()):
+            if len(order) == len(given):
+                found = {k: gradient for k, gradient in zip(order, given, strict=True) if gradient is not None}
+                if found and all(k >= 0 and "float" in _dtype_of(self.arrays[k]) for k in found):
+                    return found
+        names = ", ".join(self.names[k] for k in self.varied())
+        raise TypeError(f"the gradients must be those of {names}, in that order, with None for any that is left out")
+
+    def recorder(self, for_gradients: bool) -> Callable[[Sequence[Sequence[int]]], _engine.Formula]:
         """From a shape for each array to the formula."""
         function, types = self.bound(self.function), [_dtype_of(array) for array in self.arrays]
         examples = [Argument(dtype, array.shape) for dtype, array in zip(types, self.arrays, strict=True)]
         is_torch = follows_torch(function, examples, self.framework.name == "torch")
-        return lambda shapes: record(function, [Argument(*each) for each in zip(types, shapes, strict=True)], is_torch)
+        return lambda shapes: record(
+            function, [Argument(*each) for each in zip(types, shapes, strict=True)], is_torch, for_gradients
+        )
 
     def values(self) -> list[_frameworks.Bits]:
         """Those of the examples, unless they are too large to be one more case."""

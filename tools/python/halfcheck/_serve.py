@@ -27,6 +27,10 @@ def _is_several(returned: object) -> bool:
     return isinstance(returned, tuple | list)
 
 
+def as_list(returned: Any) -> list[Any]:
+    return list(returned) if _is_several(returned) else [returned]
+
+
 @dataclasses.dataclass(frozen=True)
 class Server:
     operation: Operation
@@ -47,8 +51,9 @@ class Server:
         fill: int | None,
     ) -> list[object] | str:
         """The results as DLPack capsules, or why the function refuses the shapes."""
-        operand_roles = [role.name for role in self.operation.arguments] + ["grad_output"]
+        operand_roles = [role.name for role in self.operation.arguments]
         result_roles = [role.name for role in self.operation.results]
+        operand_roles += [f"grad_{name}" for name in result_roles]
         if is_backward:
             result_roles = [f"grad_{role.name}" for role in self.operation.arguments if role.has_gradient]
         with self.framework.on(self.device):
@@ -56,7 +61,7 @@ class Server:
             if fill is not None:
                 self._poison(wanted, fill)
             try:
-                returned = self._backward(arrays, parameters) if is_backward else self.function(*arrays, *parameters)
+                returned = self._backward(arrays, parameters) if is_backward else self._forward(arrays, parameters)
             except Exception as error:
                 # Frameworks raise errors of their own for a view that an operation cannot take.
                 has_view = not all(is_contiguous for *_, is_contiguous in operands)
@@ -91,7 +96,7 @@ class Server:
                     )
                     for role in operation.arguments
                 ]
-                return len(operation.results) if _is_several(self.function(*placed, *operation.parameters)) else 1
+                return len(operation.results) if _is_several(self._forward(placed, operation.parameters)) else 1
         except _REFUSALS:
             return None
 
@@ -101,18 +106,21 @@ class Server:
         blocks = [self.framework.filled(size, fill, self.device) for size in sizes * 2]
         blocks.clear()
 
+    def _forward(self, arrays: Sequence[Any], parameters: Sequence[object]) -> Any:
+        return self.function(*self.operation.in_call_order(*arrays, *parameters))
+
     def _backward(self, arrays: Sequence[Any], parameters: Sequence[object]) -> Any:
-        *inputs, grad_output = arrays
+        count = len(self.operation.arguments)
+        inputs, grad_outputs = arrays[:count], tuple(arrays[count:])
         if self.backward is not None:
-            return self.backward(grad_output, *inputs, *parameters)
+            return self.backward(*grad_outputs, *self.operation.in_call_order(*inputs, *parameters))
         varied = [k for k, role in enumerate(self.operation.arguments) if role.has_gradient]
 
-        def output_of(*leaves: Any) -> Any:
+        def outputs_of(*leaves: Any) -> tuple[Any, ...]:
             arguments = dict(enumerate(inputs)) | dict(zip(varied, leaves, strict=True))
-            returned = self.function(*arguments.values(), *parameters)
-            return returned[0] if _is_several(returned) else returned
+            return tuple(as_list(self._forward(list(arguments.values()), parameters))[: len(grad_outputs)])
 
-        return self.framework.gradients(output_of, [inputs[k] for k in varied], grad_output)
+        return self.framework.gradients(outputs_of, [inputs[k] for k in varied], grad_outputs)
 
     def _explain(self, error: Exception, arrays: dict[str, Any]) -> None:
         if hasattr(error, "add_note"):  # from Python 3.11 on

@@ -17,7 +17,8 @@ from ._operation import Operation, operation_named
 from ._options import Level, SweepOptions, as_text, contract_of, type_name
 from ._reference import Reference, plain_name
 from ._report import Report
-from ._serve import GivesEveryResult, Server, first_line
+from ._serve import GivesEveryResult, Server
+from ._trial import add_reference
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -71,9 +72,7 @@ def sweep(
     if not callable(function):
         raise TypeError(f"sweep() takes a function, not a value of type {type(function).__name__}; see judge()")
     if reference:
-        _refuse_beside_reference(
-            dtype=dtype, weights_dtype=weights_dtype, output_dtype=output_dtype, backward=backward, laws=laws
-        )
+        _refuse_beside_reference(dtype=dtype, weights_dtype=weights_dtype, output_dtype=output_dtype, laws=laws)
         examples = reference.examples(contract.pop("shapes", None))
         device = reference.framework.device_of(reference.arrays[0]) if device == "auto" else device
     elif like is not None:
@@ -93,7 +92,7 @@ def sweep(
     server = Server(declared, function, backward if callable(backward) else None, arrays, place, run.stream or None)
     arrays.begin_sweep()
     if reference:
-        server = _add_reference(run, server, reference, examples, rules, subject, unavailable)
+        server = add_reference(run, server, reference, examples, rules, subject, unavailable, bool(backward))
         _apply_filter(run, filter)
         return Report(run.perform(server, arrays.takes_carriers, f"{arrays.name} {arrays.module.__version__}"))
     can_run = run.is_ready and not unavailable
@@ -117,47 +116,8 @@ def sweep(
 def _refuse_beside_reference(**keywords: object) -> None:
     for keyword, value in keywords.items():
         if value is not None and value is not False:
-            reason = "the examples give the types" if keyword.endswith("dtype") else "only the forward pass is checked"
+            reason = "the examples give the types" if keyword.endswith("dtype") else "a formula has no laws"
             raise TypeError(f"sweep() of a reference has no keyword {keyword!r}: {reason}")
-
-
-def _add_reference(
-    run: _engine.Run,
-    server: Server,
-    reference: Reference,
-    examples: list[Any],
-    rules: dict[str, str],
-    subject: str,
-    unavailable: str,
-) -> Server:
-    """Both are first tried on the examples, where whatever they raise comes through."""
-    arrays, record, kernel = server.framework, reference.recorder(), reference.bound(server.function)
-    if arrays is not reference.framework:
-        raise TypeError(
-            f"the examples are arrays of {reference.framework.name}, and the kernel takes those of {arrays.name}"
-        )
-    expected = record([array.shape for array in reference.arrays]).results
-    with arrays.on(arrays.device_of(reference.arrays[0])):
-        returned = kernel(*map(arrays.copy_of, reference.arrays))
-    results = list(returned) if isinstance(returned, tuple | list) else [returned]
-    if len(results) != expected:
-        raise TypeError(f"the reference has {expected} results, and the kernel {len(results)}")
-    types = [arrays.dtype_of(result) if _frameworks.of_array(result) else type(result).__name__ for result in results]
-    if unknown := set(types).difference(server.operation.types):
-        raise TypeError(
-            f"the kernel returns {unknown.pop()}, and results are checked in {' or '.join(server.operation.types)}"
-        )
-
-    def record_or_refuse(shapes: list[list[int]]) -> _engine.Formula | str:
-        try:
-            return record(shapes)
-        except (ValueError, AssertionError, IndexError, RuntimeError, ZeroDivisionError) as error:
-            return first_line(error)
-
-    run.add_reference_sweep(
-        server.operation.name, rules, subject, examples, reference.values(), types, record_or_refuse, unavailable
-    )
-    return dataclasses.replace(server, operation=reference.operation(len(results)), function=kernel)
 
 
 def _tensor_types(

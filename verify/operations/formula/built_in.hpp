@@ -1,23 +1,31 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "verify/operations/operation.hpp"
+#include "verify/operations/formula/checks.hpp"
 #include "verify/tensor/formula/layers.hpp"
 
 namespace halfcheck::verify::formula {
 
 inline const std::vector<std::string_view> rows_and_columns{"rows", "columns"};
 
-/// From the arguments, and the parameters, to the one result.
-using Definition = Term (*)(const std::vector<Term>& arguments, const std::vector<double>& parameters);
-
 /// The axes of a formula whose rows, of the lengths that real networks have, lie along the last.
 Axis leading_axis(std::string_view name);
 Axis row_axis(std::string_view name);
 
-/// Completes an operation on rows that has its name, arguments and parameters. `self` will return it.
-TensorOperation with_formula(TensorOperation declared, const TensorOperation& (*self)(), Definition definition);
+struct Definition {
+  /// From a term for each argument to the one result.
+  Term (*result)(const std::vector<Term>& arguments, const Call& call);
+  Arrange arrange = nullptr;
+  RowLength row_length = nullptr;
+  Extents example{32, 1024};
+  /// In `judge`, this axis stands for any number of axes.
+  std::string_view any_axes = "rows";
+  bool has_default_parameters = false;
+};
+
+/// Completes an operation that has its name, arguments and parameters. Without axes, it is one on rows and columns.
+/// `self` will return it.
+TensorOperation with_formula(TensorOperation declared, const TensorOperation& (*self)(), const Definition& definition);
 
 }  // namespace halfcheck::verify::formula

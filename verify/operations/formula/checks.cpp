@@ -10,6 +10,31 @@
 #include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify::formula {
+namespace {
+
+/// That of a tensor which has the shape of result `k`.
+Type type_of(const Formula& formula, std::size_t k, const Tensor& tensor, const std::string& label) {
+  const GivenTensor given{Tensor(tensor.type(), 0), label};
+  given.require_type({F16::type, BF16::type, F32::type});
+  const Extents& shape = formula.nodes[formula.results[k]].shape;
+  if (tensor.shape() != shape)
+    given.refuse(
+        fmt::format("its shape is {}, and the formula gives {}", shape_text(tensor.shape()), shape_text(shape)));
+  return tensor.type();
+}
+
+std::vector<Type> types_of(const Formula& formula, const Outputs& tensors, const std::string& label) {
+  if (tensors.size() != formula.results.size()) {
+    throw UsageError(
+        fmt::format("the reference has {} results, and {} has {}", formula.results.size(), label, tensors.size()));
+  }
+  std::vector<Type> types;
+  for (const Tensor& tensor : tensors) types.push_back(type_of(formula, types.size(), tensor, label));
+  require_result_types(formula, types);
+  return types;
+}
+
+}  // namespace
 
 void require_result_types(const Formula& formula, const std::vector<Type>& types) {
   for (std::size_t k = 0; k < formula.results.size(); ++k) {
@@ -21,39 +46,49 @@ void require_result_types(const Formula& formula, const std::vector<Type>& types
 }
 
 std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& settings) {
-  const auto cases = std::make_shared<const Cases>(subject, settings);
-  const TensorOperation& operation = cases->operation();
   const TensorSubject& kernel = subject.subject;
-  const Shapes given = given_shapes(operation, settings);
-  Check values =
-      operation.blank_check(kernel.target, kernel.name + (given.empty() ? "" : "/given"), cases->contract().text());
-  values.inputs = hash_text(hashed(0, fmt::format("{} {}", given, subject.example)));
-  values.run = [cases, given](RunContext& context, Result& result) { check_values(*cases, given, context, result); };
-  values.cost = [](const RunOptions& options) { return 0.5 / options.threads; };
-  return {values,
-          shape_check({&operation, kernel.target, kernel.name, cases->contract().text(), false,
-                       settings.takes_views() ? kernel.views : Views::none, std::bind_front(&Cases::case_at, cases)},
-                      given)};
+  const Shapes given = given_shapes(*subject.operation, settings);
+  std::vector<Check> checks;
+  for (const bool is_backward : {false, true}) {
+    if (is_backward && !kernel.has_backward) break;
+    const auto cases = std::make_shared<const Cases>(subject, is_backward, settings);
+    const std::string name = kernel.name + (is_backward ? "/backward" : "");
+    const char* suffix = is_backward ? "-given" : "/given";
+    Check& values = checks.emplace_back(
+        subject.operation->blank_check(kernel.target, name + (given.empty() ? "" : suffix), cases->contract_text()));
+    values.inputs = hash_text(hashed(0, fmt::format("{} {}", given, subject.example)));
+    values.run = [cases, given](RunContext& context, Result& result) { check_values(*cases, given, context, result); };
+    values.cost = [](const RunOptions& options) { return 0.5 / options.threads; };
+    checks.push_back(
+        shape_check({&cases->operation(), kernel.target, name, cases->contract_text(), is_backward,
+                     settings.takes_views() ? kernel.views : Views::none, std::bind_front(&Cases::case_at, cases)},
+                    given));
+  }
+  return checks;
 }
 
-Check check_of_given(const TensorOperation& operation, Formula formula, std::vector<Tensor> arguments, Outputs outputs,
-                     const Settings& settings) {
-  if (outputs.size() != formula.results.size())
-    throw UsageError(fmt::format("the reference has {} results, and {} has {}", formula.results.size(),
-                                 settings.spell("output"), outputs.size()));
-  std::vector<Type> types;
-  for (const Tensor& output : outputs) {
-    const GivenTensor given{Tensor(output.type(), 0), settings.spell("output")};
-    given.require_type({F16::type, BF16::type, F32::type});
-    const Extents& shape = formula.nodes[formula.results[types.size()]].shape;
-    if (output.shape() != shape)
-      given.refuse(
-          fmt::format("its shape is {}, and the formula gives {}", shape_text(output.shape()), shape_text(shape)));
-    types.push_back(output.type());
+Check check_of_given(const TensorOperation& operation, Formula formula, std::vector<Tensor> arguments,
+                     GivenResults results, const Settings& settings) {
+  const bool is_backward = !results.wanted.empty();
+  if (is_backward == results.grad_outputs.empty()) {
+    throw UsageError(fmt::format("{} and a gradient to judge are needed together", settings.spell("grad_output")));
   }
-  require_result_types(formula, types);
+  std::vector<Type> types;
+  if (!is_backward || !results.outputs.empty()) types = types_of(formula, results.outputs, settings.spell("output"));
+  Outputs outputs = std::move(results.outputs);
+  if (is_backward) {
+    const std::vector<Type> grad_types = types_of(formula, results.grad_outputs, settings.spell("grad_output"));
+    const std::vector<std::size_t> forward = outputs.empty() ? std::vector<std::size_t>{} : formula.results;
+    make_backward(formula, arguments.size(), grad_types, results.wanted, types.empty() ? grad_types : types);
+    for (std::size_t k = 0; k < results.wanted.size(); ++k) {
+      types.push_back(type_of(formula, k, results.gradients.at(k), results.wanted[k].name));
+      outputs.push_back(std::move(results.gradients[k]));
+    }
+    formula.results.insert(formula.results.begin(), forward.begin(), forward.end());
+    std::ranges::move(results.grad_outputs, std::back_inserter(arguments));
+  }
   const FormulaContract contract(settings);
-  Check check = operation.blank_check(Target::cpu, "given", contract.text());
+  Check check = operation.blank_check(Target::cpu, "given", contract.text(formula.gradients));
   check.run = [contract,
                problem = std::make_shared<const Problem>(Problem{std::move(formula), std::move(arguments), types}),
                given = std::make_shared<Outputs>(std::move(outputs))](RunContext& context, Result& result) {

@@ -4,7 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "verify/operations/operation.hpp"
+#include "verify/operations/shape_check.hpp"
+#include "verify/tensor/formula/gradient.hpp"
 #include "verify/tensor/formula/judge.hpp"
 
 namespace halfcheck::verify::formula {
@@ -12,13 +13,24 @@ namespace halfcheck::verify::formula {
 /// The options of every formula.
 inline const std::vector<Option> contract_options{{"accuracy", "float32|stepwise", ""}, {"sum_depth", "N|any", ""}};
 
+/// What a formula is recorded for. Its integer tensors are not filled yet.
+struct Call {
+  std::vector<Tensor> tensors;
+  std::vector<Parameter> parameters;
+};
+
+/// Sets the parameters of a case, and the floats that say where.
+using Arrange = void (*)(const CaseRequest& request, Call& call);
+/// How many elements of the first argument make one row, if not those of its last axis.
+using RowLength = std::size_t (*)(const Extents& shape);
+
 /// A kernel that is held to a formula.
 struct FormulaSubject {
   /// It has the arguments' axes. The checks keep it alive.
   std::shared_ptr<const TensorOperation> operation;
   TensorSubject subject;
-  /// The formula at the arguments' shapes. It throws UsageError for shapes that it does not take.
-  std::function<Formula(const std::vector<TensorSpec>&)> record;
+  /// It throws UsageError for shapes that it does not take.
+  std::function<Formula(const Call&)> record;
   std::vector<Type> argument_types;
   std::vector<Type> result_types;
   /// A shape that both take for certain.
@@ -27,16 +39,26 @@ struct FormulaSubject {
   std::vector<std::vector<std::uint64_t>> choices{};
   /// The user's own arguments at that shape, unless they are large.
   std::vector<Tensor> example_values{};
+  Arrange arrange = nullptr;
+  RowLength row_length = nullptr;
+};
+
+/// Results that were made elsewhere. Either pass may be left out.
+struct GivenResults {
+  Outputs outputs{};
+  std::vector<Tensor> grad_outputs{};
+  std::vector<WantedGradient> wanted{};
+  Outputs gradients{};  ///< One for each that is wanted.
 };
 
 /// Throws UsageError if a formula ends in a cast to one 16-bit type, and the kernel gives another.
 void require_result_types(const Formula& formula, const std::vector<Type>& types);
 
-/// The check of values, and that of shapes. Throws UsageError.
+/// For each pass, the check of values and that of shapes. Throws UsageError.
 std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& settings);
 
-/// The check of results that were made elsewhere. Throws UsageError.
-Check check_of_given(const TensorOperation& operation, Formula formula, std::vector<Tensor> arguments, Outputs outputs,
-                     const Settings& settings);
+/// Throws UsageError.
+Check check_of_given(const TensorOperation& operation, Formula formula, std::vector<Tensor> arguments,
+                     GivenResults given, const Settings& settings);
 
 }  // namespace halfcheck::verify::formula

@@ -65,16 +65,24 @@ TensorOperation blank_operation(std::string_view name) {
           .options = contract_options};
 }
 
+std::string result_name(std::size_t position) { return position == 0 ? "output" : fmt::format("output_{}", position); }
+
 std::vector<Check> checks_of_reference(const std::string& name, const std::vector<Example>& arguments,
                                        const std::vector<Type>& result_types,
                                        const std::function<Formula(const std::vector<TensorSpec>&)>& record,
                                        const TensorSubject& subject, const Settings& settings) {
   const auto derived = std::make_shared<Derived>();
   TensorOperation& operation = derived->operation = blank_operation(derived->keep(name));
-  FormulaSubject made{{derived, &operation}, subject, record, {}, result_types, {}};
+  const auto record_call = [record](const Call& call) {
+    std::vector<TensorSpec> specs(call.tensors.size());
+    std::ranges::transform(call.tensors, specs.begin(), &Tensor::spec);
+    return record(specs);
+  };
+  FormulaSubject made{{derived, &operation}, subject, record_call, {}, result_types, {}};
   std::vector<TensorSpec> specs;
   for (const Example& argument : arguments) {
-    TensorRole role{.name = derived->keep(argument.name), .is_index = !argument.type.is_floating()};
+    TensorRole role{
+        .name = argument.name, .has_gradient = argument.has_gradient, .is_index = !argument.type.is_floating()};
     for (std::size_t axis = 0; axis < argument.shapes.front().size(); ++axis)
       role.axes.push_back(derived->axis_for(argument, axis));
     operation.arguments.push_back(role);
@@ -89,13 +97,13 @@ std::vector<Check> checks_of_reference(const std::string& name, const std::vecto
     for (std::size_t set = 0; set < sets.size(); ++set) sets[set].push_back(lengths[set]);
   }
   made.example = sets.front();
+  if (subject.has_backward && !operation.has_backward()) throw UsageError("no argument has a gradient");
 
   // A result's axes only say what a shape costs.
   const Formula formula = record(specs);
   require_result_types(formula, result_types);
   for (const std::size_t result : formula.results) {
-    TensorRole& role = operation.results.emplace_back(
-        TensorRole{derived->keep("output" + std::string(operation.results.size(), '_')), {}});
+    TensorRole& role = operation.results.emplace_back(TensorRole{result_name(operation.results.size()), {}, true});
     for (const std::size_t extent : formula.nodes[result].shape) {
       const std::size_t axis = std::ranges::find(made.example, extent) - made.example.begin();
       role.axes.push_back(axis < operation.axes.size() ? operation.axes[axis].name : "1");

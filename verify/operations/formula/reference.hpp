@@ -12,6 +12,9 @@ namespace halfcheck::verify::formula {
 /// An operation with the options of a formula, and no arguments.
 TensorOperation blank_operation(std::string_view name);
 
+/// "output", "output_1" and so on.
+std::string result_name(std::size_t position);
+
 struct Example {
   std::string name;
   Type type;
@@ -19,6 +22,7 @@ struct Example {
   std::vector<Extents> shapes;
   std::vector<std::uint64_t> choices{};  ///< As in FormulaSubject, the least first.
   std::optional<Tensor> values{};
+  bool has_gradient = false;
 };
 
 /// Axes that are equally long wherever the user has shown them vary together, and one of length 1 stays so.

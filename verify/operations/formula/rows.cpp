@@ -47,6 +47,11 @@ constexpr auto kinds = std::to_array<RowKind>({
 
 std::span<const RowKind> row_kinds() { return kinds; }
 
+const RowKind& one_hot() {
+  static constexpr RowKind kind{"one-hot", [](const Position& at) { return is_chosen(at) ? 1.0 : 0.0; }};
+  return kind;
+}
+
 double ordinary_value(const Position& at) {
   if (!(at.row % 3 == 2 ? is_chosen(at) : is_last(at))) return normal(at) + noise(at.of_row) / 2;
   return at.row % 3 == 1 ? std::sqrt(real(at.length)) : 1 + std::log(real(at.length));

@@ -30,6 +30,9 @@ double ordinary_value(const Position& at);
 /// Each row is of another kind.
 double hard_value(const Position& at);
 
+/// A gradient with one element in each row, which reads one derivative out.
+const RowKind& one_hot();
+
 Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::uint64_t seed);
 
 /// Many formulas take only positive numbers in some argument, as in a root.

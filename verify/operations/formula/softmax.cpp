@@ -5,8 +5,8 @@ namespace softmax {
 
 const TensorOperation& operation() {
   static const TensorOperation declared = formula::with_formula(
-      {.name = "softmax", .arguments = {{"input", formula::rows_and_columns}}, .usage = "--input X --output Y"},
-      operation, [](const auto& x, const auto& /*parameters*/) { return formula::softmax_of(x[0]); });
+      {.name = "softmax", .arguments = {{"input", formula::rows_and_columns, true}}, .usage = "--input X --output Y"},
+      operation, {[](const auto& x, const auto& /*call*/) { return formula::softmax_of(x[0]); }});
   return declared;
 }
 
@@ -16,8 +16,10 @@ namespace log_softmax {
 
 const TensorOperation& operation() {
   static const TensorOperation declared = formula::with_formula(
-      {.name = "log_softmax", .arguments = {{"input", formula::rows_and_columns}}, .usage = "--input X --output Y"},
-      operation, [](const auto& x, const auto& /*parameters*/) { return formula::log_softmax_of(x[0]); });
+      {.name = "log_softmax",
+       .arguments = {{"input", formula::rows_and_columns, true}},
+       .usage = "--input X --output Y"},
+      operation, {[](const auto& x, const auto& /*call*/) { return formula::log_softmax_of(x[0]); }});
   return declared;
 }
 

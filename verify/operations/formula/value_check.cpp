@@ -1,7 +1,12 @@
 #include "verify/operations/formula/value_check.hpp"
 
+#include <fmt/format.h>
+
+#include "verify/numbers/seeded.hpp"
+#include "verify/operations/formula/rows.hpp"
 #include "verify/run/device/guarded_buffer.hpp"
 #include "verify/tensor/formula/diagnosis.hpp"
+#include "verify/tensor/launch.hpp"
 #include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify::formula {
@@ -15,20 +20,21 @@ class ValueRun {
     const TensorOperation& operation = cases.operation();
     const auto size_of = [&](const Extents& shape) { return largest_tensor(operation, shape); };
     const Extents example = given.empty() ? cases.subject().example : std::ranges::min(given, {}, size_of);
-    const auto taken = [&](const Extents& shape, const Extents& otherwise) {
+    const auto taken = [&](Extents shape, const Extents& otherwise) {
+      if (operation.fit != nullptr) operation.fit(shape);
       return given.empty() && is_taken(shape) ? shape : otherwise;
     };
     Extents modest = resized(example, 0, patterns / 2, false);
     while (row_axis() < modest.size() && modest[row_axis()] > 1 && size_of(modest) > 1 << 20) modest[row_axis()] /= 2;
     const Extents usual = taken(modest, example);
     const Extents short_rows = taken(resized(with_short_rows(usual), 0, patterns / 16, false), usual);
-    for (std::size_t k = 0; k < operation.arguments.size(); ++k) {
-      if (!cases.subject().argument_types[k].is_floating()) continue;
+    for (std::size_t k = 0; k < cases.inputs().size(); ++k) {
+      if (cases.inputs()[k].is_index) continue;
       if (short_rows != usual) add_kinds(k, short_rows);
       add_kinds(k, usual);
       add_patterns(k, taken(resized(short_rows, k, patterns / 16, true), usual));
     }
-    if (operation.arguments.size() > 1) add_kinds(all_at_once, short_rows);
+    if (cases.inputs().size() > 1) add_kinds(all_at_once, short_rows);
     if (!cases.subject().example_values.empty() && given.empty()) recipes_.push_back({example, as_in_example, nullptr});
   }
 
@@ -37,7 +43,7 @@ class ValueRun {
     run_suite({.domain = {.name = "kinds of rows, and patterns", .seed = context_->options.seed},
                .coverage = has_every_pattern_ ? Coverage::every_pattern : Coverage::boundary,
                .size = recipes_.size(),
-               .make = [&](std::size_t number) { return make(number, judge_of(number)); },
+               .make = [&](std::size_t number) { return make(number, instance_of(number)); },
                .concurrency = std::ranges::any_of(recipes_,
                                                   [&](const Recipe& recipe) {
                                                     return largest_tensor(cases_->operation(), recipe.shape) > 1 << 22;
@@ -70,15 +76,20 @@ class ValueRun {
     std::size_t first_pattern = 0;
   };
 
+  bool is_gradient(std::size_t input) const { return input >= cases_->operation().arguments.size(); }
+
   /// The other arguments are normal anyway, so only the first has that kind too.
   void add_kinds(std::size_t k, const Extents& shape) {
     for (const RowKind& kind : row_kinds().subspan(k == 0 || k == all_at_once ? 0 : 1))
       recipes_.push_back({shape, k, &kind});
+    if (k != all_at_once && is_gradient(k)) recipes_.push_back({shape, k, &one_hot()});
   }
 
   void add_patterns(std::size_t k, const Extents& shape) {
     const TensorOperation& operation = cases_->operation();
-    const std::size_t size = elements_of(operation, operation.arguments[k].axes, shape);
+    // Only the formula knows the shape of a result.
+    const std::size_t size = is_gradient(k) ? cases_->case_at({shape}).inputs[k].size()
+                                            : elements_of(operation, operation.arguments[k].axes, shape);
     const std::size_t needed = (patterns + size - 1) / size;
     const std::size_t afforded =
         std::clamp<std::size_t>((std::size_t{1} << 24) / largest_tensor(operation, shape), 1, 256);
@@ -113,7 +124,7 @@ class ValueRun {
   /// Doubles or halves axes until an argument has about `wanted` elements, and the others are as small as that allows.
   Extents resized(Extents shape, std::size_t argument, std::size_t wanted, bool may_stretch_rows) const {
     const TensorOperation& operation = cases_->operation();
-    const std::vector<std::string_view>& axes = operation.arguments[argument].axes;
+    const std::vector<std::string_view>& axes = cases_->inputs()[argument].axes;
     const std::size_t first = axes.empty() ? SIZE_MAX : position_of(axes.front());
     while (first < shape.size() && (may_stretch_rows || first != row_axis()) &&
            2 * elements_of(operation, axes, shape) <= wanted)
@@ -129,14 +140,14 @@ class ValueRun {
   std::string name_of(const Recipe& recipe) const {
     if (recipe.argument == as_in_example) return "the examples themselves";
     const bool is_all = recipe.argument == all_at_once;
-    const TensorRole& role = cases_->operation().arguments[is_all ? 0 : recipe.argument];
+    const TensorRole& role = cases_->inputs()[is_all ? 0 : recipe.argument];
     return fmt::format("{} {} at shape {}", is_all ? "every argument's magnitudes" : role.name,
                        recipe.kind != nullptr ? fmt::format("of the kind '{}'", recipe.kind->name)
                                               : fmt::format("of patterns from {:#06x}", recipe.first_pattern),
                        shape_text(extents_of(cases_->operation(), role.axes, recipe.shape)));
   }
 
-  std::shared_ptr<Judge> judge_of(std::size_t number) const {
+  Instance instance_of(std::size_t number) const {
     const Recipe& recipe = recipes_[number];
     const Fill fill = [&](std::size_t argument, const TensorSpec& spec, std::uint64_t seed) {
       if (recipe.argument == all_at_once) return magnitudes_of(tensor_of(spec, recipe.kind->value, seed));
@@ -144,13 +155,13 @@ class ValueRun {
       return recipe.kind != nullptr ? tensor_of(spec, recipe.kind->value, seed)
                                     : patterns_of(spec, recipe.first_pattern);
     };
-    return cases_->judge_at(
+    return cases_->instance_at(
         {.shape = recipe.shape, .seed = draw(context_->options.seed, number), .threads = context_->options.threads},
         recipe.argument == as_in_example ? Fill() : fill);
   }
 
-  TensorCase make(std::size_t number, const std::shared_ptr<Judge>& judge) const {
-    TensorCase made = cases_->case_with(judge);
+  TensorCase make(std::size_t number, const Instance& instance) const {
+    TensorCase made = cases_->case_with(instance);
     made.name = name_of(recipes_[number]);
     return made;
   }
@@ -164,10 +175,10 @@ class ValueRun {
         if (tallies[number].failed() != failed || !tallies[number].refusal.empty() ||
             !diagnosis.has_more_to_learn(failed))
           continue;
-        const std::shared_ptr<Judge> judge = judge_of(number);
+        const Instance instance = instance_of(number);
         diagnosis.consider(
-            *judge,
-            launch_guarded(make(number, judge), cases_->subject().subject.target, first_fill, *context_).outputs);
+            *instance.judge,
+            launch_guarded(make(number, instance), cases_->subject().subject.target, first_fill, *context_).outputs);
       }
     }
     const std::string text = diagnosis.text(context_->options.syntax);

@@ -6,11 +6,11 @@ namespace {
 /// An operand that is infinite for certain, beside an ordinary one or another such.
 Ball infinite_step(Step step, Ball a, Ball b) {
   const double value = real_step(step, a.value, b.value);
-  const bool is_product = step == Step::multiply || step == Step::scale || step == Step::divide;
   // Right kernels differ on inf - inf and 0 x inf, since some take the limit.
-  if (std::isnan(value) ||
-      (is_product && std::isinf(value) && (a.has_open_sign() || b.has_open_sign() || b.value == 0)))
+  if (std::isnan(value) || ((is_product(step) || step == Step::divide) && std::isinf(value) &&
+                            (a.has_open_sign() || b.has_open_sign() || b.value == 0)))
     return Ball::unknown(value);
+  if (step == Step::above && a.value == b.value) return {0.5, 0.5};
   if (step == Step::maximum && std::isfinite(value)) return std::isfinite(a.value) ? a : b;
   return {value, 0};
 }
@@ -20,7 +20,11 @@ Ball infinite_step(Step step, Ball a, Ball b) {
 Ball special_step(Step step, Ball a, Ball b) {
   const double value = real_step(step, a.value, b.value);
   const bool compares = step == Step::less || step == Step::equal;
-  if (a.is_certain_nan() || b.is_certain_nan()) return {value, 0};
+  if (a.is_certain_nan() || b.is_certain_nan()) {
+    const bool may_skip = step == Step::weigh && (a.radius >= std::abs(a.value) || b.radius >= std::abs(b.value) ||
+                                                  a.is_unknown() || b.is_unknown());
+    return may_skip || step == Step::above ? Ball::unknown(value) : Ball{value, 0};
+  }
   if (a.is_unknown() || b.is_unknown()) return compares ? Ball{value, 1} : Ball::unknown(value);
   if (!a.may_overflow() && !b.may_overflow()) return infinite_step(step, a, b);
 

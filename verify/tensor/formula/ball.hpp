@@ -94,6 +94,7 @@ inline Ball either(Ball kept, Ball other) {
     case Step::add: return rounded(a.value + b.value, a.radius + b.radius, 1);
     case Step::subtract: return rounded(a.value - b.value, a.radius + b.radius, 1);
     case Step::multiply:
+    case Step::weigh:
       // So near float32's limit, another order of the factors may overflow.
       if (std::max(a.reach(), b.reach()) > 0x1p120 || a.reach() * b.reach() > 0x1p120)
         return Ball::unknown(a.value * b.value);
@@ -120,6 +121,9 @@ inline Ball either(Ball kept, Ball other) {
       const double reach = a.radius + b.radius;
       return {real_step(step, a.value, b.value), reach != 0 && std::abs(a.value - b.value) <= reach ? 1.0 : 0.0};
     }
+    case Step::above:
+      if (std::abs(a.value - b.value) <= a.radius + b.radius) return {0.5, 0.5};
+      return {real_step(step, a.value, b.value), 0};
     default: return function_of(step, a);
   }
 }
@@ -162,6 +166,7 @@ Ball surely_rounded(Ball ball, Type type);
 class BallSum {
  public:
   void add(Ball term) {
+    ++terms_;
     value_ += term.value;
     if (term.is_ordinary()) [[likely]] {
       radius_ += term.radius;
@@ -172,20 +177,21 @@ class BallSum {
     }
   }
 
-  Ball total(std::size_t terms, std::uint64_t depth) const {
+  Ball total(std::uint64_t depth) const {
     if (has_nan_) return {NAN, 0};
-    const double first_order = static_cast<double>(std::min<std::uint64_t>(depth, terms) + 4) * unit;
+    const double first_order = static_cast<double>(std::min<std::uint64_t>(depth, terms_) + 4) * unit;
     const double error = magnitude_ * first_order / (1 - first_order);
     if (is_open_ || std::isnan(value_) || first_order >= 0.5 || magnitude_ + error > FLT_MAX)
       return Ball::unknown(value_);
     return {value_, std::isinf(value_) || magnitude_ == 0
                         ? 0
-                        : (radius_ + error + static_cast<double>(terms) * flush) * margin};
+                        : (radius_ + error + static_cast<double>(terms_) * flush) * margin};
   }
 
   Ball of_integers() const { return is_open_ ? Ball::unknown(value_) : Ball{value_, radius_}; }
 
  private:
+  std::size_t terms_ = 0;
   double value_ = 0;
   double radius_ = 0;
   double magnitude_ = 0;

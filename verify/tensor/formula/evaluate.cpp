@@ -41,7 +41,7 @@ class Reduction {
 
   Ball total() const {
     if (step_ == Step::greatest) return top_;
-    const Ball sum = is_whole_ ? sum_.of_integers() : sum_.total(terms_, depth_);
+    const Ball sum = is_whole_ ? sum_.of_integers() : sum_.total(depth_);
     return step_ == Step::mean ? step_of(Step::divide, sum, {static_cast<double>(terms_), 0}) : sum;
   }
 
@@ -54,10 +54,13 @@ class Reduction {
   Ball top_;
 };
 
+bool is_position(Ball ball, std::size_t extent) {
+  return ball.radius == 0 && ball.value >= 0 && ball.value < static_cast<double>(extent);
+}
+
 Ball position_along(std::size_t extent, Ball index) {
-  const double position = index.value < 0 ? index.value + static_cast<double>(extent) : index.value;
-  const bool is_inside = index.radius == 0 && position >= 0 && position < static_cast<double>(extent);
-  return is_inside ? Ball{position, 0} : Ball::unknown(-0x1p40);
+  if (index.value < 0) index.value += static_cast<double>(extent);
+  return is_position(index, extent) ? index : Ball::unknown(-0x1p40);
 }
 
 class Evaluation {
@@ -77,14 +80,15 @@ class Evaluation {
     for (std::size_t id = result + 1; id-- > 0;) {
       const Node& node = nodes_[id];
       if (!needed[id]) continue;
-      if (node.step == Step::table || node.step == Step::concatenate || is_reduction(node.step)) is_stored[id] = true;
+      if (node.step == Step::table || (node.step >= Step::concatenate && !is_pointwise(node.step)))
+        is_stored[id] = true;
       const bool reads_out_of_order = node.step == Step::view || node.step == Step::take;
       if (reads_out_of_order && nodes_[node.operands[0]].step != Step::argument) is_stored[node.operands[0]] = true;
       // A rounding that only moves on into the result is the last one, which is judged exactly.
-      const bool only_moves =
-          (node.step <= Step::concatenate || node.step == Step::reshape || node.step == Step::select ||
-           node.step == Step::negate || (node.step == Step::cast && (node.type == stored_as || node.type.bits > 16))) &&
-          is_read_unrounded_[id];
+      const bool only_moves = (node.step <= Step::concatenate || node.step == Step::reshape ||
+                               node.step == Step::detach || node.step == Step::select || node.step == Step::negate ||
+                               (node.step == Step::cast && (node.type == stored_as || node.type.bits > 16))) &&
+                              is_read_unrounded_[id];
       for (const std::size_t operand : node.operands)
         is_read_unrounded_[operand] = is_read_unrounded_[operand] && only_moves;
     }
@@ -153,6 +157,9 @@ class Evaluation {
                              [&](double value) { return of_constant(value, node.is_whole); });
     } else if (node.step == Step::concatenate) {
       join(node, balls);
+    } else if (node.step == Step::scatter) {
+      add_up(node, balls);
+      finish(id, balls);
     } else if (is_reduction(node.step)) {
       reduce(node, balls);
       finish(id, balls);
@@ -204,6 +211,29 @@ class Evaluation {
     });
   }
 
+  /// On one thread, since any two terms may meet. A term whose position is not known may be in any sum.
+  void add_up(const Node& node, Balls& balls) const {
+    std::vector<BallSum> sums(balls.size());
+    bool is_open = false;
+    Reader positions(*this, node.operands[1]);
+    Reader(*this, node.operands[0]).read(0, nodes_[node.operands[0]].size(), [&](std::size_t first, auto terms) {
+      positions.read(first, first + terms.size(), [&](std::size_t /*first*/, auto places) {
+        for (std::size_t i = 0; i < terms.size(); ++i) {
+          if (terms[i].reach() == 0) continue;
+          if (is_position(places[i], sums.size())) {
+            sums[static_cast<std::size_t>(places[i].value)].add(terms[i]);
+          } else {
+            is_open = true;
+          }
+        }
+      });
+    });
+    std::ranges::transform(sums, balls.begin(), [&](const BallSum& sum) {
+      const Ball total = sum.total(precision_.depth);
+      return is_open ? Ball::unknown(total.value) : total;
+    });
+  }
+
   /// Elements of an argument or of a stored node, a stride apart.
   void gather(std::size_t id, std::size_t first, std::int64_t stride, std::span<Ball> out) const {
     const auto copy = [&](auto element) {
@@ -226,10 +256,9 @@ class Evaluation {
     }
   }
 
-  Ball element_of(std::size_t id, Ball position) const {
+  Ball element_of(std::size_t id, std::size_t size, Ball position) const {
     Ball element = Ball::unknown(0);
-    if (position.radius == 0 && position.value >= 0 && position.value < static_cast<double>(nodes_[id].size()))
-      gather(id, static_cast<std::size_t>(position.value), 0, {&element, 1});
+    if (is_position(position, size)) gather(id, static_cast<std::size_t>(position.value), 0, {&element, 1});
     return element;
   }
 
@@ -245,7 +274,11 @@ class Evaluation {
     switch (node.step) {
       case Step::argument: gather(id, first, 1, out); break;
       case Step::view: gather_view(node, first, out); break;
-      case Step::take: each([&](std::size_t i) { return element_of(node.operands[0], b[i]); }); break;
+      case Step::take:
+        each([&, size = nodes_[node.operands[0]].size()](std::size_t i) {
+          return element_of(node.operands[0], size, b[i]);
+        });
+        break;
       case Step::index: each([&](std::size_t i) { return position_along(node.number, a[i]); }); break;
       case Step::select: each([&, c = operand(2)](std::size_t i) { return selected(a[i], b[i], c[i]); }); break;
       case Step::shift: each([&](std::size_t i) { return a[i].is_ordinary() ? Ball{a[i].value, 0} : a[i]; }); break;
@@ -255,12 +288,13 @@ class Evaluation {
         });
         break;
       case Step::reshape:
+      case Step::detach:
       case Step::cast: each([&](std::size_t i) { return a[i]; }); break;
       default:
         if (node.is_whole && is_arithmetic(node.step))
           return each([&](std::size_t i) { return whole_step(node.step, a[i], b[i]); });
-        run_pointwise<Step::add, Step::subtract, Step::multiply, Step::scale, Step::divide, Step::exp>(node.step, a, b,
-                                                                                                       out);
+        run_pointwise<Step::add, Step::subtract, Step::multiply, Step::scale, Step::weigh, Step::divide, Step::exp>(
+            node.step, a, b, out);
     }
     finish(id, out);
   }

@@ -15,7 +15,8 @@ Real real_step(Step step, const Real& a, const Real& b) {
     case Step::add: return a + b;
     case Step::subtract: return a - b;
     case Step::multiply:
-    case Step::scale: return a * b;
+    case Step::scale:
+    case Step::weigh: return a * b;
     case Step::divide: return a / b;
     case Step::sqrt: return sqrt(a);
     case Step::rsqrt: return 1 / sqrt(a);
@@ -38,6 +39,7 @@ Real real_step(Step step, const Real& a, const Real& b) {
     case Step::maximum: return isnan(b) || b > a ? b : a;
     case Step::less: return a < b ? 1 : 0;
     case Step::equal: return a == b ? 1 : 0;
+    case Step::above: return a == b ? 0.5 : (a > b ? 1 : 0);
     default: return a;
   }
 }

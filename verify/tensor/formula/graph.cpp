@@ -25,8 +25,8 @@ Term add_node(Formula& formula, Node node) {
   };
   if (const std::size_t count = node.operands.size(); count != 0) {
     const Step step = node.step;
-    const bool keeps_whole = !is_arithmetic(step) || step == Step::sum || step == Step::running_sum ||
-                             (step >= Step::add && step <= Step::scale);
+    const bool keeps_whole = (!is_arithmetic(step) && step != Step::above) || step == Step::sum ||
+                             step == Step::running_sum || (step >= Step::add && step <= Step::scale);
     node.is_constant = all_are(&Node::is_constant, 0, count);
     const bool is_square = step == Step::multiply && node.operands[0] == node.operands[1];
     const bool keeps_sign = step <= Step::add || (step >= Step::multiply && step <= Step::rsqrt) ||
@@ -58,16 +58,30 @@ Extents common_shape(const std::vector<Term>& terms) {
   return common;
 }
 
-Term broadcast(Term term, const Extents& shape) {
-  const TensorSpec own({}, term.shape());
+}  // namespace
+
+Term broadcast(Term source, const Extents& shape) {
+  const TensorSpec own({}, source.shape());
   std::vector<std::int64_t> strides(shape.size());
   for (std::size_t k = 0; k < own.shape.size(); ++k) {
     if (own.shape[k] != 1) strides[shape.size() - own.shape.size() + k] = static_cast<std::int64_t>(own.strides[k]);
   }
-  return view(term, shape, strides);
+  return view(source, shape, strides);
 }
 
-}  // namespace
+Term slice(Term source, std::size_t axis, std::size_t first, std::size_t count, std::int64_t step) {
+  TensorSpec spec({}, source.shape());
+  std::vector<std::int64_t> strides(spec.strides.begin(), spec.strides.end());
+  strides.at(axis) *= step;
+  spec.shape[axis] = count;
+  return view(source, spec.shape, strides, first * spec.strides[axis]);
+}
+
+Term counting(Formula& formula, const Extents& shape, std::size_t step) {
+  std::vector<double> values(TensorSpec({}, shape).size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<double>(i * step);
+  return table(formula, shape, std::move(values));
+}
 
 Term argument(Formula& formula, std::size_t position, const TensorSpec& spec) {
   return add_node(formula, {.step = Step::argument,
@@ -114,6 +128,10 @@ Term view(Term source, Extents shape, std::vector<std::int64_t> strides, std::si
 Term take(Term source, Term positions) {
   if (!positions.node().is_whole) throw UsageError("an index is not an integer");
   return add_node(*source.formula, {Step::take, positions.shape(), {source.id, positions.id}});
+}
+
+Term scatter(Term values, Term positions, Extents shape) {
+  return add_node(*values.formula, {Step::scatter, std::move(shape), {values.id, positions.id}});
 }
 
 Term concatenate(const std::vector<Term>& parts, std::size_t axis) {
@@ -171,7 +189,8 @@ std::size_t extent_indexed_by(const Formula& formula, std::size_t position) {
   for (const Node& node : formula.nodes) {
     if (node.step != Step::index) continue;
     const Node* source = &formula.nodes[node.operands[0]];
-    while (source->step == Step::view || source->step == Step::reshape) source = &formula.nodes[source->operands[0]];
+    while (source->step == Step::view || source->step == Step::reshape || source->step == Step::detach)
+      source = &formula.nodes[source->operands[0]];
     if (source->step == Step::argument && source->number == position)
       least = least == 0 ? node.number : std::min(least, node.number);
   }

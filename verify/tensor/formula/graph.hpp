@@ -18,6 +18,7 @@ enum class Step : std::uint8_t {
   view,
   take,  ///< Its second operand has positions in the first, counted in C order.
   concatenate,
+  scatter,  ///< Adds each element of its first operand at the position that its second has.
   // These run along the last axis.
   sum,
   mean,
@@ -28,6 +29,7 @@ enum class Step : std::uint8_t {
   subtract,
   multiply,
   scale,  ///< A product with a constant.
+  weigh,  ///< A product that a kernel may skip where a factor is zero, whatever the other is.
   divide,
   sqrt,
   rsqrt,
@@ -48,16 +50,21 @@ enum class Step : std::uint8_t {
   maximum,
   less,
   equal,
+  above,  ///< 1 or 0; and at a tie anything between them, as the slope at a kink is.
   select,
   reshape,
-  cast,   ///< The kernel may round here.
-  shift,  ///< Any value near this one gives the same results, so its error does not count.
-  index,  ///< A position along an axis. A negative one counts from the end.
+  detach,  ///< No gradient passes.
+  cast,    ///< The kernel may round here.
+  shift,   ///< Any value near this one gives the same results, so its error does not count.
+  index,   ///< A position along an axis. A negative one counts from the end.
 };
 
 constexpr bool is_reduction(Step step) { return step >= Step::sum && step <= Step::greatest; }
 constexpr bool is_pointwise(Step step) { return step >= Step::add; }
-constexpr bool is_arithmetic(Step step) { return step >= Step::sum && step < Step::negate && step != Step::greatest; }
+constexpr bool is_product(Step step) { return step >= Step::multiply && step <= Step::weigh; }
+constexpr bool is_arithmetic(Step step) {
+  return step >= Step::scatter && step < Step::negate && step != Step::greatest;
+}
 
 struct Node {
   Step step = Step::table;
@@ -82,6 +89,8 @@ struct Formula {
 
   std::vector<Node> nodes{};
   std::vector<std::size_t> results{};
+  /// The last results may be gradients. These are their names.
+  std::vector<std::string> gradients{};
   std::string label{};  ///< That of the nodes which are added next.
 };
 
@@ -93,13 +102,20 @@ struct Term {
 
   const Node& node() const { return formula->nodes[id]; }
   Extents shape() const { return node().shape; }
+  Term operand(std::size_t k) const { return {formula, node().operands.at(k)}; }
 };
 
 Term argument(Formula& formula, std::size_t position, const TensorSpec& spec);
 Term table(Formula& formula, Extents shape, std::vector<double> values);
 Term view(Term source, Extents shape, std::vector<std::int64_t> strides, std::size_t offset = 0);
 Term reshape(Term source, Extents shape);
+Term broadcast(Term source, const Extents& shape);
+/// The elements from `first` along one axis, a `step` apart.
+Term slice(Term source, std::size_t axis, std::size_t first, std::size_t count, std::int64_t step = 1);
 Term take(Term source, Term positions);
+Term scatter(Term values, Term positions, Extents shape);
+/// A table of 0, `step`, 2 `step` and so on, in C order.
+Term counting(Formula& formula, const Extents& shape, std::size_t step = 1);
 Term concatenate(const std::vector<Term>& parts, std::size_t axis);
 Term cast(Term operand, Type type);
 Term index_into(Term operand, std::size_t extent);
@@ -107,10 +123,16 @@ Term index_into(Term operand, std::size_t extent);
 Term apply(Step step, std::vector<Term> operands);
 
 inline Term constant(Term beside, double value) { return table(*beside.formula, {}, {value}); }
+inline Term operator-(Term a) { return apply(Step::negate, {a}); }
+inline Term weigh(Term a, Term b) { return apply(Step::weigh, {a, b}); }
 inline Term operator+(Term a, Term b) { return apply(Step::add, {a, b}); }
 inline Term operator-(Term a, Term b) { return apply(Step::subtract, {a, b}); }
 inline Term operator*(Term a, Term b) { return apply(Step::multiply, {a, b}); }
 inline Term operator/(Term a, Term b) { return apply(Step::divide, {a, b}); }
+inline Term operator+(Term a, double b) { return a + constant(a, b); }
+inline Term operator-(double a, Term b) { return constant(b, a) - b; }
+inline Term operator*(Term a, double b) { return a * constant(a, b); }
+inline Term operator/(double a, Term b) { return constant(b, a) / b; }
 
 /// For each node up to `result`, whether that depends on it.
 std::vector<bool> needed_for(const Formula& formula, std::size_t result);

@@ -21,8 +21,10 @@ double spacing_at(Format format, double value) {
 }
 
 /// The share of the radius that is needed to explain `got`. Up to 1 is right. A zero may have either sign.
-[[gnu::always_inline]] inline double share_of(Ball ball, const Cell& got, Type type) {
+[[gnu::always_inline]] inline double share_of(Ball ball, const Cell& got, Type type, bool is_gradient) {
   if (ball.is_unknown()) return 0;
+  // Which of an infinity and NaN a gradient becomes depends on the form of the derivative.
+  if (!std::isfinite(ball.value) && is_gradient) return std::isfinite(got.value) ? HUGE_VAL : 0;
   if (!std::isfinite(ball.value))
     return got.value == ball.value || (std::isnan(got.value) && std::isnan(ball.value)) ? 0 : HUGE_VAL;
   if (ball.radius == 0) return nearest(type, ball.value) == got.value ? 0 : HUGE_VAL;
@@ -91,8 +93,10 @@ Judge::Judge(std::shared_ptr<const Problem> problem, const Precision& precision,
       oracle_(problem_->formula, problem_->arguments) {
   const auto& [formula, arguments, types] = *problem_;
   for (std::size_t k = 0; k < formula.results.size(); ++k) {
-    expected_.push_back(
-        {types.at(k), evaluate(formula, formula.results[k], arguments, precision, types[k], threads), {}});
+    expected_.push_back({types.at(k),
+                         k + formula.gradients.size() >= formula.results.size(),
+                         evaluate(formula, formula.results[k], arguments, precision, types[k], threads),
+                         {}});
     find_unjudged(formula.nodes[formula.results[k]], expected_.back());
   }
 }
@@ -130,6 +134,7 @@ Marks Judge::marks(const Outputs& outputs) const {
     const std::span<Mark> own = std::span(marks.elements).last(size);
     parallel_for(threads_, (size + work_item - 1) / work_item, [&](std::uint64_t item) {
       const Type type = expected.type;
+      const bool is_gradient = expected.is_gradient;
       // Local copies, since a mark that is written could alias anything else.
       const Ball* const balls = expected.balls.data();
       const Mark* const if_inside = expected.if_inside.data();
@@ -139,7 +144,7 @@ Marks Judge::marks(const Outputs& outputs) const {
       for (std::size_t i = item * work_item, end = std::min(size, i + work_item); i < end; ++i) {
         const Ball ball = balls[i];
         const Cell got = results.cell(i);
-        const double share = share_of(ball, got, type);
+        const double share = share_of(ball, got, type, is_gradient);
         const Mark mark = out[i] = mark_of(ball, got, share, if_inside[i]);
         errors.add(type.format, ball, got.value, share, mark);
       }
@@ -170,7 +175,7 @@ Mark Judge::oracle_mark(const Outputs& outputs, std::size_t element) {
                       ball.radius, exact));
   }
   const Cell got = cell_of(expected.type, outputs[k].bits(index));
-  return mark_of(ball, got, share_of(ball, got, expected.type), expected.if_inside[index]);
+  return mark_of(ball, got, share_of(ball, got, expected.type, expected.is_gradient), expected.if_inside[index]);
 }
 
 Witness Judge::describe(const Outputs& outputs, std::size_t element) const {
@@ -180,10 +185,12 @@ Witness Judge::describe(const Outputs& outputs, std::size_t element) const {
   const Extents& shape = problem_->formula.nodes[problem_->formula.results[k]].shape;
   Extents place(shape.size());
   for (std::size_t axis = shape.size(), rest = index; axis-- > 0; rest /= shape[axis]) place[axis] = rest % shape[axis];
+  const Formula& formula = problem_->formula;
+  std::string of_result = expected_.size() == 1 ? "" : fmt::format(" of result {}", k);
+  if (expected_[k].is_gradient) of_result = " of " + formula.gradients[k + formula.gradients.size() - expected_.size()];
   Witness witness{.got = show(type, outputs[k].bits(index)),
                   .want = show(type, nearest_bits(type.format, ball.value)),
-                  .place = fmt::format("element {}{}, bound {:.2g}", shape_text(place),
-                                       expected_.size() == 1 ? "" : fmt::format(" of result {}", k), ball.radius)};
+                  .place = fmt::format("element {}{}, bound {:.2g}", shape_text(place), of_result, ball.radius)};
   for (const Tensor& tensor : problem_->arguments) {
     const bool is_aligned = tensor.shape().size() <= shape.size() &&
                             std::equal(tensor.shape().rbegin(), tensor.shape().rend(), shape.rbegin());

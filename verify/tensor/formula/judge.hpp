@@ -37,6 +37,7 @@ class Judge {
  private:
   struct Expected {
     Type type;
+    bool is_gradient;
     std::vector<Ball> balls;
     std::vector<Mark> if_inside;  ///< `unjudged` where the ball is too wide to tell anything.
   };

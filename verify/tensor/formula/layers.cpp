@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "verify/system/errors.hpp"
 
 namespace halfcheck::verify::formula {
@@ -30,6 +32,13 @@ Term log_softmax_of(Term x) {
   return named("the log-softmax", near_zero - logarithm);
 }
 
+Term log_sum_exp_of(Term x) {
+  const Term top = apply(Step::shift, {apply(Step::greatest, {x})});
+  const Term logarithm =
+      named("the logarithm of the sum", apply(Step::log, {total(exponentials(named("x - max(x)", x - top)))}));
+  return named("the log-sum-exp", top + logarithm);
+}
+
 Term rms_norm_of(Term x, double epsilon) {
   const Term mean = named("the mean square", apply(Step::mean, {named("the squares", x * x)}));
   const Term inverse = apply(Step::rsqrt, {named("the sum with epsilon", mean + constant(x, epsilon))});
@@ -40,23 +49,57 @@ Term layer_norm_of(Term x, double epsilon) {
   return rms_norm_of(named("x - mean(x)", x - named("the mean", apply(Step::mean, {x}))), epsilon);
 }
 
+Term group_norm_of(Term x, int groups, double epsilon) {
+  const Extents shape = x.shape();
+  const auto count = static_cast<std::size_t>(groups);
+  if (groups < 1 || shape.at(1) % count != 0)
+    throw UsageError(fmt::format("{} channels do not make {} groups", shape[1], groups));
+  return reshape(layer_norm_of(reshape(x, {shape[0], count, x.node().size() / shape[0] / count}), epsilon), shape);
+}
+
 Term silu_of(Term x) { return named("the SiLU", x * named("the sigmoid", apply(Step::sigmoid, {x}))); }
 
-Term cross_entropy_of(Term x, Term target) {
+Term take_in_rows(Term x, Term target) {
   Extents rows = x.shape();
   const std::size_t classes = rows.empty() ? 1 : rows.back();
   if (!rows.empty()) rows.pop_back();
   if (target.shape() != rows)
     throw UsageError(
         fmt::format("the targets have the shape {}, and must have {}", shape_text(target.shape()), shape_text(rows)));
-  std::vector<double> starts(target.node().size());
-  for (std::size_t row = 0; row < starts.size(); ++row) starts[row] = static_cast<double>(row * classes);
-  const Term chosen = take(x, table(*x.formula, rows, starts) + index_into(target, classes));
+  return take(x, counting(*x.formula, rows, classes) + index_into(target, classes));
+}
+
+Term cross_entropy_of(Term x, Term target) {
+  const Term chosen = take_in_rows(x, target);
   // Most kernels add the maximum to the logarithm first, which rounds more than to take it off the chosen score would.
-  const Term top = apply(Step::shift, {apply(Step::greatest, {x})});
-  const Term logarithm =
-      named("the logarithm of the sum", apply(Step::log, {total(exponentials(named("x - max(x)", x - top)))}));
-  return reshape(named("the log-sum-exp", top + logarithm), rows) - chosen;
+  return reshape(log_sum_exp_of(x), chosen.shape()) - chosen;
+}
+
+Term apply_named(std::string_view name, const std::vector<Term>& operands, double number) {
+  static const std::map<std::string_view, Step> steps{
+      {"sum", Step::sum},           {"mean", Step::mean},     {"running_sum", Step::running_sum},
+      {"greatest", Step::greatest}, {"add", Step::add},       {"subtract", Step::subtract},
+      {"multiply", Step::multiply}, {"divide", Step::divide}, {"sqrt", Step::sqrt},
+      {"rsqrt", Step::rsqrt},       {"exp", Step::exp},       {"expm1", Step::expm1},
+      {"log", Step::log},           {"log1p", Step::log1p},   {"tanh", Step::tanh},
+      {"sigmoid", Step::sigmoid},   {"erf", Step::erf},       {"sin", Step::sin},
+      {"cos", Step::cos},           {"negate", Step::negate}, {"abs", Step::abs},
+      {"floor", Step::floor},       {"rint", Step::rint},     {"maximum", Step::maximum},
+      {"less", Step::less},         {"equal", Step::equal},   {"select", Step::select},
+      {"detach", Step::detach}};
+  const Term x = operands.at(0);
+  if (name == "take") return take(x, operands.at(1));
+  if (name == "take_in_rows") return take_in_rows(x, operands.at(1));
+  if (name == "index") return index_into(x, static_cast<std::size_t>(number));
+  if (name == "concatenate") return concatenate(operands, static_cast<std::size_t>(number));
+  if (name == "softmax") return softmax_of(x);
+  if (name == "log_softmax") return log_softmax_of(x);
+  if (name == "log_sum_exp") return log_sum_exp_of(x);
+  if (name == "rms_norm") return rms_norm_of(x, number);
+  if (name == "layer_norm") return layer_norm_of(x, number);
+  if (name == "silu") return silu_of(x);
+  if (name == "cross_entropy") return cross_entropy_of(x, operands.at(1));
+  return apply(steps.at(name), operands);
 }
 
 }  // namespace halfcheck::verify::formula

@@ -11,11 +11,19 @@ Term named(std::string_view name, Term term);
 
 Term softmax_of(Term x);
 Term log_softmax_of(Term x);
+Term log_sum_exp_of(Term x);
 /// Without the weights.
 Term rms_norm_of(Term x, double epsilon);
 Term layer_norm_of(Term x, double epsilon);
+/// Along the second axis and all after it.
+Term group_norm_of(Term x, int groups, double epsilon);
 Term silu_of(Term x);
+/// `target` has a position for each row.
+Term take_in_rows(Term x, Term target);
 /// One loss for each row.
 Term cross_entropy_of(Term x, Term target);
+
+/// A step or a layer by its name, for those who record a formula. `number` is its epsilon, extent or axis.
+Term apply_named(std::string_view name, const std::vector<Term>& operands, double number = 0);
 
 }  // namespace halfcheck::verify::formula

@@ -1,6 +1,7 @@
 #include "verify/tensor/formula/oracle.hpp"
 
 #include <map>
+#include <utility>
 
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
@@ -10,33 +11,35 @@
 namespace halfcheck::verify::formula {
 namespace {
 
-using Real = boost::multiprecision::cpp_bin_float_quad;
+using Quad = boost::multiprecision::cpp_bin_float_quad;
 
 /// Boost raises errors at poles and outside domains, and is slow where a function has long since met its limit. There
 /// the answer is plain, and a double has it.
+template <class Real>
 Real pointwise(Step step, const Real& a, const Real& b) {
+  using std::abs, std::isfinite;
   const bool is_function = step >= Step::sqrt && step <= Step::cos;
   const bool saturates = step >= Step::exp && step <= Step::erf && step != Step::log && step != Step::log1p;
   const bool has_floor = is_function && !saturates && step < Step::sin;
   if ((is_function || step == Step::rint) &&
       (!isfinite(a) || (has_floor && a <= (step == Step::log1p ? -1 : 0)) || (saturates && abs(a) > 1e6)))
-    return real_step(step, a.convert_to<double>(), 0.0);
+    return real_step(step, static_cast<double>(a), 0.0);
   return real_step(step, a, b);
 }
 
-}  // namespace
-
-class Oracle::Elements {
+template <class Real>
+class Evaluator {
  public:
-  Elements(const Formula& formula, const std::vector<Tensor>& arguments)
+  Evaluator(const Formula& formula, const std::vector<Tensor>& arguments)
       : formula_(&formula), arguments_(&arguments), latest_(formula.nodes.size(), {SIZE_MAX, 0}) {}
 
   Real at(std::size_t id, std::size_t index) {
     const Node& node = formula_->nodes[id];
     if (latest_[id].first == index) return latest_[id].second;
-    if (!is_reduction(node.step)) return (latest_[id] = {index, element(node, index)}).second;
-    const auto known = reduced_.find({id, index});
-    return known != reduced_.end() ? known->second : reduced_[{id, index}] = reduction(node, index);
+    if (!is_reduction(node.step) && node.step != Step::scatter)
+      return (latest_[id] = {index, element(node, index)}).second;
+    if (const auto known = reduced_.find({id, index}); known != reduced_.end()) return known->second;
+    return reduced_[{id, index}] = node.step == Step::scatter ? scattered(node, index) : reduction(node, index);
   }
 
  private:
@@ -47,7 +50,24 @@ class Oracle::Elements {
     Real total = at(node.operands[0], first);
     for (std::size_t i = first + 1; i < (runs ? index + 1 : first + length); ++i)
       total = real_step(node.step == Step::greatest ? Step::maximum : Step::add, total, at(node.operands[0], i));
-    return node.step == Step::mean ? total / length : total;
+    return node.step == Step::mean ? Real(total / static_cast<double>(length)) : total;
+  }
+
+  Real scattered(const Node& node, std::size_t index) {
+    auto& [first, next] = sources_[node.operands[1]];
+    if (next.empty()) {
+      first.resize(node.size(), none);
+      next.resize(formula_->nodes[node.operands[1]].size(), none);
+      Evaluator<double> of_integers(*formula_, *arguments_);
+      for (std::uint32_t i = 0; i < next.size(); ++i) {
+        const double position = of_integers.at(node.operands[1], i);
+        if (position >= 0 && position < static_cast<double>(first.size()))
+          next[i] = std::exchange(first[static_cast<std::size_t>(position)], i);
+      }
+    }
+    Real total = 0;
+    for (std::uint32_t i = first[index]; i != none; i = next[i]) total += at(node.operands[0], i);
+    return total;
   }
 
   Real joined(const Node& node, std::size_t index) {
@@ -70,21 +90,35 @@ class Oracle::Elements {
       case Step::view: return at(node.operands[0], source_of(node, index));
       case Step::concatenate: return joined(node, index);
       case Step::select: return operand(operand(0) != 0 ? 1 : 2);
-      case Step::index: return operand(0) < 0 ? operand(0) + node.number : operand(0);
+      case Step::index: return operand(0) < 0 ? operand(0) + static_cast<double>(node.number) : operand(0);
       case Step::take: {
         const Real position = operand(1);
-        return position >= 0 && position < formula_->nodes[node.operands[0]].size()
-                   ? at(node.operands[0], position.convert_to<std::size_t>())
+        return position >= 0 && position < static_cast<double>(formula_->nodes[node.operands[0]].size())
+                   ? at(node.operands[0], static_cast<std::size_t>(position))
                    : Real(0);
       }
       default: return pointwise(node.step, operand(0), operand(1));
     }
   }
 
+  /// The terms that go to each position, as linked lists.
+  struct Sources {
+    std::vector<std::uint32_t> first;
+    std::vector<std::uint32_t> next;
+  };
+  static constexpr std::uint32_t none = UINT32_MAX;
+
   const Formula* formula_;
+  std::map<std::size_t, Sources> sources_;
   const std::vector<Tensor>* arguments_;
   std::vector<std::pair<std::size_t, Real>> latest_;
   std::map<std::pair<std::size_t, std::size_t>, Real> reduced_;
+};
+
+}  // namespace
+
+class Oracle::Elements : public Evaluator<Quad> {
+  using Evaluator::Evaluator;
 };
 
 Oracle::Oracle(const Formula& formula, const std::vector<Tensor>& arguments)

@@ -121,11 +121,18 @@ _POINTWISE: dict[str, Callable[..., Any]] = {
     "ones_like": lambda r, x: _filled(r, x, 1),
     "full_like": lambda r, x, fill_value: _filled(r, x, fill_value),
     "clone copy": lambda r, x: Traced(r, x.node, x.type_name),
-    "contiguous detach cpu cuda": lambda r, x: x,
+    "contiguous cpu cuda": lambda r, x: x,
     "dim": lambda r, x: x.ndim,
     "numel": lambda r, x: math.prod(x.shape),
 }
 FUNCTIONS.update({name: function for names, function in _POINTWISE.items() for name in names.split()})
+
+
+@known_as("detach")
+def _detach(r: Recording, x: Traced) -> Traced:
+    alias = Traced(r, r.apply("detach", x).node, x.type_name)
+    x.is_shared = alias.is_shared = True
+    return alias
 
 
 @known_as("where")

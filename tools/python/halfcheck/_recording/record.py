@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from .. import _engine
-from . import reductions  # noqa: F401 - it, and what it imports, fill the table of functions
+from . import pooling  # noqa: F401 - it, and what it imports, fill the table of functions
 from .traced import Recording, Traced
 
 
@@ -32,8 +32,13 @@ def _run(reference: Callable[..., Any], arguments: Sequence[Argument], recording
     return formula
 
 
-def record(reference: Callable[..., Any], arguments: Sequence[Argument], is_torch: bool) -> _engine.Formula:
-    return _run(reference, arguments, Recording(is_torch))
+def record(
+    reference: Callable[..., Any], arguments: Sequence[Argument], is_torch: bool, for_gradients: bool
+) -> _engine.Formula:
+    if not (for_gradients and is_torch):
+        return _run(reference, arguments, Recording(is_torch))
+    with sys.modules["torch"].enable_grad():
+        return _run(reference, arguments, Recording(is_torch, needs_grad_mode=True))
 
 
 def follows_torch(reference: Callable[..., Any], examples: Sequence[Argument], are_tensors: bool) -> bool:

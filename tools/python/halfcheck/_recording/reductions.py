@@ -62,16 +62,12 @@ def _mean(x: Traced) -> Traced:
     return x.recording.apply("mean", x)
 
 
-def _log_sum_exp(x: Any) -> Any:
-    return _greatest(x) + _sum((x - _greatest(x)).exp()).log()
-
-
 FUNCTIONS.update(
     sum=_reduction(_sum),
     mean=_reduction(_mean),
     amax=_reduction(_greatest),
     amin=_reduction(lambda x: -_greatest(-x)),
-    logsumexp=_reduction(_log_sum_exp),
+    logsumexp=_reduction(lambda x: x.recording.apply("log_sum_exp", x)),
 )
 
 

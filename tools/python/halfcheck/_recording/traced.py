@@ -47,9 +47,10 @@ def unsupported(what: str) -> NoReturn:
 
 
 class Recording:
-    def __init__(self, is_torch: bool) -> None:
+    def __init__(self, is_torch: bool, needs_grad_mode: bool = False) -> None:
         self.formula = _engine.Formula()
         self.is_torch = is_torch
+        self.needs_grad_mode = needs_grad_mode
         self.callers: set[bool] = set()  # for each framework whose function got a stand-in, whether it is PyTorch
 
     def lift(self, value: object) -> Traced:
@@ -86,6 +87,8 @@ class Recording:
         return Traced(self, node, floats.pop() if len(floats) == 1 else "float64" if "float64" in floats else "float32")
 
     def call(self, name: str, arguments: Sequence[object], keywords: Mapping[str, object]) -> Any:
+        if self.needs_grad_mode and not sys.modules["torch"].is_grad_enabled():
+            unsupported("the gradient of a step under no_grad, or in an autograd.Function")
         if keywords.get("inplace") or (name.endswith("_") and name[:-1] in FUNCTIONS):
             changed = self.lift(arguments[0])
             return changed.become(self.call(name.removesuffix("_"), arguments, {**keywords, "inplace": None}))

@@ -1,0 +1,157 @@
+#include "verify/operations/formula/cases.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "verify/numbers/seeded.hpp"
+#include "verify/operations/formula/rows.hpp"
+#include "verify/tensor/launch.hpp"
+
+namespace halfcheck::verify::formula {
+
+FormulaContract::FormulaContract(const Settings& settings)
+    : is_stepwise(settings.choice("accuracy", {"float32", "stepwise"}) == 1),
+      depth(sum_depth_of(settings).value_or(any_order)) {}
+
+std::string FormulaContract::text(const std::vector<std::string>& gradients) const {
+  return fmt::format("{}, sums {}{}{}", is_stepwise ? "stepwise" : "float32",
+                     depth == any_order ? "in any order" : fmt::format("at most {} deep", depth),
+                     gradients.empty() ? "" : "; ", fmt::join(gradients, ", "));
+}
+
+std::shared_ptr<Judge> FormulaContract::judge_of(const std::shared_ptr<const Problem>& problem, int threads) const {
+  Precision precision{.depth = depth};
+  if (is_stepwise) precision.stepwise = narrowest_type(problem->arguments, problem->result_types);
+  return std::make_shared<Judge>(problem, precision, threads);
+}
+
+Cases::Cases(FormulaSubject subject, bool is_backward, const Settings& settings)
+    : subject_(std::move(subject)), contract_(settings), inputs_(operation().inputs(is_backward)) {
+  for (std::size_t k = 0; is_backward && k < operation().arguments.size(); ++k) {
+    if (inputs_[k].has_gradient) wanted_.push_back({k, "grad_" + inputs_[k].name});
+  }
+}
+
+std::string Cases::contract_text() const {
+  std::vector<std::string> names(wanted_.size());
+  std::ranges::transform(wanted_, names.begin(), &WantedGradient::name);
+  return contract_.text(names);
+}
+
+Instance Cases::instance_at(const CaseRequest& request, const Fill& fill) const {
+  const std::size_t arguments = operation().arguments.size();
+  Call call{.parameters = operation().parameters};
+  for (std::size_t k = 0; k < arguments; ++k) {
+    const TensorSpec spec(subject_.argument_types.at(k), extents_of(operation(), inputs_[k].axes, request.shape));
+    if (!fill || inputs_[k].is_index) {
+      call.tensors.push_back(fill ? Tensor(spec) : subject_.example_values.at(k));
+      continue;
+    }
+    const std::size_t row = k == 0 && subject_.row_length != nullptr ? subject_.row_length(request.shape) : 0;
+    const bool has_own_rows = row != 0 && spec.size() % row == 0;
+    call.tensors.push_back(
+        fill(k, has_own_rows ? TensorSpec(spec.type, {spec.size() / row, row}) : spec, draw(request.seed, k))
+            .reshaped(spec.shape));
+  }
+  if (subject_.arrange != nullptr) subject_.arrange(request, call);
+  for (std::size_t k = 0; k < arguments; ++k) {
+    if (call.tensors[k].type().is_floating()) request.edit(inputs_[k].name, call.tensors[k]);
+  }
+
+  Problem problem{recorded(call, request.shape), std::move(call.tensors), subject_.result_types};
+  for (std::size_t k = 0; k < inputs_.size(); ++k) {
+    const std::uint64_t seed = draw(request.seed, k);
+    if (k >= arguments) {
+      const TensorSpec spec(subject_.result_types[k - arguments],
+                            problem.formula.nodes[problem.formula.results[k - arguments]].shape);
+      problem.arguments.push_back(fill ? fill(k, spec, seed) : tensor_of(spec, row_kinds().front().value, seed));
+    } else if (fill && !problem.arguments[k].type().is_floating()) {
+      problem.arguments[k] = integers(problem.formula, k, problem.arguments[k].spec(), seed);
+    } else {
+      continue;
+    }
+    request.edit(inputs_[k].name, problem.arguments[k]);
+  }
+  if (!wanted_.empty()) {
+    make_backward(problem.formula, arguments, subject_.result_types, wanted_, subject_.result_types);
+    problem.result_types.clear();
+    for (const WantedGradient& each : wanted_) problem.result_types.push_back(subject_.argument_types[each.argument]);
+  }
+  return {contract_.judge_of(std::make_shared<const Problem>(std::move(problem)), request.threads), call.parameters};
+}
+
+TensorCase Cases::case_with(const Instance& instance) const {
+  TensorCase made = case_of(instance.judge);
+  made.is_backward = !wanted_.empty();
+  made.inputs = instance.judge->problem().arguments;
+  made.parameters = instance.parameters;
+  for (const TensorRole& role : inputs_) made.names.push_back(role.name);
+  for (const TensorRole& role : operation().outputs(made.is_backward)) made.names.push_back(role.name);
+  for (std::size_t k = 0; k < made.parameters.size(); ++k) {
+    // A pair is the size of the output, which shows it.
+    if (std::holds_alternative<std::pair<int, int>>(made.parameters[k])) continue;
+    made.options[std::string(operation().parameter_names[k])] =
+        std::visit([](auto value) { return fmt::format("{}", value); }, made.parameters[k]);
+  }
+  if (contract_.is_stepwise) made.options["accuracy"] = "stepwise";
+  if (contract_.depth != any_order) made.options["sum_depth"] = std::to_string(contract_.depth);
+  made.launch = subject_.subject.kernel;
+  made.may_refuse = true;
+  return made;
+}
+
+TensorCase Cases::case_at(const CaseRequest& request) const {
+  return case_with(instance_at(request, [&](std::size_t input, const TensorSpec& spec, std::uint64_t seed) {
+    const auto telling = request.hard != 0 ? hard_value : ordinary_value;
+    return tensor_of(spec, input == 0 ? telling : row_kinds().front().value, seed);
+  }));
+}
+
+Formula Cases::recorded(const Call& call, const Extents& shape) const try {
+  Formula formula = subject_.record(call);
+  if (formula.results.size() != subject_.result_types.size()) throw UsageError("it has another number of results");
+  for (std::size_t k = 0; k < formula.results.size(); ++k) {
+    const std::vector<std::string_view>& axes = operation().results[k].axes;
+    const Extents& actual = formula.nodes[formula.results[k]].shape;
+    for (std::size_t i = 0; i < axes.size() && axes.size() == actual.size(); ++i) {
+      if (axes[i] != "1" && elements_of(operation(), {axes[i]}, shape) == 1 &&
+          actual[i] == elements_of(operation(), {axes[i]}, subject_.example) && actual[i] != 1)
+        throw UsageError(fmt::format("it only broadcasts {} against a weight that it holds", axes[i]));
+    }
+  }
+  for (const Node& node : formula.nodes) {
+    if (node.size() > most_shape_elements) throw UsageError("a step has more than 2^28 elements");
+  }
+  return formula;
+} catch (const UsageError& error) {
+  throw Refusal(fmt::format("the reference does not take it: {}", error.what()));
+}
+
+Tensor Cases::integers(const Formula& formula, std::size_t argument, const TensorSpec& spec, std::uint64_t seed) const {
+  const std::size_t extent = std::min<std::uint64_t>(extent_indexed_by(formula, argument), spec.type.top_bit());
+  // An index that the formula compares with something may be a mark, as ignore_index is.
+  const bool may_be_a_mark = !subject_.choices.empty() && spec.type.is_signed_integer() &&
+                             (subject_.choices[argument].front() & spec.type.top_bit()) != 0 &&
+                             std::ranges::any_of(formula.nodes, [&](const Node& node) {
+                               return node.step == Step::equal &&
+                                      formula.nodes[node.operands[0]].step == Step::argument &&
+                                      formula.nodes[node.operands[0]].number == argument;
+                             });
+  Tensor tensor(spec);
+  Draws draws(seed);
+  for (std::size_t i = 0; i < tensor.size(); ++i) {
+    if (extent != 0 && may_be_a_mark && i % 4 == 2) {
+      tensor.set_bits(i, subject_.choices[argument].front());
+    } else if (extent != 0) {
+      tensor.set_bits(i, i % 4 == 1 ? extent - 1 : draws.below(extent));
+    } else {
+      const std::vector<std::uint64_t>& choices = subject_.choices.at(argument);
+      tensor.set_bits(i, choices[draws.below(choices.size())]);
+    }
+  }
+  return tensor;
+}
+
+}  // namespace halfcheck::verify::formula
