@@ -45,11 +45,11 @@ foreach(script IN LISTS scripts)
 endforeach()
 set_tests_properties(package.consumers_test PROPERTIES COST 1000)  # the longest, so it starts first
 
-# Each python/test_*.py is one test of the Python package. One that lacks its framework or a GPU is skipped.
+# Each test_*.py under python/ is one test of the Python package. One that lacks its framework or a GPU is skipped.
 if(HALFCHECK_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter)
   set(python_path "${PROJECT_BINARY_DIR}/python:${HALFCHECK_PYTHON_PATH}:$ENV{PYTHONPATH}")
-  file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
+  file(GLOB_RECURSE scripts CONFIGURE_DEPENDS python/test_*.py)
   foreach(script IN LISTS scripts)
     cmake_path(GET script STEM module)
     add_test(NAME python.${module} COMMAND Python::Interpreter -B -m pytest -p no:cacheprovider -ra ${script})

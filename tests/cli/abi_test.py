@@ -83,4 +83,4 @@ class GenericCall(SweepTest):
         calls = (self.folder / "calls.txt").read_text().splitlines()
         options = "pooled_height=2 pooled_width=3 spatial_scale=1"
         self.assertIn(f"roi_pool input:0:11 rois:1:5 output:2:3 argmax:4:3 {options}", calls)
-        self.assertIn(f"roi_pool input:0:11 grad_input:0:11 rois:1:5 grad_output:2:3 argmax:4:3 {options}", calls)
+        self.assertIn(f"roi_pool input:0:11 rois:1:5 grad_output:2:3 argmax:4:3 grad_input:0:11 {options}", calls)

@@ -1,6 +1,7 @@
 """Builds and runs the guides' examples outside the checkout: from CPack's archive, and through FetchContent."""
 
 import filecmp
+import json
 import os
 import re
 import shutil
@@ -33,7 +34,7 @@ class Guides(unittest.TestCase):
 
 
 @unittest.skipIf(cached("HALFCHECK_SANITIZE"), "a consumer of a sanitized build would need the same flags")
-class Consumers(unittest.TestCase):
+class ConsumerTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -51,6 +52,19 @@ class Consumers(unittest.TestCase):
         self.call("cmake", "-S", self.examples, "-B", "build", "-G", cached("CMAKE_GENERATOR"), *options)
         self.call("cmake", "--build", "build", "--target", target, "--parallel", str(os.cpu_count()))
 
+    def fetch_and_build(self, target):
+        origin = self.folder / "origin"
+        for name in ("lib", "verify", "properties", "tools"):
+            shutil.copytree(ROOT / name, origin / name)
+        shutil.copy(ROOT / "CMakeLists.txt", origin)
+        git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for step in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Copy", "--no-gpg-sign"]):
+            self.call(*git, *step)
+        # Unoptimised and without CUDA, since that builds several times as fast.
+        self.build(target, f"-DHALFCHECK_URL={origin.as_uri()}", "-DHALFCHECK_CUDA=OFF", "-DCMAKE_BUILD_TYPE=None")
+
+
+class Consumers(ConsumerTest):
     def run_programs(self, at_least):
         programs = list(self.folder.glob("build/*_test"))
         self.assertGreaterEqual(len(programs), at_least)
@@ -87,16 +101,12 @@ class Consumers(unittest.TestCase):
         shown = self.call("bash", "-ec", script, cwd=self.examples, env=env)
         self.assertEqual(shown.count("PASS:"), len(re.findall("^halfcheck ", script, re.M)))
 
-    def test_fetch_content_builds_it_from_a_git_url(self):
-        origin = self.folder / "origin"
-        for name in ("lib", "verify", "properties", "tools"):
-            shutil.copytree(ROOT / name, origin / name)
-        shutil.copy(ROOT / "CMakeLists.txt", origin)
-        git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.com"]
-        for step in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Copy", "--no-gpg-sign"]):
-            self.call(*git, *step)
-        # Unoptimised and without CUDA, since that builds several times as fast.
-        self.build(
-            "scalars_test", f"-DHALFCHECK_URL={origin.as_uri()}", "-DHALFCHECK_CUDA=OFF", "-DCMAKE_BUILD_TYPE=None"
-        )
-        self.assertIn("[  PASSED  ] 1 test", self.call("build/scalars_test", "--gtest_filter=*Tanh*"))
+    def test_fetch_content_takes_it_from_a_git_url(self):
+        self.fetch_and_build("halfcheck_lib")
+        # A folder taken from the top project, rather than from ours, would show here.
+        commands = json.loads((self.folder / "build/compile_commands.json").read_text())
+        self.assertGreater(len(commands), 100)
+        for command in commands:
+            for folder in re.findall(r" -I(\S+)", command["command"]):
+                self.assertIn("/_deps/halfcheck-", folder)
+                self.assertTrue(Path(folder).is_dir(), folder)

@@ -132,7 +132,9 @@ void arrange(const CaseRequest& request, Call& call) {
   Draws draws(request.seed);
   const auto share = [&] { return static_cast<double>(draws.below(1024)) / 1024; };
   const double scale = std::array{1.0, 0.25, 0.0625, 0.3}.at(draws.below(4));
-  const int ratio = std::array{2, -1, 1, 0}.at(draws.below(4));
+  // A large output is there for its size, and one sample to a bin keeps it cheap.
+  const bool is_large = shape[4] * shape[1] * shape[5] * shape[6] > 1 << 20;
+  const int ratio = is_large ? 1 : std::array{2, -1, 1, 0}.at(draws.below(4));
   call.parameters = {std::pair{static_cast<int>(shape[5]), static_cast<int>(shape[6])}, scale, ratio,
                      draws.below(2) == 0};
   Tensor& boxes = call.tensors[1];
@@ -168,13 +170,13 @@ const TensorOperation& operation() {
        .parameter_names = {"output_size", "spatial_scale", "sampling_ratio", "aligned"},
        .results = {{"output", {"boxes", "channels", "pooled height", "pooled width"}}},
        .axes = {{"images", 2, 16, {8, 12}, false},
-                {"channels", 3, 512, {32, 96, 320}},
+                {"channels", 3, 2048, {32, 96, 320}},
                 {"height", 9, 1024, {14, 38, 200}, false},
                 {"width", 11, 1024, {14, 50, 336}, false},
                 {"boxes", 4, 512, {100, 300, 1000}},
                 {"pooled height", 2, 16, {7, 14, 28}, false},
                 {"pooled width", 3, 16, {7, 14, 28}, false}},
-       .real_shapes = {{2, 512, 64, 64, 2, 7, 7}, {2, 256, 14, 14, 8, 7, 7}, {2, 8, 200, 336, 16, 14, 14}},
+       .real_shapes = {{2, 512, 64, 64, 2, 7, 7}, {2, 256, 14, 14, 336, 7, 7}, {2, 8, 200, 336, 16, 14, 14}},
        .view_shapes = {{2, 16, 16, 32, 4, 2, 7}, {3, 5, 9, 11, 4, 2, 3}},
        .options = {data_option("boxes", "One (image, x1, y1, x2, y2) to a row"),
                    data_option("rois", ""),

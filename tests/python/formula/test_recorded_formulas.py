@@ -9,7 +9,7 @@ from ml_dtypes import bfloat16
 
 from halfcheck import judge
 
-DATA = Path(__file__).parents[1] / "data/h200"
+DATA = Path(__file__).parents[2] / "data/h200"
 VERDICTS = json.loads((DATA / "verdicts.json").read_text())
 
 
