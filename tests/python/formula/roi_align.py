@@ -25,6 +25,8 @@ def _weights(first, last, bins, extent, scale, ratio, aligned, fault):
 
 
 def _boxes(x, boxes, size, *options):
+    if len(boxes) > 4096:
+        raise ValueError("a loop in Python over so many boxes is too slow")
     for image, x1, y1, x2, y2 in boxes.astype(F):
         down, rows = _weights(y1, y2, size[0], x.shape[2], *options)
         across, columns = _weights(x1, x2, size[1], x.shape[3], *options)

@@ -113,7 +113,7 @@ const TensorOperation& operation() {
              vary_epsilon(request, call);
            },
        .row_length = [](const Extents& shape) { return shape[1] / shape[4] * shape[2] * shape[3]; },
-       .example = {16, 8, 1, 128, 4},
+       .example = {8, 8, 2, 64, 4},
        .any_axes = "height"});
   return declared;
 }

@@ -32,7 +32,7 @@ class ValueRun {
       if (cases.inputs()[k].is_index) continue;
       if (short_rows != usual) add_kinds(k, short_rows);
       add_kinds(k, usual);
-      add_patterns(k, taken(resized(short_rows, k, patterns / 16, true), usual));
+      add_patterns(k, taken(with_small_groups(resized(short_rows, k, patterns / 16, true)), usual));
     }
     if (cases.inputs().size() > 1) add_kinds(all_at_once, short_rows);
     if (!cases.subject().example_values.empty() && given.empty()) recipes_.push_back({example, as_in_example, nullptr});
@@ -118,6 +118,18 @@ class ValueRun {
 
   Extents with_short_rows(Extents shape) const {
     if (row_axis() < shape.size()) shape[row_axis()] = std::min<std::size_t>(shape[row_axis()], 16);
+    return shape;
+  }
+
+  /// Long rows have wide bounds, so an axis that divides them, as a number of groups does, grows.
+  Extents with_small_groups(Extents shape) const {
+    const auto length = cases_->subject().row_length;
+    for (std::size_t k = 0; length != nullptr && k < shape.size(); ++k) {
+      for (Extents more = shape; length(shape) > 64; shape = more) {
+        more[k] *= 2;
+        if (length(more) >= length(shape)) break;
+      }
+    }
     return shape;
   }
 
