@@ -13,8 +13,8 @@ TARGET = torch.tensor([3, -100, 95, 0, 7, 7])
 
 
 def changed_in_place(x, y):
-    F.relu(x, inplace=True)
     x.mul_(0.9).addcmul_(y, y, value=0.1).add_(y, alpha=2)
+    F.relu(x, inplace=True)
     return x
 
 
