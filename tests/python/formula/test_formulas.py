@@ -34,6 +34,16 @@ def test_the_built_in_formulas_take_each_type(name, dtype):
     assert_passes(quick(CASES[name], CASES[name].right, dtype=dtype, filter="*/mine"))
 
 
+def test_group_norm_may_be_folded_into_a_scale_and_a_shift():
+    def folded(x, groups, w, b, epsilon):
+        rows = x.reshape(len(x), groups, -1)
+        centre, variance = (np.repeat(each, len(w) // groups, 1) for each in (rows.mean(-1), rows.var(-1)))
+        scale = w / np.sqrt(variance + epsilon)
+        return x * scale[..., None, None] + (b - centre * scale)[..., None, None]
+
+    assert_passes(quick(CASES["group_norm"], folded, filter="*/mine"))
+
+
 def reference(x, w):
     squares = x * x
     return x / np.sqrt(mean(squares) + 1e-5) * w

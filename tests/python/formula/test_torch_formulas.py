@@ -131,3 +131,42 @@ def test_its_own_kernels_meet_the_built_in_formulas(dtype):
     # Its deviation in docs/pytorch.md: NaN where the square of the mean overflows.
     assert report.results[1] and report.mismatches == report.results[0].not_finite
     assert all(abs(float(witness.values.inputs[0])) >= 2**63 for witness in report.witnesses)
+
+
+def widened(function):
+    def kernel(*arguments):
+        wide = [each.float() if torch.is_tensor(each) and each.is_floating_point() else each for each in arguments]
+        return function(*wide).to(arguments[0].dtype)
+
+    return kernel
+
+
+IN_FLOAT = {
+    "log_softmax": lambda x: torch.log_softmax(x, -1),
+    "rms_norm": lambda x, w, eps: F.rms_norm(x, w.shape, w, eps),
+    "layer_norm": lambda x, w, b, eps: F.layer_norm(x, w.shape, w, b, eps),
+    "group_norm": F.group_norm,
+    "cross_entropy": lambda x, target: F.cross_entropy(x, target, reduction="none"),
+    "swiglu": lambda gate, up: F.silu(gate) * up,
+}
+BOTH_PASSES = {"framework": "torch", "device": "cpu", "level": "quick", "backward": True}
+
+
+@pytest.mark.parametrize("name", IN_FLOAT)
+def test_its_float_kernels_pass_forward_and_backward(name):
+    # Its deviation in docs/pytorch.md: group norm's variance for channels last.
+    assert_passes(sweep(name, widened(IN_FLOAT[name]), views=name != "group_norm", **BOTH_PASSES))
+
+
+def test_torchvisions_roi_align_passes_but_for_its_first_cell():
+    roi_align = pytest.importorskip("torchvision").ops.roi_align
+
+    def mended(x, *rest):
+        first = torch.zeros_like(x)
+        first[..., 0, 0] = 1
+        return torch.where(roi_align(first, *rest) > 0, roi_align(x, *rest), roi_align(x.masked_fill(first > 0, 0), *rest))
+
+    options = BOTH_PASSES | {"shapes": [(2, 8, 16, 32, 16, 3, 4)]}
+    assert_passes(sweep("roi_align", widened(mended), **options))
+    report = sweep("roi_align", widened(roi_align), **options)
+    assert 0 < report.results[0].mismatches == report.results[0].not_finite

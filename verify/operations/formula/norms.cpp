@@ -105,7 +105,7 @@ const TensorOperation& operation() {
              Extents along(x[0].shape().size() - 1, 1);
              along.front() = x[0].shape()[1];
              const Term normalised = group_norm_of(x[0], std::get<int>(call.parameters[0]), epsilon_of(call));
-             return affine(normalised, reshape(x[1], along), reshape(x[2], along));
+             return affine(normalised, reshape(folded(x[1]), along), reshape(folded(x[2]), along));
            },
        .arrange =
            [](const CaseRequest& request, formula::Call& call) {

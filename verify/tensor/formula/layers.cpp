@@ -57,6 +57,8 @@ Term group_norm_of(Term x, int groups, double epsilon) {
   return reshape(layer_norm_of(reshape(x, {shape[0], count, x.node().size() / shape[0] / count}), epsilon), shape);
 }
 
+Term folded(Term weight) { return weight + apply(Step::detach, {weight * 0.0}); }
+
 Term silu_of(Term x) { return named("the SiLU", x * named("the sigmoid", apply(Step::sigmoid, {x}))); }
 
 Term take_in_rows(Term x, Term target) {
@@ -97,6 +99,7 @@ Term apply_named(std::string_view name, const std::vector<Term>& operands, doubl
   if (name == "log_sum_exp") return log_sum_exp_of(x);
   if (name == "rms_norm") return rms_norm_of(x, number);
   if (name == "layer_norm") return layer_norm_of(x, number);
+  if (name == "folded") return folded(x);
   if (name == "silu") return silu_of(x);
   if (name == "cross_entropy") return cross_entropy_of(x, operands.at(1));
   return apply(steps.at(name), operands);

@@ -17,6 +17,9 @@ Term rms_norm_of(Term x, double epsilon);
 Term layer_norm_of(Term x, double epsilon);
 /// Along the second axis and all after it.
 Term group_norm_of(Term x, int groups, double epsilon);
+/// A weight or a bias that kernels may fold, with the moments, into one scale and one shift. It is then rounded once
+/// more, and an infinite one may give NaN.
+Term folded(Term weight);
 Term silu_of(Term x);
 /// `target` has a position for each row.
 Term take_in_rows(Term x, Term target);

@@ -196,9 +196,10 @@ def _group_norm(
     if x.shape[1] % num_groups != 0:
         raise ValueError(f"{x.shape[1]} channels do not make {num_groups} groups")
     normalised = reshape(r, r.apply("layer_norm", reshape(r, x, (x.shape[0], num_groups, -1)), number=eps), x.shape)
+    along = (-1, *[1] * (x.ndim - 2))
     return _affine(
         normalised,
-        *(None if each is None else reshape(r, r.lift(each), (-1, *[1] * (x.ndim - 2))) for each in (weight, bias)),
+        *(None if each is None else reshape(r, r.apply("folded", r.lift(each)), along) for each in (weight, bias)),
     )
 
 
