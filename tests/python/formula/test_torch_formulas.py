@@ -164,7 +164,9 @@ def test_torchvisions_roi_align_passes_but_for_its_first_cell():
     def mended(x, *rest):
         first = torch.zeros_like(x)
         first[..., 0, 0] = 1
-        return torch.where(roi_align(first, *rest) > 0, roi_align(x, *rest), roi_align(x.masked_fill(first > 0, 0), *rest))
+        return torch.where(
+            roi_align(first, *rest) > 0, roi_align(x, *rest), roi_align(x.masked_fill(first > 0, 0), *rest)
+        )
 
     options = BOTH_PASSES | {"shapes": [(2, 8, 16, 32, 16, 3, 4)]}
     assert_passes(sweep("roi_align", widened(mended), **options))
