@@ -32,10 +32,10 @@ def of_layer_norm(g, x, w, b, epsilon, **options):
     return gradient, (g * normalised).sum(0), g.sum(0)
 
 
-def of_group_norm(g, x, groups, w, b, epsilon, images=slice(None)):
+def of_group_norm(g, x, groups, w, b, epsilon, images=None):
     in_groups = (len(x), groups, -1)
     gradient, normalised = of_normalised((g * w[:, None, None]).reshape(in_groups), x.reshape(in_groups), epsilon)
-    return gradient.reshape(x.shape), (g * normalised.reshape(x.shape)).sum((0, 2, 3)), g[images].sum((0, 2, 3))
+    return gradient.reshape(x.shape), (g * normalised.reshape(x.shape)).sum((0, 2, 3)), g[:images].sum((0, 2, 3))
 
 
 def of_cross_entropy(g, x, target, stored=lambda p: p):
@@ -69,7 +69,7 @@ BACKWARD = {
         but(of_rms_norm, along=lambda terms: half(mean(terms))),
     ],
     "layer_norm": [of_layer_norm, but(of_layer_norm, centre=lambda g: 0)],
-    "group_norm": [of_group_norm, but(of_group_norm, images=slice(1))],
+    "group_norm": [of_group_norm, but(of_group_norm, images=1)],
     "cross_entropy": [of_cross_entropy, but(of_cross_entropy, stored=half)],
     "swiglu": [of_swiglu, but(of_swiglu, stored=half)],
     "roi_align": [roi_align.backward, but(roi_align.backward, fault="summed in half")],

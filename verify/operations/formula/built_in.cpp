@@ -52,18 +52,22 @@ Parameter given_parameter(const Settings& settings, std::string_view name, const
   return settings.number(name);
 }
 
+GivenTensor given_argument(const TensorOperation& operation, const TensorRole& role, const Settings& settings) {
+  // ROI pool's name for the boxes will do too.
+  const std::string name = role.name == "boxes" && !settings.has("boxes") && settings.has("rois") ? "rois" : role.name;
+  GivenTensor given = settings.tensor(name, is_integer(role) ? std::vector{I64::type, I32::type} : operation.types,
+                                      role.is_weight ? "weights_dtype" : "dtype");
+  given.require_elements();
+  return given;
+}
+
 /// Each axis has the extents of the first tensor that shows it.
 std::vector<Tensor> given_arguments(const TensorOperation& operation, std::string_view any_axes,
                                     const Settings& settings) {
   std::map<std::string_view, Extents> extents;
   std::vector<Tensor> tensors;
   for (const TensorRole& role : operation.arguments) {
-    // ROI pool's name for the boxes will do too.
-    const std::string name =
-        role.name == "boxes" && !settings.has("boxes") && settings.has("rois") ? "rois" : role.name;
-    GivenTensor given = settings.tensor(name, is_integer(role) ? std::vector{I64::type, I32::type} : operation.types,
-                                        role.is_weight ? "weights_dtype" : "dtype");
-    given.require_elements();
+    GivenTensor given = given_argument(operation, role, settings);
     std::vector<std::string_view> words = role.axes;
     std::ranges::replace(words, any_axes, std::string_view("any axes"));
     const bool is_open = words != role.axes;

@@ -40,7 +40,7 @@ std::string Cases::contract_text() const {
   return contract_.text(names);
 }
 
-Instance Cases::instance_at(const CaseRequest& request, const Fill& fill) const {
+Call Cases::call_at(const CaseRequest& request, const Fill& fill) const {
   const std::size_t arguments = operation().arguments.size();
   Call call{.parameters = operation().parameters};
   for (std::size_t k = 0; k < arguments; ++k) {
@@ -59,7 +59,12 @@ Instance Cases::instance_at(const CaseRequest& request, const Fill& fill) const 
   for (std::size_t k = 0; k < arguments; ++k) {
     if (call.tensors[k].type().is_floating()) request.edit(inputs_[k].name, call.tensors[k]);
   }
+  return call;
+}
 
+Instance Cases::instance_at(const CaseRequest& request, const Fill& fill) const {
+  const std::size_t arguments = operation().arguments.size();
+  Call call = call_at(request, fill);
   Problem problem{recorded(call, request.shape), std::move(call.tensors), subject_.result_types};
   for (std::size_t k = 0; k < inputs_.size(); ++k) {
     const std::uint64_t seed = draw(request.seed, k);

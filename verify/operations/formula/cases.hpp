@@ -40,6 +40,8 @@ class Cases {
   TensorCase case_at(const CaseRequest& request) const;
 
  private:
+  /// Its integer tensors are left for the formula to fill.
+  Call call_at(const CaseRequest& request, const Fill& fill) const;
   Formula recorded(const Call& call, const Extents& shape) const;
   Tensor integers(const Formula& formula, std::size_t argument, const TensorSpec& spec, std::uint64_t seed) const;
 

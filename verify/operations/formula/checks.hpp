@@ -59,6 +59,6 @@ std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& sett
 
 /// Throws UsageError.
 Check check_of_given(const TensorOperation& operation, Formula formula, std::vector<Tensor> arguments,
-                     GivenResults given, const Settings& settings);
+                     GivenResults results, const Settings& settings);
 
 }  // namespace halfcheck::verify::formula

@@ -126,11 +126,20 @@ Term pooled(const std::vector<Term>& x, const Call& call) {
   return reshape(total, {rows[0], map[1], rows[1], columns[1]}) / (ys.count * xs.count);
 }
 
-/// Boxes inside the map and across its edges, at the far corner, smaller than a cell, empty, and outside it.
+/// The start and the length of a box along one axis. The kinds, in order: at the far corner, smaller than a cell,
+/// empty, across either edge, on whole cells and perhaps outside the map, and then inside it.
+std::pair<double, double> side_of(std::uint64_t kind, double extent, double longest, Draws& draws) {
+  const auto share = [&] { return static_cast<double>(draws.below(1024)) / 1024; };
+  const double length = kind == 1 ? share() : (kind == 2 ? 0 : longest * (0.25 + 0.75 * share()));
+  const double inside = (extent - length) * (kind == 0 ? 1 - share() / 64 : share());
+  if (kind == 3 || kind == 4) return {(kind == 3 ? 0 : extent) - length * share(), length};
+  if (kind == 5) return {std::floor((extent + 6) * share()) - 3, std::ceil(length)};
+  return {inside, length};
+}
+
 void arrange(const CaseRequest& request, Call& call) {
   const Extents& shape = request.shape;
   Draws draws(request.seed);
-  const auto share = [&] { return static_cast<double>(draws.below(1024)) / 1024; };
   const double scale = std::array{1.0, 0.25, 0.0625, 0.3}.at(draws.below(4));
   // A large output is there for its size, and one sample to a bin keeps it cheap.
   const bool is_large = shape[4] * shape[1] * shape[5] * shape[6] > 1 << 20;
@@ -149,12 +158,9 @@ void arrange(const CaseRequest& request, Call& call) {
       const double extent = std::min(static_cast<double>(shape[3 - axis]), 32768 * scale);
       // Each cell that an adaptive bin spans is a sample, so those stay small.
       const double longest = ratio > 0 ? extent : std::min(extent, 3.0 * static_cast<double>(shape[6 - axis]));
-      const double length = kind == 1 ? share() : (kind == 2 ? 0 : longest * (0.25 + 0.75 * share()));
-      double start = (extent - length) * (kind == 0 ? 1 - share() / 64 : share());
-      if (kind == 3 || kind == 4) start = (kind == 3 ? 0 : extent) - length * share();
-      if (kind == 5) start = std::floor((extent + 6) * share()) - 3;
+      const auto [start, length] = side_of(kind, extent, longest, draws);
       set(5 * box + 1 + axis, start / scale);
-      set(5 * box + 3 + axis, (start + (kind == 5 ? std::ceil(length) : length)) / scale);
+      set(5 * box + 3 + axis, (start + length) / scale);
     }
   }
 }

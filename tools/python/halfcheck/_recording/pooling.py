@@ -39,7 +39,9 @@ class _Windows:
 
     def of(self, padded: Any) -> Any:
         cuts = (slice(None, None, step) for step in (*self.steps, *self.gaps))
-        return sliding_window_view(padded, self.spans, self.axes)[(..., *cuts)]
+        axes: Any = self.axes  # NumPy's hints leave out the tuple that it takes
+        windows: Any = sliding_window_view(padded, self.spans, axes)
+        return windows[(..., *cuts)]
 
     def over(self, r: Recording, x: Traced, fill: float) -> Traced:
         ends = [
