@@ -13,6 +13,7 @@ import numpy as np
 from . import _engine, _frameworks
 from ._operation import Operation, Role, operation_of_formulas
 from ._recording.record import Argument, follows_torch, record
+from ._serve import as_list
 
 _MOST_CHOICES = 4096
 
@@ -59,10 +60,8 @@ class Reference:
         except (TypeError, ValueError):
             own = []
         if len(set(own)) < len(self.arguments) or not all(
-            re.fullmatch("(?!output|grad_output)[a-z_][a-z_0-9]*", name) for name in own
+            re.fullmatch("(?!output|grad_output)[a-z_][a-z_0-9]*", name) and f"grad_{name}" not in own for name in own
         ):
-            own = [f"argument_{k}" for k in range(len(self.arguments))]
-        if any(f"grad_{name}" in own for name in own):
             own = [f"argument_{k}" for k in range(len(self.arguments))]
         return [name for name, each in zip(own, self.arguments, strict=False) if _is_array(each)]
 
@@ -90,7 +89,7 @@ class Reference:
 
     def gradients_in(self, returned: object) -> dict[int, Any]:
         """By the positions of their arrays. There is one for each argument, or array, or varied array; None is none."""
-        given = list(returned) if isinstance(returned, tuple | list) else [returned]
+        given = as_list(returned)
         arrays = iter(range(len(self.arrays)))
         orders = [[next(arrays) if _is_array(each) else -1 for each in self.arguments], range(len(self.arrays))]
         for order in (*orders, self.varied()):
