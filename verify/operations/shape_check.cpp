@@ -89,9 +89,11 @@ class ShapeRun {
     coverage.ranges = fmt::format("{}", fmt::join(ranges, ", "));
     for (const Form form : forms) coverage.forms.append(coverage.forms.empty() ? "" : ", ").append(row_of(form).name);
     const auto has_form = [&](Form form) { return std::ranges::count(trials_, form, &Trial::form) != 0; };
-    coverage.not_tried = fmt::format("{}{}{}tensors past 2^31 elements", has_form(Form::stepped) ? "" : "views, ",
-                                     has_form(Form::misaligned) ? "" : "misaligned starts, ",
-                                     subject_->target == Target::cuda ? "a busy stream, " : "");
+    std::vector<std::string_view> left_out{has_form(Form::stepped) ? "" : "views",
+                                           has_form(Form::misaligned) ? "" : "misaligned starts",
+                                           forms.contains(Form::large) ? "" : "tensors past 2^31 elements"};
+    std::erase(left_out, "");
+    coverage.not_tried = fmt::format("{}", fmt::join(left_out, ", "));
   }
 
   /// Makes the shape of `failing` the smallest that fails, and says what matters.
@@ -135,6 +137,7 @@ class ShapeRun {
     Trial plain{failing.shape, failing.hard};
     if (failing.form == Form::broadcast) plain.edits = {{failing.formed, repeat_first_slice}};
     if (try_alone(plain).failed()) return "";
+    if (is_of_whole_call(failing.form)) return "fails when " + failing.form_text();
     result_->notes.push_back(fmt::format("{} repeats it; {} says that the kernel requires contiguous, aligned arrays",
                                          as_option(failing.shape), spell(context_->options.syntax, "views", "false")));
     return "fails when " + failing.form_text();

@@ -22,14 +22,41 @@ void add_forms(const ShapeSubject& subject, const Trial& plain, std::vector<Tria
   for (const Form form : {Form::misaligned, Form::half_aligned}) trials.push_back({plain.shape, plain.hard, form});
 }
 
+/// Along the first axis that allows it. The period is odd, so an offset that wraps meets other values.
+void add_large(const ShapeSubject& subject, std::vector<Trial>& trials) {
+  const TensorOperation& operation = *subject.operation;
+  for (std::size_t axis = 0; axis < operation.axes.size(); ++axis) {
+    const auto has_it = [&](const TensorRole& role) { return axis_in(operation, role.name, axis).has_value(); };
+    Extents shape = operation.repeated_shape.empty() ? operation.view_shapes.front() : operation.repeated_shape;
+    shape[axis] = 1;
+    shape[axis] = (1 << 18) / largest_tensor(operation, shape) | 3;
+    if (!has_it(operation.results.front()) || !subject.repeats_along(shape, axis)) continue;
+    trials.push_back({shape});
+    return trials.push_back({.shape = shape, .form = Form::large, .repeated_axis = axis});
+  }
+}
+
+/// The largest tensor goes an eighth past 2^31 elements.
+Repeats repeats_of(const TensorOperation& operation, const TensorCase& made, std::size_t axis) {
+  Repeats repeats;
+  std::size_t largest = 1;
+  for (std::size_t k = 0; k < made.inputs.size() + made.outputs.size(); ++k) {
+    const TensorSpec& spec = k < made.inputs.size() ? made.inputs[k].spec() : made.outputs[k - made.inputs.size()].spec;
+    if (repeats.axes.emplace_back(axis_in(operation, made.names.at(k), axis))) largest = std::max(largest, spec.size());
+  }
+  repeats.count = (std::size_t{9} << 28) / largest;
+  return repeats;
+}
+
 }  // namespace
 
 std::string Trial::form_text() const {
+  if (is_of_whole_call(form)) return std::string(row_of(form).predicate);
   return fmt::format("{} {}", formed.empty() ? "every tensor" : formed, row_of(form).predicate);
 }
 
 std::string Trial::text() const {
-  return shape_text(shape) + (hard != 0 ? " with hard values" : "") +
+  return shape_text(shape) + (form == Form::large ? " repeated" : "") + (hard != 0 ? " with hard values" : "") +
          (form == Form::plain ? "" : " where " + form_text());
 }
 
@@ -54,6 +81,9 @@ std::vector<Trial> trials_of(const ShapeSubject& subject, const Shapes& given, L
       if (is_wanted && size_of(shape) <= most_view_elements) add_forms(subject, {shape, hard}, trials);
     }
   }
+  if (subject.target != Target::cuda) return trials;
+  trials.push_back({.shape = of_views.front(), .form = Form::busy});
+  if (level == Level::deep && given.empty()) add_large(subject, trials);
   return trials;
 }
 
@@ -70,6 +100,7 @@ TensorCase case_of(const ShapeSubject& subject, const Trial& trial, const RunOpt
   made.name = "shape " + trial.text();
   made.form = trial.form;
   made.formed = trial.formed;
+  if (trial.form == Form::large) made.repeats = repeats_of(*subject.operation, made, trial.repeated_axis);
   made.may_refuse = true;
   made.diagnose = nullptr;  // too many faults fit the smallest tensors
   return made;

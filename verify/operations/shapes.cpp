@@ -140,6 +140,17 @@ Extents extents_of(const TensorOperation& operation, const std::vector<std::stri
   return extents;
 }
 
+std::optional<std::size_t> axis_in(const TensorOperation& operation, std::string_view name, std::size_t axis) {
+  for (const auto* roles : {&operation.arguments, &operation.results}) {
+    for (const TensorRole& role : *roles) {
+      const auto found = std::ranges::find(role.axes, operation.axes[axis].name);
+      if ((name == role.name || name == "grad_" + role.name) && found != role.axes.end())
+        return found - role.axes.begin();
+    }
+  }
+  return std::nullopt;
+}
+
 std::size_t largest_tensor(const TensorOperation& operation, const Extents& shape) {
   std::size_t most = 0;
   for (const auto* roles : {&operation.arguments, &operation.results}) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ Shapes given_shapes(const TensorOperation& operation, const Settings& settings,
 std::size_t elements_of(const TensorOperation& operation, const std::vector<std::string_view>& axes,
                         const Extents& shape);
 Extents extents_of(const TensorOperation& operation, const std::vector<std::string_view>& axes, const Extents& shape);
+/// Where the input or output `name` of either pass has one of the operation's axes.
+std::optional<std::size_t> axis_in(const TensorOperation& operation, std::string_view name, std::size_t axis);
 std::size_t largest_tensor(const TensorOperation& operation, const Extents& shape);
 
 /// "images 2, channels 64"

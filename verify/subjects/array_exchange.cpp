@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "verify/run/device/guarded_buffer.hpp"
+#include "verify/tensor/busy_stream.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -24,16 +25,19 @@ void ArrayExchange::call_on_copies(TensorCall call) {
   const std::scoped_lock lock(turn_);
   for (TensorRef& argument : call.arguments) replace_with_copy(argument);
   if (target_ == Target::cuda) finish_device_work();
+  std::optional<BusyStream> busy;
+  if (target_ == Target::cuda && BusyStream::is_active()) {
+    busy.emplace(call.arguments, std::chrono::milliseconds(100));  // Python is slow to reach its launch
+    call.side_stream = thread_stream();
+  }
   call.fill = call.fill.value_or(first_fill);
   invoke(call);
   for (std::size_t k = 0; k < given.results.size(); ++k) {
     copy(given.results[k].as(), call.results[k].data, given.results[k].spec.size_in_bytes());
   }
   for (std::size_t k = 0; k < given.arguments.size() && call.may_refuse; ++k) {
-    // A view that is returned comes back as a copy, so nothing tells it from one that is not.
     const TensorRef& argument = call.arguments[k];
-    if (argument.spec.is_contiguous() && std::ranges::count(call.results, argument.data, &TensorRef::data) == 0)
-      copy(given.arguments[k].as(), argument.data, argument.spec.size_in_bytes());
+    if (!argument.is_returned) copy(given.arguments[k].as(), argument.data, argument.spec.span_in_bytes());
   }
   if (target_ == Target::cuda) finish_device_work();
   call.arguments.clear();  // within this turn, so that the next finds their blocks free
@@ -56,7 +60,7 @@ std::shared_ptr<void> ArrayExchange::allocate(std::size_t bytes) {
             [](void* memory) { operator delete(memory, std::align_val_t{guard}); }};
   }
   // Device memory is slow to get, so a block is used again once Python has let go of it.
-  bytes = std::bit_ceil(bytes);
+  if (bytes < 1 << 30) bytes = std::bit_ceil(bytes);
   const auto found = std::ranges::find_if(
       blocks_, [&](const Block& block) { return block.bytes == bytes && block.memory.use_count() == 1; });
   if (found != blocks_.end()) return found->memory;

@@ -1,12 +1,15 @@
 #include "verify/tensor/launch.hpp"
 
 #include <algorithm>
+#include <mutex>
+#include <shared_mutex>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "verify/run/device/guarded_buffer.hpp"
 #include "verify/system/host_mode.hpp"
+#include "verify/tensor/busy_stream.hpp"
 
 namespace halfcheck::verify {
 
@@ -55,10 +58,29 @@ class Placed {
   GuardedBuffer buffer_;
 };
 
+void launch_in_form(const TensorCase& tensor_case, Target target, const TensorCall& call) {
+  std::optional<BusyStream> busy;
+  if (tensor_case.form == Form::busy) busy.emplace(call.arguments, std::chrono::milliseconds(20));
+  tensor_case.launch(call);
+  if (target == Target::cuda) finish_device_work();
+  if (tensor_case.form != Form::large) return;
+  try {
+    // The driver launches once with each fill, and judges both.
+    launch_repeated(tensor_case.launch, call, tensor_case.repeats, call.fill == second_fill);
+  } catch (const OutOfDeviceMemory&) {
+    throw std::invalid_argument("the GPU has too little free memory");
+  }
+}
+
 }  // namespace
 
 Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte fill, const RunContext& context) {
   if (target == Target::cuda) use_device(context.device);
+  // Another thread's cudaFree would hold a launch back until the busy stream is done; and large tensors need the room.
+  static std::shared_mutex gpu;
+  std::unique_lock alone(gpu, std::defer_lock);
+  std::shared_lock among_others(gpu, std::defer_lock);
+  if (target == Target::cuda) is_of_whole_call(tensor_case.form) ? alone.lock() : among_others.lock();
   std::vector<Placed> placed;
   TensorCall call{.is_backward = tensor_case.is_backward,
                   .parameters = tensor_case.parameters,
@@ -72,8 +94,7 @@ Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte 
   try {
     const HostModeScope mode;
     enter(context.watch, {.label = tensor_case.name});
-    tensor_case.launch(call);
-    if (target == Target::cuda) finish_device_work();
+    launch_in_form(tensor_case, target, call);
     leave(context.watch);
   } catch (const std::invalid_argument& error) {
     if (!tensor_case.may_refuse) throw;
@@ -81,6 +102,7 @@ Launched launch_guarded(const TensorCase& tensor_case, Target target, std::byte 
     throw Refusal(*error.what() == '\0' ? "std::invalid_argument" : error.what());
   } catch (const CudaError& error) {
     if (tensor_case.form == Form::plain) throw;
+    if (is_of_whole_call(tensor_case.form)) throw CudaError(fmt::format("{}, at {}", error.what(), tensor_case.name));
     throw CudaError(fmt::format("{}, at {}; {} says that it requires contiguous, aligned arrays", error.what(),
                                 tensor_case.name, spell(context.options.syntax, "views", "false")));
   }

@@ -18,7 +18,10 @@ enum class Form : std::uint8_t {
   sliced,
   spaced,
   stepped,
-  broadcast
+  broadcast,
+  // These two are of a whole call, on a GPU.
+  busy,
+  large
 };
 
 /// The forms that a kernel can be given.
@@ -27,7 +30,7 @@ enum class Views : std::uint8_t { none, misaligned, strided };
 struct FormRow {
   Form form;
   std::string_view name;
-  std::string_view predicate;  ///< It follows a tensor's name.
+  std::string_view predicate;  ///< It follows a tensor's name, unless the form is of a whole call.
 };
 
 inline constexpr auto form_rows = std::to_array<FormRow>({
@@ -39,7 +42,11 @@ inline constexpr auto form_rows = std::to_array<FormRow>({
     {Form::spaced, "spaced", "is a view with a step of 2 along its first axis"},
     {Form::stepped, "stepped", "is a view with a step of 2 along its last axis"},
     {Form::broadcast, "broadcast", "is a view broadcast along its first axis"},
+    {Form::busy, "on a busy stream", "a side stream is still writing the arguments"},
+    {Form::large, "past 2^31 elements", "a tensor has more than 2^31 elements"},
 });
+
+constexpr bool is_of_whole_call(Form form) { return form >= Form::busy; }
 
 constexpr const FormRow& row_of(Form form) { return form_rows.at(static_cast<std::size_t>(form) - 1); }
 

@@ -73,6 +73,7 @@ struct TensorRef {
   TensorSpec spec;
   const void* data = nullptr;
   std::shared_ptr<void> owner{};  ///< For a subject that may keep an argument after it returns, as Python may.
+  bool is_returned = false;       ///< Such a subject gave this argument as a result, so it may have changed it.
 
   template <class T = void>
   T* as() const {
@@ -96,9 +97,10 @@ struct TensorCall {
   /// For a kernel that allocates its own results: what its free memory should hold, so that a stale result is not
   /// there.
   std::optional<std::byte> fill{};
+  void* side_stream = nullptr;  ///< For such a kernel too: it is still writing the arguments.
 };
 
-/// It may be called from several threads at once. On a device it only enqueues its work, on `cudaStreamPerThread`.
+/// It may be called from several threads at once. On a device it only enqueues its work, on `thread_stream()`.
 using TensorKernel = std::function<void(const TensorCall&)>;
 
 }  // namespace halfcheck::verify

@@ -12,6 +12,7 @@
 #include "verify/report/report.hpp"
 #include "verify/tensor/driver.hpp"
 #include "verify/tensor/memory_form.hpp"
+#include "verify/tensor/repeats.hpp"
 
 namespace halfcheck::verify {
 
@@ -52,6 +53,7 @@ struct TensorCase {
   /// That of the input named `formed`. Without a name, that of every input and output.
   Form form = Form::plain;
   std::string formed{};
+  Repeats repeats{};  ///< For Form::large.
 
   TensorKernel launch{};
   bool may_refuse = false;

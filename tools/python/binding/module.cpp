@@ -47,10 +47,14 @@ std::string perform(Run& run, const nb::object& serve, bool takes_carriers, cons
       wanted.append(nb::make_tuple(numpy_name(result.spec.type), nb::tuple(nb::cast(result.spec.shape))));
     }
     const nb::object answer = serve(call.is_backward, call.may_refuse, arguments, call.parameters, wanted,
-                                    call.fill ? std::optional(std::to_integer<int>(*call.fill)) : std::nullopt);
+                                    call.fill ? std::optional(std::to_integer<int>(*call.fill)) : std::nullopt,
+              reinterpret_cast<std::uintptr_t>(call.side_stream));
     if (nb::isinstance<nb::str>(answer)) return nb::cast<std::string>(answer);
-    returned = nb::cast<Returned>(answer, false);
+    returned = nb::cast<Returned>(answer[0], false);
     take_results(returned, run, call);
+    const auto addresses = nb::cast<std::vector<std::uintptr_t>>(answer[1]);
+    for (verify::TensorRef& argument : call.arguments)
+      argument.is_returned = std::ranges::count(addresses, reinterpret_cast<std::uintptr_t>(argument.data)) != 0;
     return std::nullopt;
   };
   const auto poll = [] {

@@ -8,10 +8,10 @@ _Path: TypeAlias = str | PathLike[str]
 # The bits of an array, in C order, and the name of its type.
 _HostArray: TypeAlias = tuple[npt.NDArray[Any], str]
 # (is backward, may refuse, arguments as (DLPack object, type, is contiguous), parameters,
-#  wanted results as (type, shape), the byte for free memory)
+#  wanted results as (type, shape), the byte for free memory, a side stream or 0)
 _Serve: TypeAlias = Callable[
-    [bool, bool, list[tuple[Any, str, bool]], list[object], list[tuple[str, tuple[int, ...]]], int | None],
-    list[Any] | str,
+    [bool, bool, list[tuple[Any, str, bool]], list[object], list[tuple[str, tuple[int, ...]]], int | None, int],
+    tuple[list[Any], list[int]] | str,
 ]
 
 version: str

@@ -62,6 +62,10 @@ class Framework(abc.ABC):
         """Where the user's function is called."""
         return contextlib.nullcontext()
 
+    def on_stream(self, stream: int, device: str) -> AbstractContextManager[object] | None:
+        """Makes a CUDA stream the current one. None if the framework has no such notion."""
+        return None
+
     def from_dlpack(self, tensor: object, dtype: str) -> Any:
         array = self.module.from_dlpack(tensor)
         return array.view(numpy_type(dtype)) if self.takes_carriers and CARRIERS[dtype] != dtype else array
@@ -92,6 +96,9 @@ class Framework(abc.ABC):
     def device_of(self, array: Any) -> str: ...
 
     @abc.abstractmethod
+    def address_of(self, array: Any) -> int: ...
+
+    @abc.abstractmethod
     def export(self, array: Any, stream: int | None) -> object:
         """A DLPack capsule of the elements in C order. `stream` waits until they are ready."""
 
@@ -119,6 +126,9 @@ class _NumPy(Framework):
 
     def device_of(self, array: Any) -> str:
         return "cpu"
+
+    def address_of(self, array: Any) -> int:
+        return int(array.__array_interface__["data"][0])
 
     def export(self, array: Any, stream: int | None) -> object:
         plain = np.require(self.to_host(array), requirements=("C", "A", "W"))
@@ -183,6 +193,15 @@ class _Torch(Framework):
     def device_of(self, array: Any) -> str:
         return str(array.device)
 
+    def address_of(self, array: Any) -> int:
+        return int(array.data_ptr())
+
+    def on_stream(self, stream: int, device: str) -> AbstractContextManager[object]:
+        selected: AbstractContextManager[object] = self.module.cuda.stream(
+            self.module.cuda.ExternalStream(stream, device)
+        )
+        return selected
+
     def copy_of(self, array: Any) -> Any:
         return array.detach().clone()
 
@@ -230,6 +249,13 @@ class _CuPy(Framework):
     def device_of(self, array: Any) -> str:
         return f"cuda:{array.device.id}"
 
+    def address_of(self, array: Any) -> int:
+        return int(array.data.ptr)
+
+    def on_stream(self, stream: int, device: str) -> AbstractContextManager[object]:
+        selected: AbstractContextManager[object] = self.module.cuda.ExternalStream(stream, _ordinal(device))
+        return selected
+
     def export(self, array: Any, stream: int | None) -> object:
         return _as_bits(self.module.ascontiguousarray(array)).__dlpack__(stream=stream)
 
@@ -268,6 +294,9 @@ class _Jax(Framework):
     def device_of(self, array: Any) -> str:
         names = ("cpu" if each.platform == "cpu" else f"cuda:{each.local_hardware_id}" for each in array.devices())
         return " and ".join(sorted(names))
+
+    def address_of(self, array: Any) -> int:
+        return int(array.unsafe_buffer_pointer())
 
     def gradients(
         self, function: Callable[..., Any], inputs: Sequence[Any], grad_outputs: Sequence[Any]

@@ -1,5 +1,6 @@
 """Calls the user's function for the engine, and says what is wrong with whatever it returns."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Callable, Sequence
@@ -13,6 +14,8 @@ from ._operation import Operation
 Wanted = tuple[str, tuple[int, ...]]
 
 _REFUSALS = (ValueError, NotImplementedError, AssertionError)
+# Frameworks raise errors of their own for a view or a huge tensor that an operation cannot take.
+_UNUSUAL_REFUSALS = (*_REFUSALS, RuntimeError, MemoryError)
 
 
 class GivesEveryResult(Exception):
@@ -49,23 +52,28 @@ class Server:
         parameters: list[object],
         wanted: list[Wanted],
         fill: int | None,
-    ) -> list[object] | str:
-        """The results as DLPack capsules, or why the function refuses the shapes."""
+        side_stream: int,
+    ) -> tuple[list[object], list[int]] | str:
+        """The results as DLPack capsules, and where the function had them; or why it refuses the call."""
+        on_stream = self.framework.on_stream(side_stream, self.device) if side_stream else contextlib.nullcontext()
+        if on_stream is None:
+            return f"{self.framework.name} chooses its own streams"
         operand_roles = [role.name for role in self.operation.arguments]
         result_roles = [role.name for role in self.operation.results]
         operand_roles += [f"grad_{name}" for name in result_roles]
         if is_backward:
             result_roles = [f"grad_{role.name}" for role in self.operation.arguments if role.has_gradient]
-        with self.framework.on(self.device):
+        with self.framework.on(self.device), on_stream:
             arrays = [self.framework.from_dlpack(tensor, dtype) for tensor, dtype, _ in operands]
-            if fill is not None:
-                self._poison(wanted, fill)
             try:
+                if fill is not None:
+                    self._poison(wanted, fill)
                 returned = self._backward(arrays, parameters) if is_backward else self._forward(arrays, parameters)
             except Exception as error:
-                # Frameworks raise errors of their own for a view that an operation cannot take.
                 has_view = not all(is_contiguous for *_, is_contiguous in operands)
-                if may_refuse and isinstance(error, (*_REFUSALS, RuntimeError) if has_view else _REFUSALS):
+                shapes = [array.shape for array in arrays] + [shape for _, shape in wanted]
+                is_unusual = has_view or max(map(math.prod, shapes)) > 2**31
+                if may_refuse and isinstance(error, _UNUSUAL_REFUSALS if is_unusual else _REFUSALS):
                     return first_line(error)
                 self._explain(error, dict(zip(operand_roles, arrays, strict=False)))
                 raise
@@ -77,7 +85,8 @@ class Server:
                     f"the function must return {' and '.join(result_roles[: len(wanted)])} for {self.operation.name}, "
                     f"and returned a {type(returned).__name__}" + (f" of {len(results)}" if results is returned else "")
                 )
-            return [self._export(*each) for each in zip(results, result_roles, wanted, strict=False)]
+            exported = [self._export(*each) for each in zip(results, result_roles, wanted, strict=False)]
+            return [capsule for capsule, _ in exported], [address for _, address in exported]
 
     def try_smallest(self, dtype: str, weights_dtype: str) -> int | None:
         """How many results the function gives, or None if it refuses the smallest tensors."""
@@ -130,7 +139,7 @@ class Server:
                 + ", ".join(given)
             )
 
-    def _export(self, result: Any, role: str, wanted: Wanted) -> object:
+    def _export(self, result: Any, role: str, wanted: Wanted) -> tuple[object, int]:
         dtype, shape = wanted
         what = f"the function's {role} for {self.operation.name}"
         framework = _frameworks.of_array(result)
@@ -142,4 +151,4 @@ class Server:
             raise ValueError(f"{what} has the shape {tuple(result.shape)}, and must have {shape}")
         if framework.device_of(result) != self.device:
             raise ValueError(f"{what} is on the device {framework.device_of(result)}, and must be on {self.device}")
-        return framework.export(result, self.stream)
+        return framework.export(result, self.stream), framework.address_of(result)

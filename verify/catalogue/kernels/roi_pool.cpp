@@ -23,7 +23,7 @@ void forward([[maybe_unused]] Target target, const RoiPoolContract& contract, co
                                 .output = static_cast<T*>(call.output),
                                 .argmax = call.argmax};
 #if HALFCHECK_WITH_CUDA
-  if (target == Target::cuda) return require(cuda::roi_pool_forward(typed, cudaStreamPerThread));
+  if (target == Target::cuda) return require(cuda::roi_pool_forward(typed, static_cast<cudaStream_t>(thread_stream())));
 #endif
   roi_pool_forward(typed);
 }
@@ -36,7 +36,7 @@ void backward([[maybe_unused]] Target target, const BackwardCall& call) {
                                  .argmax = call.argmax,
                                  .grad_input = static_cast<T*>(call.grad_input)};
 #if HALFCHECK_WITH_CUDA
-  if (target == Target::cuda) return require(cuda::roi_pool_backward(typed, cudaStreamPerThread));
+  if (target == Target::cuda) return require(cuda::roi_pool_backward(typed, static_cast<cudaStream_t>(thread_stream())));
 #endif
   roi_pool_backward(typed);
 }

@@ -114,6 +114,50 @@ TensorCase Cases::case_at(const CaseRequest& request) const {
   }));
 }
 
+bool Cases::repeats_along(const Extents& shape, std::size_t axis) const try {
+  const auto is_square = [&](const TensorRole& role) {
+    return std::ranges::count(role.axes, operation().axes[axis].name) > 1;
+  };
+  if (std::ranges::any_of(inputs_, is_square)) return false;
+  const auto period_in = [&](std::string_view name, const TensorSpec& spec) {
+    const std::optional<std::size_t> own = axis_in(operation(), name, axis);
+    return own ? period_of(spec, *own) : spec.size();
+  };
+  const auto source_of = [](std::size_t i, std::size_t period) { return i / (2 * period) * period + i % period; };
+  const Fill fill = [](std::size_t /*input*/, const TensorSpec& spec, std::uint64_t seed) {
+    return tensor_of(spec, ordinary_value, seed);
+  };
+  const std::shared_ptr<Judge> once = instance_at({shape}, fill).judge;
+  CaseRequest doubled{shape};
+  doubled.shape[axis] *= 2;
+  doubled.edit = [&](std::string_view name, Tensor& tensor) {
+    const Tensor& small = once->problem().arguments[std::ranges::find(inputs_, name, &TensorRole::name) - inputs_.begin()];
+    const std::size_t period = period_in(name, small.spec());
+    for (std::size_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, small.bits(source_of(i, period)));
+  };
+  const std::shared_ptr<Judge> twice = instance_at(doubled, fill).judge;
+
+  const std::vector<TensorRole> outputs = operation().outputs(!wanted_.empty());
+  const std::vector<OutputSpec> specs = case_of(once).outputs;
+  for (std::size_t k = 0; k < outputs.size(); ++k) {
+    const std::optional<std::size_t> own = axis_in(operation(), outputs[k].name, axis);
+    Extents wanted = specs[k].spec.shape;
+    if (own) wanted[*own] *= 2;
+    if (case_of(twice).outputs[k].spec.shape != wanted) return false;
+    if (!own) continue;
+    const std::vector<Ball>& small = once->balls(k);
+    const std::vector<Ball>& large = twice->balls(k);
+    const std::size_t period = period_in(outputs[k].name, specs[k].spec);
+    for (std::size_t i = 0; i < large.size(); ++i) {
+      using Bits = std::array<std::uint64_t, 2>;
+      if (std::bit_cast<Bits>(large[i]) != std::bit_cast<Bits>(small[source_of(i, period)])) return false;
+    }
+  }
+  return true;
+} catch (const Refusal&) {
+  return false;
+}
+
 Formula Cases::recorded(const Call& call, const Extents& shape) const try {
   Formula formula = subject_.record(call);
   if (formula.results.size() != subject_.result_types.size()) throw UsageError("it has another number of results");

@@ -38,6 +38,8 @@ class Cases {
   TensorCase case_with(const Instance& instance) const;
   /// The first argument's values are the telling ones.
   TensorCase case_at(const CaseRequest& request) const;
+  /// Whether two repeats of the inputs along an axis give two repeats of the very same balls.
+  bool repeats_along(const Extents& shape, std::size_t axis) const;
 
  private:
   /// Its integer tensors are left for the formula to fill.

@@ -59,10 +59,10 @@ std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& sett
     values.inputs = hash_text(hashed(0, fmt::format("{} {}", given, subject.example)));
     values.run = [cases, given](RunContext& context, Result& result) { check_values(*cases, given, context, result); };
     values.cost = [](const RunOptions& options) { return 0.5 / options.threads; };
-    checks.push_back(
-        shape_check({&cases->operation(), kernel.target, name, cases->contract_text(), is_backward,
-                     settings.takes_views() ? kernel.views : Views::none, std::bind_front(&Cases::case_at, cases)},
-                    given));
+    ShapeSubject at_shapes{&cases->operation(), kernel.target, name, cases->contract_text(), is_backward,
+                     settings.takes_views() ? kernel.views : Views::none, std::bind_front(&Cases::case_at, cases)};
+    at_shapes.repeats_along = std::bind_front(&Cases::repeats_along, cases);
+    checks.push_back(shape_check(at_shapes, given));
   }
   return checks;
 }

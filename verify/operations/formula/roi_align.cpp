@@ -184,6 +184,7 @@ const TensorOperation& operation() {
                 {"pooled width", 3, 16, {7, 14, 28}, false}},
        .real_shapes = {{2, 512, 64, 64, 2, 7, 7}, {2, 256, 14, 14, 336, 7, 7}, {2, 8, 200, 336, 16, 14, 14}},
        .view_shapes = {{2, 16, 16, 32, 4, 2, 7}, {3, 5, 9, 11, 4, 2, 3}},
+       .repeated_shape = {2, 1, 28, 28, 32, 7, 7},  // its input and its output are equally large
        .options = {data_option("boxes", "One (image, x1, y1, x2, y2) to a row"),
                    data_option("rois", ""),
                    {"output_size", "H W", "Default: that of the output", Option::judge, Option::Takes::pair},

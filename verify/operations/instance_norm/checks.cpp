@@ -68,6 +68,7 @@ TensorCase launch_of(const NormSubject& subject, const std::shared_ptr<Judge>& j
   made.launch = [kernel = subject.kernel, norm = problem.norm](const TensorCall& given) {
     const std::vector<TensorRef>& in = given.arguments;
     NormCall call{norm, in[0].spec.type, in[1].spec.type, in[0].data, in[1].data, in[2].data};
+    call.norm.channels = in[1].spec.size();  // they may have been repeated
     if (given.is_backward) {
       call.grad_output = in[3].data;
       call.grad_input = given.results[0].as();

@@ -22,7 +22,7 @@ struct NormCall {
   void* grad_bias = nullptr;
 };
 
-/// It may be called from several threads at once. A device kernel works on `cudaStreamPerThread`.
+/// It may be called from several threads at once. A device kernel works on `thread_stream()`.
 using NormKernel = std::function<void(const NormCall&)>;
 
 }  // namespace halfcheck::verify::instance_norm

@@ -10,7 +10,7 @@
 #include "verify/run/device/device.hpp"
 #include "verify/tensor/memory_form.hpp"
 
-// A ROI pool under test. Addresses are on its target, and a device kernel enqueues its work on `cudaStreamPerThread`.
+// A ROI pool under test. Addresses are on its target, and a device kernel enqueues its work on `thread_stream()`.
 namespace halfcheck::verify::roi_pool {
 
 struct ForwardCall {

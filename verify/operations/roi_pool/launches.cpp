@@ -12,8 +12,14 @@
 namespace halfcheck::verify::roi_pool {
 namespace {
 
+/// The channels may have been repeated.
+RoiPoolShape shape_in(const TensorCall& call, RoiPoolShape shape) {
+  shape.channels = static_cast<int>(call.arguments[0].spec.shape[1]);
+  return shape;
+}
+
 void launch_forward(const Kernel& kernel, const Problem& problem, const TensorCall& call) {
-  RoiPoolShape shape = problem.shape;
+  RoiPoolShape shape = shape_in(call, problem.shape);
   shape.rois = problem.rois_per_scale();
   const Type box_type = call.arguments[1].spec.type;
   for (int roi = 0; const double scale : problem.scales) {
@@ -72,7 +78,7 @@ void set_backward_launch(const Kernel& kernel, const Problem& problem, const Ten
                         Tensor(argmax).reshaped(pooled)};
   tensor_case.outputs = {{{kernel.type, input_shape(problem.shape)}}};
   tensor_case.launch = [kernel, shape = problem.shape, scale = problem.scales.front()](const TensorCall& call) {
-    kernel.backward({.shape = shape,
+    kernel.backward({.shape = shape_in(call, shape),
                      .box_type = call.arguments[1].spec.type,
                      .boxes = call.arguments[1].data,
                      .grad_output = call.arguments[2].data,

@@ -199,6 +199,7 @@ const TensorOperation& operation() {
                       {2, 8, 200, 336, 16, 7, 7},
                       {300, 4, 7, 7, 300, 2, 2}},
       .view_shapes = {{2, 64, 16, 32, 4, 2, 7}, {3, 5, 9, 11, 4, 2, 3}},
+      .repeated_shape = {2, 1, 28, 28, 32, 7, 7},  // its input and its output are equally large
       .options = {data_option("rois", "The boxes, one (image, x1, y1, x2, y2) to a row"),
                   {"spatial_scale", "S", "What box coordinates are multiplied by", Option::judge},
                   data_option("argmax", "The winning cells, as row * width + column, or -1"),

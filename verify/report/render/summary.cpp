@@ -215,7 +215,7 @@ std::string shapes_text(const Report& report) {
     if (count <= 4)
       text += line("{}: {}, with {}{}{}", result.id, counted(judged, "shape"), ranges,
                    forms.empty() ? "" : "; arguments ", forms);
-    gaps.insert(not_tried);
+    if (!not_tried.empty()) gaps.insert(not_tried);
     if (!refused.empty())
       text += line("{}: it refuses {}, first {}", result.id, counted(refused.size(), "case"), refused.front());
   }

@@ -4,13 +4,18 @@
 #if HALFCHECK_WITH_CUDA
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <mutex>
 #include <string>
+#include <thread>
 
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
 namespace halfcheck::verify {
 namespace {
+
+cudaStream_t own_stream() { return static_cast<cudaStream_t>(thread_stream()); }
 
 std::string describe(cudaError_t status) {
   return fmt::format("{} ({})", cudaGetErrorString(status), cudaGetErrorName(status));
@@ -31,7 +36,9 @@ std::string advice_on(cudaError_t status) {
 void require(cudaError_t status, const char* step) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // an error that is not sticky must not be blamed on the next check too
-  throw CudaError(fmt::format("CUDA error in {}: {}{}", step, describe(status), advice_on(status)));
+  const std::string message = fmt::format("CUDA error in {}: {}{}", step, describe(status), advice_on(status));
+  if (status == cudaErrorMemoryAllocation) throw OutOfDeviceMemory(message);
+  throw CudaError(message);
 }
 
 std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
@@ -97,24 +104,32 @@ void release_on_device(void* memory) noexcept {
 }
 
 void copy_to_device(void* destination, const void* source, std::size_t bytes) {
-  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyHostToDevice, cudaStreamPerThread),
+  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyHostToDevice, own_stream()),
           "a copy to the device");
-  require(cudaStreamSynchronize(cudaStreamPerThread), "a copy to the device");
+  require(cudaStreamSynchronize(own_stream()), "a copy to the device");
 }
 
 void copy_to_host(void* destination, const void* source, std::size_t bytes) {
-  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread),
+  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToHost, own_stream()),
           "a copy to the host");
-  require(cudaStreamSynchronize(cudaStreamPerThread), "a copy to the host");
+  require(cudaStreamSynchronize(own_stream()), "a copy to the host");
 }
 
 void enqueue_copy(void* destination, const void* source, std::size_t bytes) {
-  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToDevice, cudaStreamPerThread),
+  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToDevice, own_stream()),
           "a copy within the device");
 }
 
 void enqueue_fill(void* destination, std::size_t bytes, std::byte value) {
-  require(cudaMemsetAsync(destination, static_cast<int>(value), bytes, cudaStreamPerThread), "a fill");
+  require(cudaMemsetAsync(destination, static_cast<int>(value), bytes, own_stream()), "a fill");
+}
+
+void enqueue_pause(std::chrono::milliseconds pause) {
+  const auto sleep = [](void* count) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(reinterpret_cast<std::intptr_t>(count)));
+  };
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only carried
+  require(cudaLaunchHostFunc(own_stream(), sleep, reinterpret_cast<void*>(pause.count())), "a pause");
 }
 
 std::size_t free_device_bytes() {
@@ -130,11 +145,22 @@ void* create_stream() {
   return stream;
 }
 
+void* side_stream() {
+  static std::mutex mutex;
+  static std::map<int, void*> streams;
+  int ordinal = 0;
+  require(cudaGetDevice(&ordinal), "asking for the device");
+  const std::scoped_lock lock(mutex);
+  void*& stream = streams[ordinal];
+  if (stream == nullptr) stream = create_stream();
+  return stream;
+}
+
 void finish_stream(void* stream) { require(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)), "a kernel"); }
 
 void finish_device_work() {
   require(cudaGetLastError(), "a kernel launch");
-  require(cudaStreamSynchronize(cudaStreamPerThread), "a kernel");
+  require(cudaStreamSynchronize(own_stream()), "a kernel");
 }
 
 }  // namespace halfcheck::verify

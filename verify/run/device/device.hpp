@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
@@ -7,12 +8,16 @@
 #include <utility>
 #include "verify/system/enum_names.hpp"
 
-// All that the engine needs of CUDA, with none of its headers. Work goes to the calling thread's own stream,
-// `cudaStreamPerThread`. A build without the toolkit has the same functions, and finds no device.
+// All that the engine needs of CUDA, with none of its headers. Work goes to `thread_stream()`.
+// A build without the toolkit has the same functions, and finds no device.
 namespace halfcheck::verify {
 
 struct CudaError : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+struct OutOfDeviceMemory : CudaError {
+  using CudaError::CudaError;
 };
 
 /// What a search for a GPU found.
@@ -32,8 +37,11 @@ struct Device {
 
 Device find_device(int ordinal);
 
-/// `cudaStreamPerThread`, whose value is part of CUDA's ABI.
-inline void* thread_stream() { return reinterpret_cast<void*>(2); }  // NOLINT(performance-no-int-to-ptr)
+/// `cudaStreamPerThread`, whose value is part of CUDA's ABI, unless a BusyStream stands in for it.
+inline void*& thread_stream() {
+  thread_local void* stream = reinterpret_cast<void*>(2);  // NOLINT(performance-no-int-to-ptr)
+  return stream;
+}
 
 // These throw CudaError.
 void use_device(const Device& device);  ///< For the calling thread.
@@ -43,12 +51,15 @@ void copy_to_device(void* destination, const void* source, std::size_t bytes);
 void copy_to_host(void* destination, const void* source, std::size_t bytes);
 void enqueue_copy(void* destination, const void* source, std::size_t bytes);  ///< Within the device.
 void enqueue_fill(void* destination, std::size_t bytes, std::byte value);
+void enqueue_pause(std::chrono::milliseconds pause);
 std::size_t free_device_bytes();
 /// Reports a failed launch, then waits for the thread's stream and reports a fault in it.
 void finish_device_work();
 
 /// A stream with a handle that another CUDA runtime in the process can be given. It is never destroyed.
 void* create_stream();
+/// One such for each device, the same at every call.
+void* side_stream();
 void finish_stream(void* stream);
 
 class DeviceBuffer {

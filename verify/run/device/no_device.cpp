@@ -17,8 +17,10 @@ void copy_to_device(void* /*destination*/, const void* /*source*/, std::size_t /
 void copy_to_host(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { throw CudaError(no_toolkit); }
 void enqueue_copy(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { throw CudaError(no_toolkit); }
 void enqueue_fill(void* /*destination*/, std::size_t /*bytes*/, std::byte /*value*/) { throw CudaError(no_toolkit); }
+void enqueue_pause(std::chrono::milliseconds /*pause*/) { throw CudaError(no_toolkit); }
 std::size_t free_device_bytes() { throw CudaError(no_toolkit); }
 void* create_stream() { throw CudaError(no_toolkit); }
+void* side_stream() { throw CudaError(no_toolkit); }
 void finish_stream(void* /*stream*/) { throw CudaError(no_toolkit); }
 void finish_device_work() { throw CudaError(no_toolkit); }
 

@@ -27,6 +27,7 @@ class Judge {
   const Problem& problem() const { return *problem_; }
   const Precision& precision() const { return precision_; }
   Judge under(const Precision& precision) const { return {problem_, precision, threads_}; }
+  const std::vector<Ball>& balls(std::size_t result) const { return expected_[result].balls; }
 
   Marks marks(const Outputs& outputs) const;
   Mark oracle_mark(const Outputs& outputs, std::size_t element);

@@ -140,7 +140,7 @@ function showDetail(result) {
         ladder, safe_to ?? "nothing", make("span", limit ?? "none found", { className: fails ? "fail" : "" })]))) : []),
     ...(result.shapes?.judged ? section("Shapes", make("ul", [
       `${grouped(result.shapes.judged)} judged, with ${result.shapes.ranges}`, `Arguments also ${result.shapes.forms || "in no other form"}`,
-      `Not tried: ${result.shapes.not_tried}`,
+      ...(result.shapes.not_tried ? [`Not tried: ${result.shapes.not_tried}`] : []),
       ...result.shapes.refused.map((refusal) => `Refused ${refusal}`)].map((fact) => make("li", fact)))) : []),
     make("div", [
       result.failure_map ? mapOf(result) : null,
