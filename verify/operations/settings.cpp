@@ -11,6 +11,7 @@
 #include "verify/numbers/text.hpp"
 #include "verify/report/hash.hpp"
 #include "verify/system/names.hpp"
+#include "verify/tensor/device_tensor.hpp"
 #include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify {
@@ -30,6 +31,7 @@ double number_in(const std::string& word) {
 
 std::string hash_of(const Tensor& tensor) {
   const std::uint64_t head = hashed(0, numpy_name(tensor.type()) + shape_text(tensor.shape()));
+  if (tensor.on_device() != nullptr) return hash_text(head + digest_on_device(tensor, 0));
   return hash_text(hashed(head, {reinterpret_cast<const char*>(tensor.data()), tensor.size_in_bytes()}));
 }
 
@@ -97,6 +99,8 @@ void Settings::take_stated_type(GivenTensor& given, std::string_view stated_by) 
   }
   const Type type = std::array{F16::type, BF16::type, F32::type, F64::type}.at(
       choice(option, {"float16", "bfloat16", "float32", "float64"}));
+  if (tensor.type() != type && (is_raw || is_stated || stated_by == "output_dtype"))
+    tensor = on_host(std::move(tensor));
   if (is_raw && type.bits == 16) {
     Tensor typed(TensorSpec(type, tensor.shape()));
     std::copy_n(tensor.data(), tensor.size_in_bytes(), typed.data());

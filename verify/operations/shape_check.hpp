@@ -32,7 +32,9 @@ struct ShapeSubject {
   std::function<std::size_t(const Extents&)> rounds = [](const Extents&) { return 1; };
   /// Whether tensors that repeat themselves along an axis give results that do so too.
   std::function<bool(const Extents& shape, std::size_t axis)> repeats_along =
-      [axes = &operation->axes](const Extents& /*shape*/, std::size_t axis) { return axes->at(axis).name == "channels"; };
+      [axes = &operation->axes](const Extents& /*shape*/, std::size_t axis) {
+        return axes->at(axis).name == "channels";
+      };
 };
 
 /// The check at the generated shapes, or at `given` if there are any. Its id is that of the subject, with "shapes" or

@@ -14,7 +14,7 @@ struct Trial {
   Extents shape;
   std::size_t hard = 0;  ///< As in CaseRequest.
   Form form = Form::plain;
-  std::string formed{};  ///< As in TensorCase.
+  std::string formed{};           ///< As in TensorCase.
   std::size_t repeated_axis = 0;  ///< For Form::large.
   std::vector<Edit> edits{};
 

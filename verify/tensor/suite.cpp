@@ -27,10 +27,6 @@ std::vector<std::size_t> first_elements(const TensorCase& tensor_case) {
   return firsts;
 }
 
-void keep_greater(std::optional<double>& kept, std::optional<double> other) {
-  if (other) kept = std::max(kept.value_or(0), *other);
-}
-
 /// One case, run with both fills and judged.
 class CaseRun {
  public:
@@ -59,14 +55,8 @@ class CaseRun {
     counts.unjudged = count(Mark::unjudged);
     counts.mismatches = count(Mark::wrong);
     counts.cases = elements - counts.unjudged;
-    for (const Marks* marks : {&marks_, &second_marks_}) {
-      keep_greater(counts.max_ulp, marks->max_ulp);
-      keep_greater(counts.max_bound_used, marks->max_bound_used);
-      keep_greater(counts.max_error, marks->max_error);
-    }
-    counts.misrounded = marks_.misrounded;
-    counts.pinned = marks_.pinned;
-    counts.not_finite = std::max(marks_.not_finite, second_marks_.not_finite);
+    add_accuracy(second_marks_, counts);
+    add_accuracy(marks_, counts);
     for (std::uint64_t i = 0; i < case_.resampled && elements != 0; ++i) confirm(draw(seed_, i) % elements);
     counts.digest = digest();
     tally.unwritten = std::ranges::count(change_, Change::unwritten);

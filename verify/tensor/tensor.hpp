@@ -37,21 +37,27 @@ struct TensorSpec {
   friend bool operator==(const TensorSpec&, const TensorSpec&) = default;
 };
 
-/// A tensor on the host. Its elements are bits, and are counted as they lie in memory, which has no gaps.
+class DeviceElements;
+
+/// Its elements are bits, and are counted as they lie in memory, which has no gaps. They are on the host, except those
+/// that are given to a formula's `judge` on a GPU: only the functions of device_tensor.hpp read such.
 class Tensor {
  public:
   Tensor() = default;
   /// With all bits zero.
   explicit Tensor(TensorSpec spec) : spec_(std::move(spec)), bytes_(spec_.size_in_bytes()) {}
   Tensor(Type type, std::size_t count) : Tensor(TensorSpec(type, {count})) {}
+  Tensor(TensorSpec spec, std::shared_ptr<DeviceElements> elements)
+      : spec_(std::move(spec)), on_device_(std::move(elements)) {}
 
   const TensorSpec& spec() const { return spec_; }
   Type type() const { return spec_.type; }
   const Extents& shape() const { return spec_.shape; }
-  std::size_t size() const { return bytes_.size() / type().bytes(); }
+  std::size_t size() const { return on_device_ ? spec_.size() : bytes_.size() / type().bytes(); }
   std::size_t size_in_bytes() const { return bytes_.size(); }
   std::byte* data() { return bytes_.data(); }
   const std::byte* data() const { return bytes_.data(); }
+  DeviceElements* on_device() const { return on_device_.get(); }
 
   /// The same elements. Both shapes are in C order.
   Tensor reshaped(Extents shape) &&;
@@ -64,6 +70,7 @@ class Tensor {
  private:
   TensorSpec spec_;
   std::vector<std::byte> bytes_;
+  std::shared_ptr<DeviceElements> on_device_;
 };
 
 Tensor in_c_order(Tensor tensor);

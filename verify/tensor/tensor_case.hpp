@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -28,6 +29,16 @@ struct Marks {
   std::uint64_t not_finite = 0;
   std::optional<std::uint64_t> pinned{};
 };
+
+/// Keeps the greater errors, and takes the histogram of these marks.
+inline void add_accuracy(const Marks& marks, Result& counts) {
+  counts.max_ulp = std::max(counts.max_ulp, marks.max_ulp);
+  counts.max_bound_used = std::max(counts.max_bound_used, marks.max_bound_used);
+  counts.max_error = std::max(counts.max_error, marks.max_error);
+  counts.not_finite = std::max(counts.not_finite, marks.not_finite);
+  counts.misrounded = marks.misrounded;
+  counts.pinned = marks.pinned;
+}
 
 struct OutputSpec {
   TensorSpec spec;

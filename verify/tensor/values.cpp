@@ -5,29 +5,6 @@
 
 namespace halfcheck::verify {
 
-Cell cell_of(Type type, std::uint64_t bits) {
-  const Format format = type.format;
-  const double value = to_double(format, bits);
-  if (format.is_nan(bits)) return {value, value, value};
-  const std::uint64_t magnitude = bits & format.magnitude_mask();
-  const auto at = [&](std::uint64_t pattern) {
-    return pattern > format.max_finite() ? first_beyond(format) : to_double(format, pattern);
-  };
-  const double inner = magnitude == 0 ? 0 : (at(magnitude - 1) + at(magnitude)) / 2;
-  const double outer = magnitude == format.overflow() ? HUGE_VAL : (at(magnitude) + at(magnitude + 1)) / 2;
-  return format.is_negative(bits) ? Cell{value, -outer, -inner} : Cell{value, inner, outer};
-}
-
-double nearest(Type type, double value) {
-  if (type == BF16::type) return value_of(bfloat16, nearest_bits(bfloat16, value));
-  if (type != F16::type) return static_cast<float>(value);
-  if (!(std::abs(value) < 65520)) return value * HUGE_VAL;
-  // Adding this pushes all but a half's bits out of the double.
-  const double binade = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & binary64.infinity());
-  const double shifter = std::max(binade, 0x1p-14) * 0x1.8p42;
-  return std::copysign(value + shifter - shifter, value);
-}
-
 Tensor converted(Tensor tensor, Type type) {
   const Format from = tensor.type().format;
   if (tensor.type() == type) return tensor;

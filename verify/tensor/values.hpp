@@ -18,10 +18,52 @@ struct Cell {
   double high;
 };
 
-Cell cell_of(Type type, std::uint64_t bits);
+/// For the exponent of a normal double.
+HALFCHECK_HOST_DEVICE inline double two_to(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
+}
+
+/// The value of a pattern without its sign, as if no pattern were an infinity or NaN.
+HALFCHECK_HOST_DEVICE inline double magnitude_of(Format format, std::uint64_t magnitude) {
+#ifdef __CUDA_ARCH__  // there subnormal doubles are fast, and never flushed
+  return std::bit_cast<double>(magnitude << (52 - format.fraction_bits)) * two_to(1023 - format.bias());
+#else
+  return magnitude > format.max_finite() ? first_beyond(format) : to_double(format, magnitude);
+#endif
+}
+
+/// to_double(), in the form that is fast on a device.
+HALFCHECK_HOST_DEVICE inline double number_of(Format format, std::uint64_t bits) {
+  double value = magnitude_of(format, bits & format.magnitude_mask());
+  if (!format.is_finite(bits)) value = format.is_nan(bits) ? NAN : HUGE_VAL;
+  return format.is_negative(bits) ? -value : value;
+}
+
+HALFCHECK_HOST_DEVICE inline Cell cell_of(Type type, std::uint64_t bits) {
+  const Format format = type.format;
+  const double value = number_of(format, bits);
+  if (format.is_nan(bits)) return {value, value, value};
+  const std::uint64_t magnitude = bits & format.magnitude_mask();
+  const double own = magnitude_of(format, magnitude);
+  const double inner = magnitude == 0 ? 0 : (magnitude_of(format, magnitude - 1) + own) / 2;
+  const double outer = magnitude == format.overflow() ? HUGE_VAL : (own + magnitude_of(format, magnitude + 1)) / 2;
+  return format.is_negative(bits) ? Cell{value, -outer, -inner} : Cell{value, inner, outer};
+}
+
+/// The distance between the numbers of a format near `value`.
+HALFCHECK_HOST_DEVICE inline double spacing_at(Format format, double value) {
+  const auto binade = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & std::uint64_t{0x7ff} << 52);
+  return std::max(binade, two_to(format.min_exponent())) * two_to(-format.fraction_bits);
+}
 
 /// Rounding to a 16-bit type or to float, to nearest even.
-double nearest(Type type, double value);
+HALFCHECK_HOST_DEVICE inline double nearest(Type type, double value) {
+  if (type.bits != 16) return static_cast<float>(value);
+  // Adding this pushes all but the format's bits out of the double.
+  const double shifter = spacing_at(type.format, value) * 0x1.8p52;
+  const double rounded = std::copysign(value + shifter - shifter, value);
+  return std::abs(rounded) < two_to(type.format.bias() + 1) ? rounded : value * HUGE_VAL;
+}
 
 /// Bell-shaped, with mean 0 and variance 1, and the same with every standard library.
 inline double noise(std::uint64_t random) {

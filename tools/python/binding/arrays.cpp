@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "verify/numbers/text.hpp"
+#include "verify/tensor/device_tensor.hpp"
 
 namespace halfcheck::python {
 namespace {
@@ -35,10 +36,14 @@ Type carrier_of(Type type) {
   return is_native ? type : Type{Type::Kind::unsigned_integer, type.bits};
 }
 
-verify::Tensor copy_of(const HostArray& given) {
+verify::Tensor tensor_of(const GivenArray& given) {
   const auto& [array, type_name] = given;
-  verify::Tensor copy({type_named(type_name), verify::Extents(array.shape_ptr(), array.shape_ptr() + array.ndim())});
-  if (array.nbytes() != copy.size_in_bytes()) throw nb::value_error("an array's bits do not fit its type");
+  const verify::TensorSpec spec(type_named(type_name),
+                                verify::Extents(array.shape_ptr(), array.shape_ptr() + array.ndim()));
+  if (array.nbytes() != spec.size_in_bytes()) throw nb::value_error("an array's bits do not fit its type");
+  if (array.device_type() == nb::device::cuda::value || array.device_type() == nb::device::cuda_managed::value)
+    return device_tensor(spec, array.data(), array.device_id(), std::make_shared<GivenArray>(given));
+  verify::Tensor copy(spec);
   if (array.size() != 0) std::memcpy(copy.data(), array.data(), array.nbytes());
   return copy;
 }

@@ -14,7 +14,7 @@ namespace halfcheck::python {
 namespace nb = nanobind;
 
 /// The bits of an array, and the name of its type.
-using HostArray = std::pair<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>, std::string>;
+using GivenArray = std::pair<nb::ndarray<nb::ro, nb::c_contig>, std::string>;
 using Returned = std::vector<nb::ndarray<nb::ro, nb::c_contig>>;
 
 /// From NumPy's name. Throws UsageError.
@@ -23,7 +23,8 @@ verify::Type type_named(const std::string& name);
 /// The unsigned type that carries the bits of a type which NumPy lacks. Any other carries itself.
 verify::Type carrier_of(verify::Type type);
 
-verify::Tensor copy_of(const HostArray& given);
+/// A copy of an array on the host; or one on a GPU, where it lies.
+verify::Tensor tensor_of(const GivenArray& given);
 
 /// The tensor itself, as an object with `__dlpack__`.
 nb::object to_dlpack(const verify::TensorRef& tensor, verify::Type as, const Run& run);

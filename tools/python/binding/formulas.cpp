@@ -39,12 +39,12 @@ std::size_t apply(Formula& graph, const std::string& name, const Ids& ids, doubl
 using Examples = std::vector<std::tuple<std::string, std::string, std::vector<Extents>, std::vector<std::uint64_t>>>;
 
 void add_sweep(Run& run, const std::string& operation, const Options& contract, const std::string& name,
-               const Examples& examples, const std::vector<HostArray>& values, const std::vector<std::string>& results,
+               const Examples& examples, const std::vector<GivenArray>& values, const std::vector<std::string>& results,
                const Ids& gradients, const nb::object& record, const std::string& unavailable) {
   std::vector<formula::Example> arguments;
   for (const auto& [role, type, shapes, choices] : examples)
     arguments.push_back({role, type_named(type), shapes, choices});
-  for (std::size_t k = 0; k < values.size(); ++k) arguments.at(k).values = copy_of(values[k]);
+  for (std::size_t k = 0; k < values.size(); ++k) arguments.at(k).values = tensor_of(values[k]);
   for (const std::size_t k : gradients) arguments.at(k).has_gradient = true;
   std::vector<verify::Type> types(results.size());
   std::ranges::transform(results, types.begin(), type_named);
@@ -74,26 +74,28 @@ void add_sweep(Run& run, const std::string& operation, const Options& contract, 
 }
 
 /// The position of each one's argument, its name, and itself.
-using Gradients = std::vector<std::tuple<std::size_t, std::string, HostArray>>;
+using Gradients = std::vector<std::tuple<std::size_t, std::string, GivenArray>>;
 
 void add_judge(Run& run, const std::string& operation, const Options& contract, const Formula& graph,
-               const std::vector<HostArray>& arguments, const std::vector<HostArray>& outputs,
-               const std::vector<HostArray>& grad_outputs, const Gradients& gradients) {
-  const auto copies = [](const std::vector<HostArray>& arrays) {
+               const std::vector<GivenArray>& arguments, const std::vector<GivenArray>& outputs,
+               const std::vector<GivenArray>& grad_outputs, const Gradients& gradients) {
+  const auto tensors_of = [](const std::vector<GivenArray>& arrays) {
     std::vector<verify::Tensor> tensors(arrays.size());
-    std::ranges::transform(arrays, tensors.begin(), copy_of);
+    std::ranges::transform(arrays, tensors.begin(), tensor_of);
     return tensors;
   };
-  std::vector<verify::Tensor> given = copies(arguments);
-  formula::GivenResults results{copies(outputs), copies(grad_outputs)};
+  std::vector<verify::Tensor> given = tensors_of(arguments);
+  formula::GivenResults results{tensors_of(outputs), tensors_of(grad_outputs)};
   for (const auto& [position, name, array] : gradients) {
     results.wanted.push_back({position, name});
-    results.gradients.push_back(copy_of(array));
+    results.gradients.push_back(tensor_of(array));
   }
   std::uint64_t hash = 0;
-  for (const auto* tensors : {&given, &results.grad_outputs}) {
-    for (const verify::Tensor& tensor : *tensors) hash = verify::hashed(hash, verify::hash_of(tensor));
-  }
+  run.with_device([&] {
+    for (const auto* tensors : {&given, &results.grad_outputs}) {
+      for (const verify::Tensor& tensor : *tensors) hash = verify::hashed(hash, verify::hash_of(tensor));
+    }
+  });
   run.checks() = {check_of_given(formula::blank_operation(operation), graph, std::move(given), std::move(results),
                                  settings_of(contract))};
   run.checks().front().inputs = verify::hash_text(hash);

@@ -48,7 +48,7 @@ std::string perform(Run& run, const nb::object& serve, bool takes_carriers, cons
     }
     const nb::object answer = serve(call.is_backward, call.may_refuse, arguments, call.parameters, wanted,
                                     call.fill ? std::optional(std::to_integer<int>(*call.fill)) : std::nullopt,
-              reinterpret_cast<std::uintptr_t>(call.side_stream));
+                                    reinterpret_cast<std::uintptr_t>(call.side_stream));
     if (nb::isinstance<nb::str>(answer)) return nb::cast<std::string>(answer);
     returned = nb::cast<Returned>(answer[0], false);
     take_results(returned, run, call);
@@ -82,12 +82,12 @@ void add_sweep(Run& run, const std::string& operation, const Options& contract, 
   for (verify::Check& check : run.checks()) check.unavailable = unavailable;
 }
 
-void add_judge(Run& run, const std::string& operation, const Options& contract, const std::vector<HostArray>& scalars,
-               const std::map<std::string, HostArray>& tensors) {
+void add_judge(Run& run, const std::string& operation, const Options& contract, const std::vector<GivenArray>& scalars,
+               const std::map<std::string, GivenArray>& tensors) {
   verify::JudgeRequest request{operation, settings_of(contract)};
-  for (const auto& [keyword, array] : tensors) request.settings.set(keyword, copy_of(array));
-  for (const HostArray& array : scalars) request.arrays.push_back(copy_of(array));
-  run.checks() = {check_of(request)};
+  for (const auto& [keyword, array] : tensors) request.settings.set(keyword, tensor_of(array));
+  for (const GivenArray& array : scalars) request.arrays.push_back(tensor_of(array));
+  run.with_device([&] { run.checks() = {check_of(request)}; });
 }
 
 void construct(Run* run, const std::string& device, const std::string& level, const std::string& seed,
@@ -153,6 +153,7 @@ nb::dict declaration_of(const std::optional<std::string>& name) {
   fields["parameters"] = tensor.parameters;
   fields["parameter_names"] = tensor.parameter_names;
   fields["signature"] = tensor.signature;
+  fields["judges_on_device"] = tensor.judges_on_device;
   fields["may_refuse_smallest"] = tensor.may_refuse_smallest;
   return fields;
 }

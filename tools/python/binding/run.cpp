@@ -6,6 +6,8 @@
 #include <mutex>
 #include <utility>
 
+#include <nanobind/nanobind.h>
+
 #include "verify/api/run.hpp"
 #include "verify/run/progress_line.hpp"
 
@@ -70,6 +72,16 @@ Run::Run(const verify::RunRequest& request, const verify::GateRequest& gate)
 }
 
 void* Run::stream() const { return gpu_ != nullptr ? gpu_->stream : nullptr; }
+
+void Run::with_device(const CallingThread::Task& task) {
+  if (gpu_ == nullptr) return task();
+  const nanobind::gil_scoped_release released;
+  std::async(std::launch::async, [&] {
+    use_device(context_.device);
+    verify::finish_stream(stream());
+    task();
+  }).get();
+}
 
 void Run::on_calling_thread(const CallingThread::Task& task) {
   if (callee_ == nullptr) return task();

@@ -32,6 +32,10 @@ class Run {
   verify::ArrayExchange& exchange() { return exchange_; }
   std::vector<verify::Check>& checks() { return checks_; }
 
+  /// Does a task that reads arrays, once they are ready. On a GPU that takes another thread, since the caller's current
+  /// device is the framework's to set.
+  void with_device(const CallingThread::Task& task);
+
   /// Has the thread that asked for the run do `task`, from any thread.
   void on_calling_thread(const CallingThread::Task& task);
 

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy.typing as npt
 
 _Path: TypeAlias = str | PathLike[str]
-# The bits of an array, in C order, and the name of its type.
-_HostArray: TypeAlias = tuple[npt.NDArray[Any], str]
+# The bits of an array, in C order, and the name of its type. Those on a GPU come as a DLPack capsule.
+_GivenArray: TypeAlias = tuple[object, str]
 # (is backward, may refuse, arguments as (DLPack object, type, is contiguous), parameters,
 #  wanted results as (type, shape), the byte for free memory, a side stream or 0)
 _Serve: TypeAlias = Callable[
@@ -49,7 +49,7 @@ class Run:
         /,
     ) -> None: ...
     def add_judge(
-        self, operation: str, contract: dict[str, str], scalars: list[_HostArray], tensors: dict[str, _HostArray], /
+        self, operation: str, contract: dict[str, str], scalars: list[_GivenArray], tensors: dict[str, _GivenArray], /
     ) -> None: ...
     def add_reference_sweep(
         self,
@@ -57,7 +57,7 @@ class Run:
         contract: dict[str, str],
         name: str,
         examples: list[tuple[str, str, list[list[int]], list[int]]],  # see _reference.py
-        values: list[_HostArray],  # those of the examples, or none
+        values: list[_GivenArray],  # those of the examples, or none
         result_types: list[str],
         gradients: list[int],  # the arguments that have one
         record: Callable[[list[list[int]]], Formula | str],  # from the shapes; or why it does not take them
@@ -69,10 +69,10 @@ class Run:
         operation: str,
         contract: dict[str, str],
         formula: Formula,
-        arguments: list[_HostArray],
-        outputs: list[_HostArray],
-        grad_outputs: list[_HostArray],
-        gradients: list[tuple[int, str, _HostArray]],  # with the position of its argument, and its name
+        arguments: list[_GivenArray],
+        outputs: list[_GivenArray],
+        grad_outputs: list[_GivenArray],
+        gradients: list[tuple[int, str, _GivenArray]],  # with the position of its argument, and its name
         /,
     ) -> None: ...
     def add_laws(self) -> None: ...

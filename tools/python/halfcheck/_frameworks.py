@@ -4,6 +4,7 @@ import abc
 import contextlib
 import functools
 import importlib
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -338,6 +339,22 @@ def of_array(value: object) -> Framework | None:
         if module is not None and isinstance(value, tuple(getattr(module, each) for each in kind.array_types)):
             return named(name)
     return None
+
+
+def gpu_of(array: object) -> str | None:
+    """The one GPU that holds the whole array."""
+    framework = of_array(array)
+    device = framework.device_of(array) if framework else ""
+    return device if re.fullmatch(r"cuda:\d+", device) else None
+
+
+def given(role: str, array: Any, device: str, stream: int) -> tuple[object, str]:
+    """For a run on `device`: an array that lies there stays, and any other comes to the host."""
+    framework = of_array(array)
+    if framework and gpu_of(array) == device and array.shape and framework.dtype_of(array) in CARRIERS:
+        with framework.on(device):
+            return framework.export(array, stream), framework.dtype_of(array)
+    return bits_of(role, array)
 
 
 def bits_of(role: str, array: object) -> Bits:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -43,17 +44,22 @@ def judge(
     if gradients is not None and not reference:
         raise TypeError(f"gradients is for a reference; see the keywords of {declared.name}, such as grad_input")
     contract = contract_of("judge", declared, options)
-    run = _engine.Run(
-        "cpu", "full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers
-    )
+    common = ("full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers)
+    gpus = map(_frameworks.gpu_of, [*as_list(output), *as_list(options.get("grad_output"))])
+    device = next(filter(None, gpus), "cpu") if declared.judges_on_device else "cpu"
+    run = _engine.Run(device, *common)
+    if not run.is_ready:  # as in a build without CUDA. The check's id says where it ran
+        device, run = "cpu", _engine.Run("cpu", *common)
+    placed = functools.partial(_frameworks.given, device=device, stream=run.stream)
     if reference:
         if stray := [key for key in options if key not in ("accuracy", "sum_depth", "grad_output")]:
-            raise TypeError(f"judge() of a reference has no keyword {stray[0]!r}; it has accuracy, sum_depth")
+            keywords = "output, grad_output, gradients, accuracy, sum_depth"
+            raise TypeError(f"judge() of a reference has no keyword {stray[0]!r}; it has {keywords}")
         found = {} if gradients is None else reference.gradients_in(gradients)
-        outputs = [] if found and output is None else [bits_of("output", each) for each in as_list(output)]
-        grad_outputs = [bits_of("grad_output", each) for each in as_list(options.get("grad_output", ()))]
-        named = [(k, f"grad_{reference.names[k]}", bits_of("gradients", each)) for k, each in found.items()]
-        arguments = [bits_of(name, array) for name, array in zip(reference.names, reference.arrays, strict=True)]
+        outputs = [] if found and output is None else [placed("output", each) for each in as_list(output)]
+        grad_outputs = [placed("grad_output", each) for each in as_list(options.get("grad_output", ()))]
+        named = [(k, f"grad_{reference.names[k]}", placed("gradients", each)) for k, each in found.items()]
+        arguments = [placed(name, array) for name, array in zip(reference.names, reference.arrays, strict=True)]
         formula = reference.recorder(bool(found))([array.shape for array in reference.arrays])
         run.add_reference_judge(declared.name, contract, formula, arguments, outputs, grad_outputs, named)
     elif declared.is_scalar:
@@ -63,7 +69,7 @@ def judge(
     else:
         given: Mapping[str, object] = {**options, "output": output}
         tensors = {
-            key: bits_of(key, value) for key, value in given.items() if value is not None and key not in contract
+            key: placed(key, value) for key, value in given.items() if value is not None and key not in contract
         }
         run.add_judge(declared.name, contract, [], tensors)
     return Report(run.perform(None, False, ""))

@@ -47,6 +47,7 @@ class Operation:
     parameters: Sequence[object]  # of the smallest call
     may_refuse_smallest: bool
     call_order: Sequence[int] = ()  # positions among the arguments and then the parameters, unless that is the order
+    judges_on_device: bool = False
 
     @property
     def has_weights(self) -> bool:
@@ -81,4 +82,5 @@ def _from_fields(name: str, fields: dict[str, Any]) -> Operation:
         fields.get("parameters", ()),
         fields.get("may_refuse_smallest", False),
         [names.index(each) for each in fields.get("signature", ())],
+        fields.get("judges_on_device", False),
     )

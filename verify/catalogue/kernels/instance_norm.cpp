@@ -96,7 +96,8 @@ void library_on_device([[maybe_unused]] const NormCall& call) {
 #if HALFCHECK_WITH_CUDA
   const DeviceBuffer workspace(instance_norm_workspace_bytes(call.norm));
   run_typed(call, [&](const auto& typed) {
-    const cudaError_t status = instance_norm_on_device(typed, workspace.data(), static_cast<cudaStream_t>(thread_stream()));
+    const cudaError_t status =
+        instance_norm_on_device(typed, workspace.data(), static_cast<cudaStream_t>(thread_stream()));
     if (status != cudaSuccess)
       throw CudaError(std::string("CUDA error in instance norm: ") + cudaGetErrorString(status));
   });

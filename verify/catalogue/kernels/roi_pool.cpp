@@ -36,7 +36,8 @@ void backward([[maybe_unused]] Target target, const BackwardCall& call) {
                                  .argmax = call.argmax,
                                  .grad_input = static_cast<T*>(call.grad_input)};
 #if HALFCHECK_WITH_CUDA
-  if (target == Target::cuda) return require(cuda::roi_pool_backward(typed, static_cast<cudaStream_t>(thread_stream())));
+  if (target == Target::cuda)
+    return require(cuda::roi_pool_backward(typed, static_cast<cudaStream_t>(thread_stream())));
 #endif
   roi_pool_backward(typed);
 }

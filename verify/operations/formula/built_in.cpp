@@ -7,6 +7,8 @@
 #include <cmath>
 #include <map>
 
+#include "verify/tensor/device_tensor.hpp"
+
 namespace halfcheck::verify::formula {
 namespace {
 
@@ -58,6 +60,7 @@ GivenTensor given_argument(const TensorOperation& operation, const TensorRole& r
   GivenTensor given = settings.tensor(name, is_integer(role) ? std::vector{I64::type, I32::type} : operation.types,
                                       role.is_weight ? "weights_dtype" : "dtype");
   given.require_elements();
+  if (role.is_index && role.is_weight) given.tensor = on_host(std::move(given.tensor));  // the graph depends on them
   return given;
 }
 
@@ -141,6 +144,7 @@ TensorOperation with_formula(TensorOperation declared, const TensorOperation& (*
     declared.real_shapes = {{1025, 4096}, {2048, 128}};
     declared.view_shapes = {{16, 1024}, {5, 37}};
   }
+  declared.judges_on_device = true;
   declared.options.insert(declared.options.end(), contract_options.begin(), contract_options.end());
   declared.sweep = [=](const TensorSubject& subject, const Settings& settings) {
     return sweep_kernel(self(), definition, subject, settings);

@@ -21,10 +21,12 @@ std::string FormulaContract::text(const std::vector<std::string>& gradients) con
                      gradients.empty() ? "" : "; ", fmt::join(gradients, ", "));
 }
 
+Precision FormulaContract::precision_for(const Problem& problem) const {
+  return {is_stepwise ? std::optional(problem.narrowest_type()) : std::nullopt, depth};
+}
+
 std::shared_ptr<Judge> FormulaContract::judge_of(const std::shared_ptr<const Problem>& problem, int threads) const {
-  Precision precision{.depth = depth};
-  if (is_stepwise) precision.stepwise = narrowest_type(problem->arguments, problem->result_types);
-  return std::make_shared<Judge>(problem, precision, threads);
+  return std::make_shared<Judge>(problem, precision_for(*problem), threads);
 }
 
 Cases::Cases(FormulaSubject subject, bool is_backward, const Settings& settings)
@@ -131,7 +133,8 @@ bool Cases::repeats_along(const Extents& shape, std::size_t axis) const try {
   CaseRequest doubled{shape};
   doubled.shape[axis] *= 2;
   doubled.edit = [&](std::string_view name, Tensor& tensor) {
-    const Tensor& small = once->problem().arguments[std::ranges::find(inputs_, name, &TensorRole::name) - inputs_.begin()];
+    const Tensor& small =
+        once->problem().arguments[std::ranges::find(inputs_, name, &TensorRole::name) - inputs_.begin()];
     const std::size_t period = period_in(name, small.spec());
     for (std::size_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, small.bits(source_of(i, period)));
   };

@@ -12,6 +12,7 @@ struct FormulaContract {
   explicit FormulaContract(const Settings& settings);
 
   std::string text(const std::vector<std::string>& gradients) const;
+  Precision precision_for(const Problem& problem) const;
   std::shared_ptr<Judge> judge_of(const std::shared_ptr<const Problem>& problem, int threads) const;
 };
 

@@ -6,6 +6,7 @@
 #include "verify/numbers/text.hpp"
 #include "verify/operations/formula/value_check.hpp"
 #include "verify/report/hash.hpp"
+#include "verify/tensor/formula/device/judge.hpp"
 #include "verify/tensor/formula/diagnosis.hpp"
 #include "verify/tensor/suite.hpp"
 
@@ -59,8 +60,13 @@ std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& sett
     values.inputs = hash_text(hashed(0, fmt::format("{} {}", given, subject.example)));
     values.run = [cases, given](RunContext& context, Result& result) { check_values(*cases, given, context, result); };
     values.cost = [](const RunOptions& options) { return 0.5 / options.threads; };
-    ShapeSubject at_shapes{&cases->operation(), kernel.target, name, cases->contract_text(), is_backward,
-                     settings.takes_views() ? kernel.views : Views::none, std::bind_front(&Cases::case_at, cases)};
+    ShapeSubject at_shapes{&cases->operation(),
+                           kernel.target,
+                           name,
+                           cases->contract_text(),
+                           is_backward,
+                           settings.takes_views() ? kernel.views : Views::none,
+                           std::bind_front(&Cases::case_at, cases)};
     at_shapes.repeats_along = std::bind_front(&Cases::repeats_along, cases);
     checks.push_back(shape_check(at_shapes, given));
   }
@@ -88,10 +94,14 @@ Check check_of_given(const TensorOperation& operation, Formula formula, std::vec
     std::ranges::move(results.grad_outputs, std::back_inserter(arguments));
   }
   const FormulaContract contract(settings);
-  Check check = operation.blank_check(Target::cpu, "given", contract.text(formula.gradients));
-  check.run = [contract,
+  const bool is_on_device =
+      std::ranges::any_of(arguments, &Tensor::on_device) || std::ranges::any_of(outputs, &Tensor::on_device);
+  Check check =
+      operation.blank_check(is_on_device ? Target::cuda : Target::cpu, "given", contract.text(formula.gradients));
+  check.run = [contract, is_on_device,
                problem = std::make_shared<const Problem>(Problem{std::move(formula), std::move(arguments), types}),
                given = std::make_shared<Outputs>(std::move(outputs))](RunContext& context, Result& result) {
+    if (is_on_device) return judge_on_device(*problem, contract.precision_for(*problem), *given, context, result);
     const std::shared_ptr<Judge> judge = contract.judge_of(problem, context.options.threads);
     TensorCase made = case_of(judge);
     made.given = given;

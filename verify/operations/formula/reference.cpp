@@ -62,6 +62,7 @@ TensorOperation blank_operation(std::string_view name) {
           .contract_source = "its reference",
           .types = {F16::type, BF16::type, F32::type},
           .is_given_by_argument = true,
+          .judges_on_device = true,
           .options = contract_options};
 }
 

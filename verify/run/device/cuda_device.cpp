@@ -104,14 +104,12 @@ void release_on_device(void* memory) noexcept {
 }
 
 void copy_to_device(void* destination, const void* source, std::size_t bytes) {
-  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyHostToDevice, own_stream()),
-          "a copy to the device");
+  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyHostToDevice, own_stream()), "a copy to the device");
   require(cudaStreamSynchronize(own_stream()), "a copy to the device");
 }
 
 void copy_to_host(void* destination, const void* source, std::size_t bytes) {
-  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToHost, own_stream()),
-          "a copy to the host");
+  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToHost, own_stream()), "a copy to the host");
   require(cudaStreamSynchronize(own_stream()), "a copy to the host");
 }
 

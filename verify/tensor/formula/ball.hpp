@@ -22,23 +22,23 @@ struct Ball {
   double value = 0;
   double radius = 0;
 
-  static constexpr Ball unknown(double value) { return {value, HUGE_VAL}; }
-  static Ball between(double value, double one_end, double other_end) {
+  HALFCHECK_HOST_DEVICE static constexpr Ball unknown(double value) { return {value, HUGE_VAL}; }
+  HALFCHECK_HOST_DEVICE static Ball between(double value, double one_end, double other_end) {
     return {value, std::max(std::abs(one_end - value), std::abs(other_end - value)) * margin};
   }
 
-  double low() const { return value - radius; }
-  double high() const { return value + radius; }
-  double reach() const { return std::abs(value) + radius; }
-  bool is_unknown() const { return !(radius < HUGE_VAL); }
-  bool is_ordinary() const { return reach() <= FLT_MAX; }
-  bool is_certain_nan() const { return std::isnan(value) && radius == 0; }
-  bool may_overflow() const { return !is_ordinary() && std::isfinite(reach()); }
-  bool has_open_sign() const { return radius != 0 && radius >= std::abs(value); }
+  HALFCHECK_HOST_DEVICE double low() const { return value - radius; }
+  HALFCHECK_HOST_DEVICE double high() const { return value + radius; }
+  HALFCHECK_HOST_DEVICE double reach() const { return std::abs(value) + radius; }
+  HALFCHECK_HOST_DEVICE bool is_unknown() const { return !(radius < HUGE_VAL); }
+  HALFCHECK_HOST_DEVICE bool is_ordinary() const { return reach() <= FLT_MAX; }
+  HALFCHECK_HOST_DEVICE bool is_certain_nan() const { return std::isnan(value) && radius == 0; }
+  HALFCHECK_HOST_DEVICE bool may_overflow() const { return !is_ordinary() && std::isfinite(reach()); }
+  HALFCHECK_HOST_DEVICE bool has_open_sign() const { return radius != 0 && radius >= std::abs(value); }
 };
 
 /// The ball that covers both, about the value of the first.
-inline Ball either(Ball kept, Ball other) {
+HALFCHECK_HOST_DEVICE inline Ball either(Ball kept, Ball other) {
   if (kept.radius == 0 && other.radius == 0 &&
       (kept.value == other.value || (kept.is_certain_nan() && other.is_certain_nan())))
     return kept;
@@ -47,7 +47,7 @@ inline Ball either(Ball kept, Ball other) {
 }
 
 /// How far a function's own evaluation in float32 may be off, where its operand and its result are at most this large.
-[[gnu::always_inline]] inline double own_error(Step step, double operand, double result) {
+[[gnu::always_inline]] HALFCHECK_HOST_DEVICE inline double own_error(Step step, double operand, double result) {
   switch (step) {
     case Step::exp: return (4 + 2.4 * operand) * unit * result;
     case Step::expm1: return 8 * unit * result;
@@ -62,7 +62,7 @@ inline Ball either(Ball kept, Ball other) {
 }
 
 /// A function of one operand that rounds.
-[[gnu::always_inline]] inline Ball function_of(Step step, Ball a) {
+[[gnu::always_inline]] HALFCHECK_HOST_DEVICE inline Ball function_of(Step step, Ball a) {
   const auto at = [step](double x) {
     return std::clamp(step == Step::exp ? std::exp(x) : real_step(step, x, x), -1e300, 1e300);
   };
@@ -85,7 +85,7 @@ inline Ball either(Ball kept, Ball other) {
 }
 
 /// On finite balls. A step of one operand ignores `b`.
-[[gnu::always_inline]] inline Ball finite_step(Step step, Ball a, Ball b) {
+[[gnu::always_inline]] HALFCHECK_HOST_DEVICE inline Ball finite_step(Step step, Ball a, Ball b) {
   const auto rounded = [](double value, double radius, double units) {
     const double reach = std::abs(value) + radius;
     return Ball{value, (radius + units * unit * reach + (reach == 0 ? 0 : flush)) * margin};
@@ -128,75 +128,84 @@ inline Ball either(Ball kept, Ball other) {
   }
 }
 
-/// Where an operand is unknown, NaN or infinite, or may overflow.
-Ball special_step(Step step, Ball a, Ball b);
+/// An operand that is infinite for certain, beside an ordinary one or another such.
+HALFCHECK_HOST_DEVICE inline Ball infinite_step(Step step, Ball a, Ball b) {
+  const double value = real_step(step, a.value, b.value);
+  // Right kernels differ on inf - inf and 0 x inf, since some take the limit.
+  if (std::isnan(value) || ((is_product(step) || step == Step::divide) && std::isinf(value) &&
+                            (a.has_open_sign() || b.has_open_sign() || b.value == 0)))
+    return Ball::unknown(value);
+  if (step == Step::above && a.value == b.value) return {0.5, 0.5};
+  if (step == Step::maximum && std::isfinite(value)) return std::isfinite(a.value) ? a : b;
+  return {value, 0};
+}
 
-[[gnu::always_inline]] inline Ball step_of(Step step, Ball a, Ball b) {
+/// Where an operand is unknown, NaN or infinite, or may overflow.
+[[gnu::noinline]] HALFCHECK_HOST_DEVICE inline Ball special_step(Step step, Ball a, Ball b) {
+  const double value = real_step(step, a.value, b.value);
+  const bool compares = step == Step::less || step == Step::equal;
+  if (a.is_certain_nan() || b.is_certain_nan()) {
+    const bool may_skip = step == Step::weigh && (a.radius >= std::abs(a.value) || b.radius >= std::abs(b.value) ||
+                                                  a.is_unknown() || b.is_unknown());
+    return may_skip || step == Step::above ? Ball::unknown(value) : Ball{value, 0};
+  }
+  if (a.is_unknown() || b.is_unknown()) return compares ? Ball{value, 1} : Ball::unknown(value);
+  if (!a.may_overflow() && !b.may_overflow()) return infinite_step(step, a, b);
+
+  // It has overflowed or it has not, and the result must cover both.
+  const auto overflowed = [](Ball ball) {
+    return ball.may_overflow() ? Ball{std::copysign(HUGE_VAL, ball.value), 0} : ball;
+  };
+  if ((!a.is_ordinary() && !b.is_ordinary()) || (a.may_overflow() ? a : b).has_open_sign())
+    return compares ? Ball{value, 1} : Ball::unknown(value);
+  const Ball result = finite_step(step, a, b);
+  const Ball other = infinite_step(step, overflowed(a), overflowed(b));
+  const bool is_covered = result.may_overflow() && !result.has_open_sign() && other.radius == 0 &&
+                          other.value == std::copysign(HUGE_VAL, result.value);
+  return is_covered ? result : either(result, other);
+}
+
+[[gnu::always_inline]] HALFCHECK_HOST_DEVICE inline Ball step_of(Step step, Ball a, Ball b) {
   if (!a.is_ordinary() || !b.is_ordinary()) [[unlikely]]
     return special_step(step, a, b);
   return finite_step(step, a, b);
 }
 
 /// The square root of what is never negative, such as a sum of squares.
-inline Ball root_of_square(Ball a) {
+HALFCHECK_HOST_DEVICE inline Ball root_of_square(Ball a) {
   if (!a.is_ordinary() || a.low() > 0) return step_of(Step::sqrt, a, {});
   return Ball::between(std::sqrt(a.value), 0, function_of(Step::sqrt, {a.high(), 0}).high());
 }
 
 /// Integers are not rounded. They have a radius only where a comparison is undecided.
-inline Ball whole_step(Step step, Ball a, Ball b) {
+HALFCHECK_HOST_DEVICE inline Ball whole_step(Step step, Ball a, Ball b) {
   const double value = real_step(step, a.value, b.value);
   if (a.is_unknown() || b.is_unknown()) return Ball::unknown(value);
   return {value, step == Step::add || step == Step::subtract ? a.radius + b.radius
                                                              : a.reach() * b.radius + std::abs(b.value) * a.radius};
 }
 
-inline Ball selected(Ball condition, Ball chosen, Ball other) {
+HALFCHECK_HOST_DEVICE inline Ball selected(Ball condition, Ball chosen, Ball other) {
   const bool is_true = condition.value != 0;
   const Ball taken = is_true ? chosen : other;
   return condition.has_open_sign() || condition.is_unknown() ? either(taken, is_true ? other : chosen) : taken;
 }
 
 /// With or without a rounding to `type`.
-Ball maybe_rounded(Ball ball, Type type);
+HALFCHECK_HOST_DEVICE inline Ball maybe_rounded(Ball ball, Type type) {
+  if (!std::isfinite(ball.reach())) return ball;
+  const double low = nearest(type, ball.low());
+  const double high = nearest(type, ball.high());
+  return Ball::between(ball.value, std::min(ball.low(), low), std::max(ball.high(), high));
+}
+
 /// With it.
-Ball surely_rounded(Ball ball, Type type);
-
-/// A sum of balls, in which no term passes through more than `depth` additions.
-class BallSum {
- public:
-  void add(Ball term) {
-    ++terms_;
-    value_ += term.value;
-    if (term.is_ordinary()) [[likely]] {
-      radius_ += term.radius;
-      magnitude_ += term.reach();
-    } else {
-      has_nan_ = has_nan_ || term.is_certain_nan();
-      is_open_ = is_open_ || term.radius != 0 || std::isfinite(term.value);
-    }
-  }
-
-  Ball total(std::uint64_t depth) const {
-    if (has_nan_) return {NAN, 0};
-    const double first_order = static_cast<double>(std::min<std::uint64_t>(depth, terms_) + 4) * unit;
-    const double error = magnitude_ * first_order / (1 - first_order);
-    if (is_open_ || std::isnan(value_) || first_order >= 0.5 || magnitude_ + error > FLT_MAX)
-      return Ball::unknown(value_);
-    return {value_, std::isinf(value_) || magnitude_ == 0
-                        ? 0
-                        : (radius_ + error + static_cast<double>(terms_) * flush) * margin};
-  }
-
-  Ball of_integers() const { return is_open_ ? Ball::unknown(value_) : Ball{value_, radius_}; }
-
- private:
-  std::size_t terms_ = 0;
-  double value_ = 0;
-  double radius_ = 0;
-  double magnitude_ = 0;
-  bool has_nan_ = false;
-  bool is_open_ = false;
-};
+HALFCHECK_HOST_DEVICE inline Ball surely_rounded(Ball ball, Type type) {
+  if (!std::isfinite(ball.reach())) return ball;
+  const double low = nearest(type, ball.low());
+  const double high = nearest(type, ball.high());
+  if (low == high) return {low, 0};
+  return std::isfinite(high - low) ? Ball{(low + high) / 2, (high - low) / 2} : Ball::unknown(ball.value);
+}
 
 }  // namespace halfcheck::verify::formula

@@ -16,7 +16,12 @@ constexpr std::size_t most_named = 2;
 }  // namespace
 
 void Diagnosis::consider(const Judge& judge, const Outputs& outputs) {
-  const Problem& problem = judge.problem();
+  consider(judge.problem(), judge.precision(), judge.marks(outputs).elements,
+           [&](const Precision& precision) { return judge.under(precision).marks(outputs).elements; });
+}
+
+void Diagnosis::consider(const Problem& problem, const Precision& stated, const std::vector<Mark>& own,
+                         const std::function<std::vector<Mark>(const Precision&)>& marks_under) {
   std::map<std::string, std::vector<std::size_t>> steps;
   for (std::size_t id = 0; id < problem.formula.nodes.size(); ++id) {
     const Node& node = problem.formula.nodes[id];
@@ -26,18 +31,16 @@ void Diagnosis::consider(const Judge& judge, const Outputs& outputs) {
     ids.push_back(id);
   }
   is_first_ = false;
-  narrow_ = narrowest_type(problem.arguments, problem.result_types);
+  narrow_ = problem.narrowest_type();
 
-  const std::vector<Mark> own = judge.marks(outputs).elements;
   const auto failures = std::ranges::count(own, Mark::wrong);
   // How many failures become right under another precision, if none stays. The others become unjudged.
   const auto mended_by = [&](const Precision& precision) -> std::optional<std::ptrdiff_t> {
-    const std::vector<Mark> marks = judge.under(precision).marks(outputs).elements;
+    const std::vector<Mark> marks = marks_under(precision);
     std::ptrdiff_t mended = 0;
     for (std::size_t i = 0; i < marks.size(); ++i) mended += own[i] == Mark::wrong && marks[i] == Mark::right ? 1 : 0;
     return std::ranges::count(marks, Mark::wrong) == 0 ? std::optional(mended) : std::nullopt;
   };
-  const Precision& stated = judge.precision();
   std::erase_if(suspects_, [&](const Suspect& suspect) {
     const std::vector<std::size_t>& ids = steps[suspect.label];
     if (narrow_.bits != 16 || suspect.occurrence >= ids.size()) return true;

@@ -13,6 +13,8 @@ namespace halfcheck::verify::formula {
 class Diagnosis {
  public:
   /// Evaluates the formula once for each explanation that is left.
+  void consider(const Problem& problem, const Precision& stated, const std::vector<Mark>& own,
+                const std::function<std::vector<Mark>(const Precision&)>& marks_under);
   void consider(const Judge& judge, const Outputs& outputs);
 
   bool has_more_to_learn(bool from_a_failure) const {

@@ -1,9 +1,9 @@
 #include "verify/tensor/formula/evaluate.hpp"
 
-#include <array>
 #include <span>
 
 #include "verify/system/parallel.hpp"
+#include "verify/tensor/formula/reduction.hpp"
 
 namespace halfcheck::verify::formula {
 namespace {
@@ -13,88 +13,18 @@ constexpr std::size_t work_item = 1 << 15;
 
 using Balls = std::vector<Ball>;
 
-/// The steps that most formulas are made of get a loop of their own.
-template <Step... Common>
-void run_pointwise(Step step, const Ball* a, const Ball* b, std::span<Ball> out) {
-  const auto loop = [&](auto known) {
-    for (std::size_t i = 0; i < out.size(); ++i) out[i] = step_of(known, a[i], b[i]);
-    return true;
-  };
-  if (!((step == Common && loop(std::integral_constant<Step, Common>{})) || ...)) loop(step);
-}
-
-/// The terms of one row, so far.
-class Reduction {
- public:
-  Reduction(const Node& node, std::uint64_t depth) : step_(node.step), is_whole_(node.is_whole), depth_(depth) {}
-
-  std::size_t terms() const { return terms_; }
-
-  void add(Ball ball) {
-    if (step_ == Step::greatest) {
-      top_ = terms_ == 0 ? ball : step_of(Step::maximum, top_, ball);
-    } else {
-      sum_.add(ball);
-    }
-    ++terms_;
-  }
-
-  Ball total() const {
-    if (step_ == Step::greatest) return top_;
-    const Ball sum = is_whole_ ? sum_.of_integers() : sum_.total(depth_);
-    return step_ == Step::mean ? step_of(Step::divide, sum, {static_cast<double>(terms_), 0}) : sum;
-  }
-
- private:
-  Step step_;
-  bool is_whole_;
-  std::uint64_t depth_;
-  std::size_t terms_ = 0;
-  BallSum sum_;
-  Ball top_;
-};
-
-bool is_position(Ball ball, std::size_t extent) {
-  return ball.radius == 0 && ball.value >= 0 && ball.value < static_cast<double>(extent);
-}
-
-Ball position_along(std::size_t extent, Ball index) {
-  if (index.value < 0) index.value += static_cast<double>(extent);
-  return is_position(index, extent) ? index : Ball::unknown(-0x1p40);
-}
-
 class Evaluation {
  public:
   Evaluation(const Formula& formula, std::size_t result, const std::vector<Tensor>& arguments,
              const Precision& precision, Type stored_as, int threads)
       : nodes_(formula.nodes.data(), result + 1),
+        plan_(formula, result, precision, stored_as),
         arguments_(&arguments),
-        precision_(precision),
         threads_(threads),
-        stored_as_(stored_as),
-        stored_(result + 1),
-        is_read_unrounded_(result + 1, true) {
-    const std::vector<bool> needed = needed_for(formula, result);
-    std::vector<bool> is_stored(result + 1);
-    is_stored[result] = true;
-    for (std::size_t id = result + 1; id-- > 0;) {
-      const Node& node = nodes_[id];
-      if (!needed[id]) continue;
-      if (node.step == Step::table || (node.step >= Step::concatenate && !is_pointwise(node.step)))
-        is_stored[id] = true;
-      const bool reads_out_of_order = node.step == Step::view || node.step == Step::take;
-      if (reads_out_of_order && nodes_[node.operands[0]].step != Step::argument) is_stored[node.operands[0]] = true;
-      // A rounding that only moves on into the result is the last one, which is judged exactly.
-      const bool only_moves = (node.step <= Step::concatenate || node.step == Step::reshape ||
-                               node.step == Step::detach || node.step == Step::select || node.step == Step::negate ||
-                               (node.step == Step::cast && (node.type == stored_as || node.type.bits > 16))) &&
-                              is_read_unrounded_[id];
-      for (const std::size_t operand : node.operands)
-        is_read_unrounded_[operand] = is_read_unrounded_[operand] && only_moves;
-    }
-
+        stored_(result + 1) {
     for (std::size_t id = 0; id <= result; ++id) {
-      if (is_stored[id]) stored_[id] = whole_of(id);
+      if (plan_.is_stored(id) || id == result) stored_[id] = whole_of(id);
+      ready_ = id + 1;
     }
   }
 
@@ -104,18 +34,13 @@ class Evaluation {
   /// One thread's means to compute a node, a chunk at a time.
   class Reader {
    public:
-    Reader(const Evaluation& owner, std::size_t root) : owner_(&owner), root_(root), chunks_(root + 1), at_(root + 1) {
-      std::vector<bool> wanted(root + 1);
-      wanted[root] = true;
-      for (std::size_t id = root + 1; id-- > 0;) {
-        if (!wanted[id]) continue;
-        order_.insert(order_.begin(), id);
-        const Node& node = owner.nodes_[id];
-        if (!owner.stored_[id].empty()) continue;
-        chunks_[id].resize(chunk);
-        for (std::size_t k = is_pointwise(node.step) ? 0 : 1; k < node.operands.size(); ++k)
-          wanted[node.operands[k]] = true;
-      }
+    Reader(const Evaluation& owner, std::size_t root)
+        : owner_(&owner),
+          root_(root),
+          order_(owner.plan_.order_for(root, owner.ready_)),
+          chunks_(root + 1),
+          at_(root + 1) {
+      for (const std::size_t id : order_) chunks_[id].resize(owner.stored_[id].empty() ? chunk : 0);
     }
 
     /// Calls `use(index, balls)` for each chunk of a range.
@@ -151,11 +76,9 @@ class Evaluation {
 
   Balls whole_of(std::size_t id) const {
     const Node& node = nodes_[id];
+    if (node.step == Step::table) return plan_.table(id);
     Balls balls(node.size());
-    if (node.step == Step::table) {
-      std::ranges::transform(node.values, balls.begin(),
-                             [&](double value) { return of_constant(value, node.is_whole); });
-    } else if (node.step == Step::concatenate) {
+    if (node.step == Step::concatenate) {
       join(node, balls);
     } else if (node.step == Step::scatter) {
       add_up(node, balls);
@@ -169,13 +92,6 @@ class Evaluation {
       });
     }
     return balls;
-  }
-
-  Ball of_constant(double value, bool is_whole) const {
-    if (is_whole || !(std::abs(value) <= FLT_MAX)) return {value, 0};
-    const Ball in_float = maybe_rounded({value, 0}, F32::type);
-    const Ball narrower = maybe_rounded(in_float, precision_.stepwise.value_or(F32::type));
-    return narrower.is_unknown() ? in_float : narrower;
   }
 
   void join(const Node& node, Balls& balls) const {
@@ -198,16 +114,18 @@ class Evaluation {
   void reduce(const Node& node, Balls& balls) const {
     const std::size_t length = nodes_[node.operands[0]].shape.back();
     read_all(node.operands[0], length, [&] {
-      return [&, row = Reduction(node, precision_.depth)](std::size_t i, std::span<const Ball> part) mutable {
-        for (const Ball ball : part) {
-          row.add(ball);
-          if (node.step == Step::running_sum) balls[i] = row.total();
-          ++i;
-          if (row.terms() != length) continue;
-          if (node.step != Step::running_sum) balls[i / length - 1] = row.total();
-          row = Reduction(node, precision_.depth);
-        }
-      };
+      return
+          [&, row = Reduction(node, plan_.depth()), left = length](std::size_t i, std::span<const Ball> part) mutable {
+            for (const Ball ball : part) {
+              row.add(ball);
+              if (node.step == Step::running_sum) balls[i] = row.total();
+              ++i;
+              if (--left != 0) continue;
+              left = length;
+              if (node.step != Step::running_sum) balls[i / length - 1] = row.total();
+              row = Reduction(node, plan_.depth());
+            }
+          };
     });
   }
 
@@ -229,7 +147,7 @@ class Evaluation {
       });
     });
     std::ranges::transform(sums, balls.begin(), [&](const BallSum& sum) {
-      const Ball total = sum.total(precision_.depth);
+      const Ball total = sum.total(plan_.depth());
       return is_open ? Ball::unknown(total.value) : total;
     });
   }
@@ -279,48 +197,26 @@ class Evaluation {
           return element_of(node.operands[0], size, b[i]);
         });
         break;
-      case Step::index: each([&](std::size_t i) { return position_along(node.number, a[i]); }); break;
-      case Step::select: each([&, c = operand(2)](std::size_t i) { return selected(a[i], b[i], c[i]); }); break;
-      case Step::shift: each([&](std::size_t i) { return a[i].is_ordinary() ? Ball{a[i].value, 0} : a[i]; }); break;
-      case Step::sqrt:
-        each([&, is_safe = nodes_[node.operands[0]].is_never_negative](std::size_t i) {
-          return is_safe ? root_of_square(a[i]) : step_of(Step::sqrt, a[i], {});
-        });
-        break;
-      case Step::reshape:
-      case Step::detach:
-      case Step::cast: each([&](std::size_t i) { return a[i]; }); break;
-      default:
-        if (node.is_whole && is_arithmetic(node.step))
-          return each([&](std::size_t i) { return whole_step(node.step, a[i], b[i]); });
-        run_pointwise<Step::add, Step::subtract, Step::multiply, Step::scale, Step::weigh, Step::divide, Step::exp>(
-            node.step, a, b, out);
+      default: {
+        const Pointwise pointwise = plan_.pointwise(id);
+        if (!pointwise.if_common([&](auto step) { each([&](std::size_t i) { return step_of(step, a[i], b[i]); }); }))
+          each([&, c = operand(2)](std::size_t i) { return pointwise(a[i], b[i], c[i]); });
+      }
     }
     finish(id, out);
   }
 
-  /// The roundings that come after a step's own.
   void finish(std::size_t id, std::span<Ball> balls) const {
-    const Node& node = nodes_[id];
-    const auto change = [&](auto changed) { std::ranges::transform(balls, balls.begin(), changed); };
-
-    if (node.is_whole && is_arithmetic(node.step)) return;
-    if (precision_.rounded && precision_.rounded->first == id)
-      return change([&](Ball ball) { return surely_rounded(ball, precision_.rounded->second); });
-    std::optional<Type> type = is_arithmetic(node.step) ? precision_.stepwise : std::nullopt;
-    if (node.step == Step::cast && node.type != F64::type) type = node.type;
-    if (type && !(is_read_unrounded_[id] && (type == stored_as_ || type->bits > 16)))
-      change([&](Ball ball) { return maybe_rounded(ball, *type); });
+    const LaterRounding rounding = plan_.rounding_after(id);
+    if (rounding.kind != LaterRounding::Kind::none) std::ranges::transform(balls, balls.begin(), rounding);
   }
 
   std::span<const Node> nodes_;
-
+  Plan plan_;
   const std::vector<Tensor>* arguments_;
-  Precision precision_;
   int threads_;
-  Type stored_as_;
   std::vector<Balls> stored_;
-  std::vector<bool> is_read_unrounded_;
+  std::size_t ready_ = 0;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace halfcheck::verify::formula {
 
 /// A pointwise step of one or two operands on real numbers, with IEEE 754's infinities and NaN.
 template <class Real>
-Real real_step(Step step, const Real& a, const Real& b) {
+HALFCHECK_HOST_DEVICE Real real_step(Step step, const Real& a, const Real& b) {
   using std::abs, std::cos, std::erf, std::exp, std::expm1, std::floor, std::fmod, std::isnan, std::log, std::log1p,
       std::sin, std::sqrt, std::tanh;
   switch (step) {

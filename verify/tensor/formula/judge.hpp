@@ -5,19 +5,10 @@
 
 #include "verify/tensor/formula/evaluate.hpp"
 #include "verify/tensor/formula/oracle.hpp"
+#include "verify/tensor/formula/problem.hpp"
 #include "verify/tensor/tensor_case.hpp"
 
 namespace halfcheck::verify::formula {
-
-/// A formula, with what it is evaluated on.
-struct Problem {
-  Formula formula;
-  std::vector<Tensor> arguments;
-  std::vector<Type> result_types;
-};
-
-/// What `stepwise` rounds to: the narrowest floating type among them, and of two as narrow the first.
-Type narrowest_type(const std::vector<Tensor>& arguments, const std::vector<Type>& results);
 
 /// A result is right if some real in its ball rounds to it. The elements of all results are numbered end to end.
 class Judge {

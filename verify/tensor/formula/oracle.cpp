@@ -3,9 +3,12 @@
 #include <map>
 #include <utility>
 
+#include <fmt/format.h>
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
 #include "verify/numbers/value.hpp"
+#include "verify/system/parallel.hpp"
+#include "verify/tensor/device_tensor.hpp"
 #include "verify/tensor/formula/functions.hpp"
 
 namespace halfcheck::verify::formula {
@@ -30,8 +33,8 @@ Real pointwise(Step step, const Real& a, const Real& b) {
 template <class Real>
 class Evaluator {
  public:
-  Evaluator(const Formula& formula, const std::vector<Tensor>& arguments)
-      : formula_(&formula), arguments_(&arguments), latest_(formula.nodes.size(), {SIZE_MAX, 0}) {}
+  Evaluator(const Formula& formula, const std::vector<Tensor>& arguments, int threads)
+      : formula_(&formula), arguments_(&arguments), threads_(threads), latest_(formula.nodes.size(), {SIZE_MAX, 0}) {}
 
   Real at(std::size_t id, std::size_t index) {
     const Node& node = formula_->nodes[id];
@@ -47,9 +50,27 @@ class Evaluator {
     const std::size_t length = formula_->nodes[node.operands[0]].shape.back();
     const bool runs = node.step == Step::running_sum;
     const std::size_t first = (runs ? index / length : index) * length;
+    const std::size_t end = runs ? index + 1 : first + length;
+    const Step step = node.step == Step::greatest ? Step::maximum : Step::add;
+    // The first term works out what the whole row shares, so that the copies for other threads have that.
     Real total = at(node.operands[0], first);
-    for (std::size_t i = first + 1; i < (runs ? index + 1 : first + length); ++i)
-      total = real_step(node.step == Step::greatest ? Step::maximum : Step::add, total, at(node.operands[0], i));
+    std::vector<Real> pieces((end - first + piece - 2) / piece);
+    const auto fold = [&](Evaluator& evaluator, std::size_t k) {
+      const std::size_t start = first + 1 + k * piece;
+      pieces[k] = evaluator.at(node.operands[0], start);
+      for (std::size_t i = start + 1; i < std::min(end, start + piece); ++i)
+        pieces[k] = real_step(step, pieces[k], evaluator.at(node.operands[0], i));
+    };
+    if (threads_ > 1 && pieces.size() > 4 && sources_.empty() && reduced_.size() < piece) {
+      parallel_for(threads_, pieces.size(), [&](std::uint64_t k) {
+        Evaluator copy = *this;
+        copy.threads_ = 1;
+        fold(copy, k);
+      });
+    } else {
+      for (std::size_t k = 0; k < pieces.size(); ++k) fold(*this, k);
+    }
+    for (const Real& each : pieces) total = real_step(step, total, each);
     return node.step == Step::mean ? Real(total / static_cast<double>(length)) : total;
   }
 
@@ -58,7 +79,7 @@ class Evaluator {
     if (next.empty()) {
       first.resize(node.size(), none);
       next.resize(formula_->nodes[node.operands[1]].size(), none);
-      Evaluator<double> of_integers(*formula_, *arguments_);
+      Evaluator<double> of_integers(*formula_, *arguments_, 1);
       for (std::uint32_t i = 0; i < next.size(); ++i) {
         const double position = of_integers.at(node.operands[1], i);
         if (position >= 0 && position < static_cast<double>(first.size()))
@@ -85,7 +106,7 @@ class Evaluator {
       return k < node.operands.size() ? at(node.operands[k], index) : Real(0);
     };
     switch (node.step) {
-      case Step::argument: return to_double(node.type, arguments_->at(node.number).bits(index));
+      case Step::argument: return to_double(node.type, bits_of(arguments_->at(node.number), index));
       case Step::table: return node.values[index];
       case Step::view: return at(node.operands[0], source_of(node, index));
       case Step::concatenate: return joined(node, index);
@@ -107,10 +128,12 @@ class Evaluator {
     std::vector<std::uint32_t> next;
   };
   static constexpr std::uint32_t none = UINT32_MAX;
+  static constexpr std::size_t piece = 512;
 
   const Formula* formula_;
   std::map<std::size_t, Sources> sources_;
   const std::vector<Tensor>* arguments_;
+  int threads_;
   std::vector<std::pair<std::size_t, Real>> latest_;
   std::map<std::pair<std::size_t, std::size_t>, Real> reduced_;
 };
@@ -121,9 +144,19 @@ class Oracle::Elements : public Evaluator<Quad> {
   using Evaluator::Evaluator;
 };
 
-Oracle::Oracle(const Formula& formula, const std::vector<Tensor>& arguments)
-    : elements_(std::make_shared<Elements>(formula, arguments)) {}
+Oracle::Oracle(const Formula& formula, const std::vector<Tensor>& arguments, int threads)
+    : elements_(std::make_shared<Elements>(formula, arguments, threads)) {}
 
 double Oracle::value(std::size_t node, std::size_t index) { return elements_->at(node, index).convert_to<double>(); }
+
+void Oracle::confirm(std::size_t node, std::size_t index, Ball ball) {
+  if (!ball.is_ordinary() && ball.radius != 0) return;
+  const double exact = value(node, index);
+  if (exact == ball.value || (std::isnan(exact) && std::isnan(ball.value)) ||
+      std::abs(exact - ball.value) <= ball.radius)
+    return;
+  throw std::logic_error(fmt::format("halfcheck's own fault: the reference has {} within {} where the oracle has {}",
+                                     ball.value, ball.radius, exact));
+}
 
 }  // namespace halfcheck::verify::formula

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "verify/tensor/formula/graph.hpp"
+#include "verify/tensor/formula/ball.hpp"
 
 namespace halfcheck::verify::formula {
 
@@ -11,9 +11,11 @@ namespace halfcheck::verify::formula {
 /// The formula and the arguments must outlive it.
 class Oracle {
  public:
-  Oracle(const Formula& formula, const std::vector<Tensor>& arguments);
+  Oracle(const Formula& formula, const std::vector<Tensor>& arguments, int threads = 1);
 
   double value(std::size_t node, std::size_t index);
+  /// Throws std::logic_error unless the ball holds that value.
+  void confirm(std::size_t node, std::size_t index, Ball ball);
 
  private:
   class Elements;

@@ -1,0 +1,70 @@
+#include "verify/tensor/formula/plan.hpp"
+
+namespace halfcheck::verify::formula {
+
+Plan::Plan(const Formula& formula, std::size_t result, const Precision& precision, Type stored_as)
+    : formula_(&formula),
+      precision_(precision),
+      stored_as_(stored_as),
+      is_stored_(result + 1),
+      is_read_unrounded_(result + 1, true) {
+  const std::vector<bool> needed = needed_for(formula, result);
+  for (std::size_t id = result + 1; id-- > 0;) {
+    const Node& own = node(id);
+    if (!needed[id]) continue;
+    if (own.step == Step::table || (own.step >= Step::concatenate && !is_pointwise(own.step))) is_stored_[id] = true;
+    const bool reads_out_of_order = own.step == Step::view || own.step == Step::take;
+    if (reads_out_of_order && node(own.operands[0]).step != Step::argument) is_stored_[own.operands[0]] = true;
+    // A rounding that only moves on into the result is the last one, which is judged exactly.
+    const bool only_moves = (own.step <= Step::concatenate || own.step == Step::reshape || own.step == Step::detach ||
+                             own.step == Step::select || own.step == Step::negate ||
+                             (own.step == Step::cast && (own.type == stored_as || own.type.bits > 16))) &&
+                            is_read_unrounded_[id];
+    for (const std::size_t operand : own.operands)
+      is_read_unrounded_[operand] = is_read_unrounded_[operand] && only_moves;
+  }
+}
+
+std::vector<std::size_t> Plan::order_for(std::size_t root, std::size_t ready) const {
+  std::vector<std::size_t> order;
+  std::vector<bool> wanted(root + 1);
+  wanted[root] = true;
+  for (std::size_t id = root + 1; id-- > 0;) {
+    if (!wanted[id]) continue;
+    order.insert(order.begin(), id);
+    if (id < ready && is_stored(id)) continue;
+    for (std::size_t k = is_pointwise(node(id).step) ? 0 : 1; k < node(id).operands.size(); ++k)
+      wanted[node(id).operands[k]] = true;
+  }
+  return order;
+}
+
+Pointwise Plan::pointwise(std::size_t id) const {
+  const Node& own = node(id);
+  return {own.step, own.is_whole && is_arithmetic(own.step),
+          !own.operands.empty() && node(own.operands[0]).is_never_negative, own.number};
+}
+
+LaterRounding Plan::rounding_after(std::size_t id) const {
+  const Node& own = node(id);
+  if (own.is_whole && is_arithmetic(own.step)) return {};
+  if (precision_.rounded && precision_.rounded->first == id)
+    return {LaterRounding::Kind::surely, precision_.rounded->second};
+  std::optional<Type> type = is_arithmetic(own.step) ? precision_.stepwise : std::nullopt;
+  if (own.step == Step::cast && own.type != F64::type) type = own.type;
+  if (!type || (is_read_unrounded_[id] && (type == stored_as_ || type->bits > 16))) return {};
+  return {LaterRounding::Kind::maybe, *type};
+}
+
+std::vector<Ball> Plan::table(std::size_t id) const {
+  std::vector<Ball> balls(node(id).size());
+  std::ranges::transform(node(id).values, balls.begin(), [&](double value) -> Ball {
+    if (node(id).is_whole || !(std::abs(value) <= FLT_MAX)) return {value, 0};
+    const Ball in_float = maybe_rounded({value, 0}, F32::type);
+    const Ball narrower = maybe_rounded(in_float, precision_.stepwise.value_or(F32::type));
+    return narrower.is_unknown() ? in_float : narrower;
+  });
+  return balls;
+}
+
+}  // namespace halfcheck::verify::formula
