@@ -20,6 +20,40 @@ const halfcheck_subject* halfcheck_subject_for(const char*) {
 }
 """
 
+SWIGLU = """#include <cuda_bf16.h>
+#include <halfcheck/subject.h>
+struct Matrix {
+  __nv_bfloat16* data;
+  size_t row_step, column_step;
+  __device__ __nv_bfloat16& at(size_t i, size_t columns) const {
+    return data[i / columns * row_step + i % columns * column_step];
+  }
+};
+static Matrix matrix(const halfcheck_call* call, const char* name) {
+  const halfcheck_tensor* tensor = halfcheck_tensor_named(call, name);
+  return {(__nv_bfloat16*)tensor->data, tensor->strides[0], tensor->strides[1]};
+}
+__global__ void swiglu(Matrix gate, Matrix up, Matrix output, size_t size, size_t columns) {
+  const size_t i = size_t(blockIdx.x) * 256 + threadIdx.x;
+  if (i >= size) return;
+  const float x = gate.at(i, columns);
+  output.at(i, columns) = x / (1 + expf(-x)) * float(up.at(i, columns));
+}
+static int forward(void*, const halfcheck_call* call) {
+  const size_t* shape = halfcheck_tensor_named(call, "output")->shape;
+  const size_t size = shape[0] * shape[1];
+  swiglu<<<(size + 255) / 256, 256, 0, (cudaStream_t)call->stream>>>(
+      matrix(call, "gate"), matrix(call, "up"), matrix(call, "output"), size, shape[1]);
+  return cudaGetLastError();
+}
+const halfcheck_subject* halfcheck_subject_for(const char*) {
+  static halfcheck_subject subject{HALFCHECK_ABI, HALFCHECK_ON_CUDA};
+  subject.tensor_type = subject.parameter_type = HALFCHECK_BF16;
+  subject.forward = forward;
+  return &subject;
+}
+"""
+
 
 class OnDevice(CommandTest):
     def setUp(self):
@@ -35,6 +69,25 @@ class OnDevice(CommandTest):
         (self.folder / "add.cu").write_text(source)
         options = ["-shared", "-Xcompiler=-fPIC", "-arch=native", f"-I{ROOT}/verify/include"]
         subprocess.run([NVCC, *options, "add.cu", *flags, "-o", "add.so"], cwd=self.folder, check=True)
+
+    def swiglu_at_every_shape(self, old="", new="", level="quick", status=1):
+        self.assertIn(old, SWIGLU)
+        self.build_library(SWIGLU.replace(old, new))
+        return self.report("sweep", "swiglu", "--lib=add.so", f"--level={level}", status=status)["results"][1]
+
+    def test_a_tensor_library_meets_every_form(self):
+        shapes = self.swiglu_at_every_shape(level="deep", status=0)["shapes"]
+        self.assertRegex(shapes["forms"], r"^misaligned, .*, broadcast, on a busy stream, past 2\^31 elements$")
+        self.assertEqual((shapes["not_tried"], shapes["refused"]), ("", []))
+
+    def test_a_tensor_library_that_ignores_its_stream_or_a_stride_fails(self):
+        result = self.swiglu_at_every_shape("(cudaStream_t)call->stream", "0")
+        self.assertEqual(result["diagnosis"], "fails when a side stream is still writing the arguments")
+        self.assertIn("gate is a transposed view", self.swiglu_at_every_shape(" * column_step", "")["diagnosis"])
+
+    def test_a_tensor_library_that_stops_at_32_bits_fails(self):
+        result = self.swiglu_at_every_shape("i >= size", "i >= size || int(i) < 0", level="deep")
+        self.assertEqual(result["diagnosis"], "fails when a tensor has more than 2^31 elements")
 
     def test_a_library_whose_odd_element_is_wrong_fails(self):
         self.build_library(LIBRARY.replace("call.b)[i]", "(i < call.count / 2 * 2 ? call.b : call.a))[i]"))

@@ -49,3 +49,16 @@ def test_a_result_that_dlpack_calls_managed_memory_is_taken(monkeypatch):
     monkeypatch.setattr(_CuPy, "export", relabel)
     assert_passes(sweep("f16_neg", lambda a: (a.view("uint16") ^ 0x8000).view("float16"), framework="cupy"))
     assert relabelled
+
+
+def test_a_kernel_must_use_the_current_stream():
+    def doubled(x):
+        return x + x
+
+    def on_the_null_stream(x):
+        with cupy.cuda.Stream.null:
+            return x + x
+
+    options = {"like": (cupy.ones((4, 64), "float16"),), "shapes": [((4, 64),)]}
+    assert_passes(sweep(doubled, doubled, **options))
+    assert "a side stream is still writing" in sweep(doubled, on_the_null_stream, **options).diagnosis

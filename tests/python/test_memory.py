@@ -116,6 +116,17 @@ def test_an_argument_may_change_only_if_it_is_the_result():
     assert "writes to its argument scale" in norm(spoiling).diagnosis
 
 
+def test_a_write_to_a_view_is_seen():
+    def spoiling_views(x, *others):
+        output = instance_norm(x, *others)
+        if not x.flags.c_contiguous and 0 not in x.strides:
+            x[0, 0, 0, 0] += 1
+        return output
+
+    report = norm(spoiling_views)
+    assert "writes to its argument input" in str(report) and "input is a transposed view" in str(report)
+
+
 def test_a_stale_block_does_not_hold_the_right_answer():
     def skipping(x, *others):
         output = np.empty(x.shape, x.dtype)

@@ -12,10 +12,12 @@ if not torch.cuda.is_available():
 
 
 @triton.jit(do_not_specialize=["channels", "size", "summed"])
-def one_plane(x, scale, bias, y, channels, size, summed, epsilon, block: tl.constexpr):
+def one_plane(x, scale, bias, y, channels, size, summed, epsilon, block: tl.constexpr, index: tl.constexpr):
     plane = tl.program_id(0).to(tl.int64)
+    start = (plane * size).to(index)
+    start = tl.where(start < 0, 0, start)  # so that an offset that wraps does not end the process's use of CUDA
     lanes = tl.arange(0, block)
-    x, y = x + plane * size + lanes, y + plane * size + lanes
+    x, y = x + start + lanes, y + start + lanes
     sums = tl.zeros([block], tl.float32)
     for first in range(0, summed, block):
         sums += tl.load(x + first, first + lanes < summed, 0).to(tl.float32)
@@ -32,17 +34,31 @@ def one_plane(x, scale, bias, y, channels, size, summed, epsilon, block: tl.cons
         tl.store(y + first, (tl.load(x + first, inside, 0).to(tl.float32) - mean) * factor + offset, inside)
 
 
-def at_every_shape(grid=lambda planes: planes, summed=lambda size: size):
+def at_every_shape(grid=lambda planes: planes, summed=lambda size: size, index=tl.int64, stream=None, **options):
     def instance_norm(x, scale, bias, epsilon):
         y, size = torch.zeros_like(x), x[0, 0].numel()
-        one_plane[(grid(x.numel() // size),)](x, scale, bias, y, x.shape[1], size, summed(size), epsilon, 1024)
+        launch = one_plane[(grid(x.numel() // size),)]
+        with torch.cuda.stream(stream):
+            launch(x, scale, bias, y, x.shape[1], size, summed(size), epsilon, 1024, index)
         return y
 
-    return sweep("instance_norm", instance_norm, framework="torch", level="quick", filter="*/shapes", views=False)
+    options = {"framework": "torch", "level": "quick", "filter": "*/shapes", "views": False} | options
+    return sweep("instance_norm", instance_norm, **options)
 
 
 def test_a_right_kernel_passes():
-    assert_passes(at_every_shape())
+    report = at_every_shape(level="deep")
+    assert_passes(report)
+    assert report.result.shapes.forms == "on a busy stream, past 2^31 elements"
+
+
+def test_a_launch_on_the_default_stream_is_named():
+    diagnosis = at_every_shape(stream=torch.cuda.default_stream()).diagnosis
+    assert diagnosis == "fails when a side stream is still writing the arguments"
+
+
+def test_an_offset_of_32_bits_is_named():
+    assert at_every_shape(index=tl.int32, level="deep").diagnosis == "fails when a tensor has more than 2^31 elements"
 
 
 def test_a_capped_grid_is_named():

@@ -157,8 +157,10 @@ struct Environment {
 };
 
 struct EnvironmentField {
+  using Member = std::string Environment::*;
+
   const char* key;
-  std::string Environment::* member;
+  Member member;
   const char* in_merge;  ///< What `merge` calls it. Null if shards may differ in it, since no tally depends on it.
 };
 
