@@ -10,7 +10,7 @@
 #include "verify/api/translation.hpp"
 #include "verify/operations/formula/reference.hpp"
 #include "verify/subjects/abi.hpp"
-#include "verify/tensor/formula/layers.hpp"
+#include "verify/tensor/formula/layers/layers.hpp"
 
 namespace halfcheck {
 

@@ -10,7 +10,7 @@
 #include "verify/api/function.hpp"
 #include "verify/operations/formula/reference.hpp"
 #include "verify/report/hash.hpp"
-#include "verify/tensor/formula/layers.hpp"
+#include "verify/tensor/formula/layers/layers.hpp"
 
 namespace halfcheck::python {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "verify/operations/formula/checks.hpp"
-#include "verify/tensor/formula/layers.hpp"
+#include "verify/tensor/formula/layers/layers.hpp"
 
 namespace halfcheck::verify::formula {
 

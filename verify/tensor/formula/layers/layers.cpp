@@ -1,4 +1,4 @@
-#include "verify/tensor/formula/layers.hpp"
+#include "verify/tensor/formula/layers/layers.hpp"
 
 #include <fmt/format.h>
 
