@@ -35,7 +35,7 @@ halfcheck_folder(halfcheck_verify system numbers report run scalar tensor files 
 file(GLOB sources CONFIGURE_DEPENDS subjects/*.cpp api/*.cpp)
 halfcheck_sources(halfcheck_verify ${sources})
 # Balls are computed by the same code on the host and on the device, and it calls std::max.
-set_source_files_properties(tensor/formula/device/kernels.cu PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(tensor/formula/device/kernels.cu tensor/formula/device/contract.cu PROPERTIES COMPILE_OPTIONS
                             $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr>)
 halfcheck_precompile(halfcheck_verify fmt/format.h)
 halfcheck_public(verify)

@@ -25,14 +25,14 @@ def zeros_when(condition):
         (lambda n, c, h, w: c % 64 == 0, "channels is a multiple of 64", (1, 64, 1, 1)),
         (lambda n, c, h, w: c == 256, "channels is 256", (1, 256, 1, 1)),
         (lambda n, c, h, w: n > 5, "images is at least 6", (6, 1, 1, 1)),
-        (lambda n, c, h, w: n * c > 65535, "images x channels is at least 65,536", None),
-        (lambda n, c, h, w: h * w % 8 != 0, "height x width is no multiple of 8", (1, 1, 1, 1)),
+        (lambda n, c, h, w: n * c > 65535, "images * channels is at least 65,536", None),
+        (lambda n, c, h, w: h * w % 8 != 0, "height * width is no multiple of 8", (1, 1, 1, 1)),
         (
             lambda n, c, h, w: c % 32 == 0 and w % 2 == 1,
             "channels is a multiple of 32 and width is no multiple of 2",
             None,
         ),
-        (lambda n, c, h, w: n * c * h * w > 1 << 21, "images x channels x height x width is at least", None),
+        (lambda n, c, h, w: n * c * h * w > 1 << 21, "images * channels * height * width is at least", None),
     ],
 )
 def test_what_matters_is_named(condition, cause, smallest):
@@ -61,7 +61,7 @@ def test_a_limit_on_the_outputs_is_not_taken_for_a_multiple():
         return output
 
     diagnosis = shapes_of("instance_norm", capped).diagnosis
-    assert diagnosis == "fails at some shapes only" or "x height x width is at least" in diagnosis
+    assert diagnosis == "fails at some shapes only" or "x height * width is at least" in diagnosis
 
 
 def test_a_kernel_that_refuses_the_trial_call_still_has_its_argmax_judged():

@@ -63,7 +63,7 @@ def test_an_offset_of_32_bits_is_named():
 
 def test_a_capped_grid_is_named():
     diagnosis = at_every_shape(grid=lambda planes: min(planes, 65535)).diagnosis
-    assert diagnosis.startswith("fails when images x channels is at least 65,536")
+    assert diagnosis.startswith("fails when images * channels is at least 65,536")
 
 
 def test_a_sum_that_stops_after_four_blocks_is_found():

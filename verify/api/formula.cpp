@@ -11,6 +11,7 @@
 #include "verify/operations/formula/reference.hpp"
 #include "verify/subjects/abi.hpp"
 #include "verify/tensor/formula/layers/layers.hpp"
+#include "verify/tensor/formula/rearrange.hpp"
 
 namespace halfcheck {
 
@@ -173,6 +174,7 @@ Term amax(Term x) { return step("greatest", {x}); }
 Term cumsum(Term x) { return step("running_sum", {x}); }
 Term softmax(Term x) { return step("softmax", {x}); }
 Term log_softmax(Term x) { return step("log_softmax", {x}); }
+Term matmul(Term a, Term b) { return step("matmul", {a, b}); }
 Term take_in_rows(Term x, Term indices) { return step("take_in_rows", {x, indices}); }
 
 Term reshape(Term x, const std::vector<std::size_t>& shape) {
@@ -189,10 +191,7 @@ Term named(const std::string& name, Term x) {
 
 Term transpose(Term x, std::size_t axis, std::size_t other_axis) {
   require_axis(x, std::max(axis, other_axis));
-  verify::TensorSpec spec({}, x.shape());
-  std::swap(spec.shape[axis], spec.shape[other_axis]);
-  std::swap(spec.strides[axis], spec.strides[other_axis]);
-  return TermAccess::made(view(inner(x), spec.shape, {spec.strides.begin(), spec.strides.end()}));
+  return TermAccess::made(transposed(inner(x), axis, other_axis));
 }
 
 Term slice(Term x, std::size_t axis, std::size_t first, std::size_t count) {

@@ -17,7 +17,9 @@ namespace halfcheck::verify {
   X(group_norm)                        \
   X(cross_entropy)                     \
   X(roi_align)                         \
-  X(swiglu)
+  X(swiglu)                            \
+  X(matmul)                            \
+  X(attention)
 
 #define HALFCHECK_DECLARE(name)       \
   namespace name {                    \

@@ -20,6 +20,7 @@ struct TensorRole {
   bool is_weight = false;              ///< It may have another type than the rest.
   double neutral = 0;                  ///< Its value in the smallest call, in which each named axis has one element.
   bool is_index = false;               ///< It says where, as boxes and targets do, so its values are not free.
+  bool is_mask = false;                ///< It has truth values or floats.
 };
 
 /// What the shapes of an operation vary.

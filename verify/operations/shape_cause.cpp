@@ -37,7 +37,7 @@ void add_conditions(const TensorOperation& operation, const std::vector<std::str
     power = std::max(power, std::size_t{2} << std::countr_zero(size));
   }
   const auto add = [&](std::string_view relation, std::size_t number, auto test) {
-    conditions.push_back({fmt::format("{} is {}{}", fmt::join(axes, " x "), relation, grouped(number)),
+    conditions.push_back({fmt::format("{} is {}{}", fmt::join(axes, " * "), relation, grouped(number)),
                           [=](const Extents& shape) { return test(product(shape)); }});
   };
   if (least == most) add("", least, [=](std::size_t size) { return size == least; });

@@ -10,6 +10,8 @@ namespace halfcheck::verify {
 
 /// One case of a check of shapes. Its values follow from the seed alone.
 struct CaseRequest {
+  static constexpr std::size_t few_rows = SIZE_MAX;  ///< As `hard`: the output's gradient is zero in most rows.
+
   Extents shape;
   /// From 1 up, which round of the values that find faults of arithmetic it has. With 0 it has ordinary ones.
   std::size_t hard = 0;
@@ -30,6 +32,8 @@ struct ShapeSubject {
   std::function<TensorCase(const CaseRequest&)> case_at;
   /// How many rounds it takes until a shape has met every kind of hard value.
   std::function<std::size_t(const Extents&)> rounds = [](const Extents&) { return 1; };
+  /// Whether a shape also has the round CaseRequest::few_rows.
+  std::function<bool(const Extents&)> has_many_rows = [](const Extents&) { return false; };
   /// Whether tensors that repeat themselves along an axis give results that do so too.
   std::function<bool(const Extents& shape, std::size_t axis)> repeats_along =
       [axes = &operation->axes](const Extents& /*shape*/, std::size_t axis) {

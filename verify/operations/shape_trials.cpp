@@ -75,6 +75,9 @@ std::vector<Trial> trials_of(const ShapeSubject& subject, const Shapes& given, L
     const std::size_t rounds = !given.empty() || size_of(shape) <= 1 << 17 ? subject.rounds(shape) : 1;
     for (std::size_t round = 1; round <= rounds; ++round) trials.push_back({shape, round});
   }
+  for (const Extents& shape : shapes) {
+    if (subject.has_many_rows(shape)) trials.push_back({shape, CaseRequest::few_rows});
+  }
   for (const std::size_t hard : {0, 1}) {
     for (const Extents& shape : of_views) {
       const bool is_wanted = subject.views != Views::none && (hard == 0 || shape == of_views.front());

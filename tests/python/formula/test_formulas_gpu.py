@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from formulas import CASES, half, in_float32, mean, rms_norm, softmax
-from test_recorded_formulas import DATA, VERDICTS
+from test_recorded_formulas import VERDICTS, verdicts_of
 from test_torch_formulas import FUNCTIONS, F, X, Y, torch
 
 from halfcheck import assert_passes, judge, sweep
@@ -16,7 +16,8 @@ def on_gpu(value):
     if isinstance(value, list | tuple):
         return type(value)(map(on_gpu, value))
     if isinstance(value, np.ndarray):
-        return torch.from_numpy(value.copy()).cuda()
+        is_bfloat = value.dtype.name == "bfloat16"
+        return (torch.from_numpy(value.astype("float32")).bfloat16() if is_bfloat else torch.tensor(value.copy())).cuda()
     return value.cuda() if torch.is_tensor(value) else value
 
 
@@ -69,13 +70,8 @@ def test_the_failing_case_of_each_built_in_formula(name):
 
 @pytest.mark.parametrize("name", VERDICTS)
 def test_every_recorded_verdict(name):
-    operation, dtype = name.rsplit("_", 1)
-    recorded = {key: torch.from_numpy(bits).view(getattr(torch, dtype)) for key, bits in np.load(DATA / f"{name}.npz").items()}
-    for key, verdict in VERDICTS[name].items():
-        case = key.partition("/")[0]
-        given = {role: recorded[f"{case}/{role}"] for role in ("input", "weight", "bias") if f"{case}/{role}" in recorded}
-        given |= {"epsilon": 1e-5} if "weight" in given else {}
-        assert (judged_alike(operation, **given, output=recorded[key]).mismatches != 0) == (verdict == "fail"), key
+    for key, operation, given, fails in verdicts_of(name):
+        assert (judged_alike(operation, **given).mismatches != 0) == fails, key
 
 
 @pytest.mark.parametrize("columns", [1, 31, 32, 33, 2047, 2048, 2049, 70001])
@@ -110,3 +106,12 @@ def test_views_and_results_that_a_stream_is_still_writing():
         output = torch.zeros_like(x)
         torch.cuda._sleep(200_000_000)
         assert_passes(judge(lambda x: x * x, x, output=torch.mul(x, x, out=output)))
+
+
+@pytest.mark.parametrize(("rows", "depth", "columns"), [(1, 1, 1), (64, 16, 64), (65, 17, 63), (130, 1000, 200)])
+def test_products_of_any_shape(rows, depth, columns):
+    a, b = torch.randn(3, rows, depth).half(), torch.randn(3, depth, columns).half()
+    a[1, 0, 0], b[2, -1, -1], a[0] = torch.inf, torch.nan, a[0].round()
+    b[0] = b[0].round()
+    assert judged_alike("matmul", a=a, b=b, output=a.float() @ b.float()).mismatches == 0
+    assert judged_alike("matmul", a=a, b=b, output=a.float() @ b.float() + 0.25).mismatches != 0

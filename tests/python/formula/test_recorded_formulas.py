@@ -31,8 +31,15 @@ def layer_norm(x, w, b):
     return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5) * w + b
 
 
-@pytest.mark.parametrize("name", VERDICTS)
-def test_every_verdict(name):
+def matmul(a, b):
+    return a @ b
+
+
+ROLES = ("input", "weight", "bias", "a", "b", "query", "key", "value")
+
+
+def verdicts_of(name):
+    """A key, the operation, its keywords for `judge`, and whether they must fail."""
     operation, dtype = name.rsplit("_", 1)
     recorded = {
         key: bits.view(bfloat16 if dtype == "bfloat16" else dtype)
@@ -40,13 +47,30 @@ def test_every_verdict(name):
     }
     for key, verdict in VERDICTS[name].items():
         case = key.partition("/")[0]
-        arguments = {
-            role: recorded[f"{case}/{role}"] for role in ("input", "weight", "bias") if f"{case}/{role}" in recorded
-        }
+        arguments = {role: recorded[f"{case}/{role}"] for role in ROLES if f"{case}/{role}" in recorded}
         epsilon = {"epsilon": 1e-5} if "weight" in arguments else {}
-        for report in (
-            judge(operation, **arguments, **epsilon, output=recorded[key]),
-            judge(globals()[operation], *arguments.values(), output=recorded[key]),
-        ):
-            assert (report.mismatches != 0) == (verdict == "fail"), f"{key}: {report}"
-            assert report.cases != 0 or "far_" in case or "offset" in case
+        yield key, operation, arguments | epsilon | {"output": recorded[key]}, verdict == "fail"
+
+
+@pytest.mark.parametrize("name", VERDICTS)
+def test_every_verdict(name):
+    for key, operation, given, fails in verdicts_of(name):
+        reports = [judge(operation, **given)]
+        if operation != "attention":  # a plain reference would not let its weights be stored
+            arguments = [given[role] for role in ROLES if role in given]
+            reports.append(judge(globals()[operation], *arguments, output=given["output"]))
+        for report in reports:
+            assert (report.mismatches != 0) == fails, f"{key}: {report}"
+            assert report.cases != 0 or "far_" in key or "offset" in key
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "cause"),
+    [
+        ("matmul_float16", "whole/cublas_half_accumulation", "an accumulator of the product that is held in float16"),
+        ("attention_bfloat16", "peaked/eager", "rounding the scores to bfloat16"),
+    ],
+)
+def test_the_cause_of_a_real_fault(name, key, cause):
+    operation, given = next(each[1:3] for each in verdicts_of(name) if each[0] == key)
+    assert cause in judge(operation, **given).diagnosis

@@ -10,6 +10,8 @@ F = torch.nn.functional
 torch.manual_seed(1)
 X, Y = torch.randn(2, 6, 96).bfloat16()
 TARGET = torch.tensor([3, -100, 95, 0, 7, 7])
+KEPT = torch.rand(8, 12) < 0.8
+ATTEND = F.scaled_dot_product_attention
 
 
 def changed_in_place(x, y):
@@ -36,6 +38,20 @@ FUNCTIONS = [
     + F.avg_pool2d(y.view(2, 12, 24), 3, 2, 1, True, False),
     lambda x, y: F.avg_pool1d(x, 5, 4, 2) + F.adaptive_avg_pool1d(y, 24) * F.max_pool1d(y, 2, 4, dilation=3),
     lambda x, y: x * (x * y).detach().tanh() + torch.sigmoid(y).sqrt(),
+    lambda x, y: F.gelu(F.linear(x, y, y[:, 0]) / 8) @ y[:, :5] + x[0] @ y.mT[:, :5] - torch.dot(x[1], y[1]) / 8,
+    lambda x, y: x.view(2, 1, 18, 16) @ y.view(3, 16, 12) + torch.addmm(y[0, :12], x.view(18, 32), y[:4].view(32, 12)),
+    lambda x, y: torch.baddbmm(x[:, None, :8], x.view(6, 8, 12), y.view(6, 12, 8), beta=0.3, alpha=0.7),
+    lambda x, y: torch.einsum("...qd,...kd,k->...kq", x.view(2, 3, 8, 12), y.view(2, 3, 8, 12), x[0, :8]),
+    lambda x, y: torch.einsum("iij,jk", [x.view(6, 6, 16), y.view(16, 36)]) + torch.einsum("ab,bc->", x, y.T) / 64,
+    lambda x, y: torch.tensordot(x.view(6, 8, 12), y.view(12, 8, 6), ([1, 2], [1, 0])) + x[0, :6].outer(y[:, 0]),
+    lambda x, y: F.conv1d(x, y[:4, :15].reshape(4, 3, 5), y[5, :4], stride=2, padding=3, dilation=2, groups=2),
+    lambda x, y: F.conv2d(x.view(2, 3, 8, 12), y[:, :18].reshape(6, 3, 2, 3), padding="same", dilation=(1, 2)),
+    lambda x, y: F.conv3d(x.view(1, 6, 4, 4, 6), y[:, :12].reshape(6, 1, 2, 3, 2), None, (1, 2, 3), 1, groups=6),
+    lambda x, y: F.conv_transpose1d(x, y[:, :6].reshape(6, 2, 3), y[0, :6], 3, 4, 2, 3),
+    lambda x, y: F.conv_transpose2d(x.view(2, 6, 6, 8), y[:, :24].reshape(6, 4, 2, 3), stride=(2, 1), dilation=2),
+    lambda x, y: ATTEND(*(each.view(2, 3, 8, 12).double() for each in (x, y, x * y)), is_causal=True),
+    lambda x, y: ATTEND(x.view(6, 8, 12).double(), *y.double().view(2, 2, 12, 12), KEPT, scale=2, enable_gqa=True),
+    lambda x, y: ATTEND(x.view(48, 12).double(), y.view(48, 12)[:9].double(), x[:, :9].t().double(), y[0, :9].double()),
 ]
 
 

@@ -39,6 +39,7 @@ class _Contracts(TypedDict, total=False):
     max_abs: Number | None
     range: tuple[Number, Number] | None
     finite: bool
+    causal: bool
 
 
 class _Passes(TypedDict, total=False):
@@ -50,6 +51,7 @@ class _Passes(TypedDict, total=False):
 class SweepOptions(_Contracts, total=False):
     out_of_range: Literal["open", "saturate"]
     views: bool
+    grouped: bool
     shapes: Sequence[Sequence[int] | Sequence[Sequence[int]]] | None
 
 
@@ -71,6 +73,17 @@ class JudgeOptions(_Passes, _Contracts, total=False):
     grad_gate: Array
     grad_up: Array
     groups: int
+    a: Array
+    b: Array
+    grad_a: Array
+    grad_b: Array
+    query: Array
+    key: Array
+    value: Array
+    mask: Array
+    grad_query: Array
+    grad_key: Array
+    grad_value: Array
     boxes: Array
     output_size: int | tuple[int, int]
     sampling_ratio: int

@@ -64,6 +64,9 @@ Term cumsum(Term x);
 Term softmax(Term x);
 Term log_softmax(Term x);
 
+/// As in NumPy, for operands of two axes or more.
+Term matmul(Term a, Term b);
+
 Term reshape(Term x, const std::vector<std::size_t>& shape);
 Term transpose(Term x, std::size_t axis, std::size_t other_axis);
 Term slice(Term x, std::size_t axis, std::size_t first, std::size_t count);

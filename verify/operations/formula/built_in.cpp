@@ -23,20 +23,28 @@ Formula recorded(const Definition& definition, const Call& call) {
 
 bool is_integer(const TensorRole& role) { return role.is_index && !role.is_weight; }
 
+std::pair<TensorOperation, Definition> adapted(TensorOperation operation, Definition definition,
+                                               const Settings& settings) {
+  if (definition.adapt != nullptr) definition.adapt(operation, definition, settings);
+  return {std::move(operation), std::move(definition)};
+}
+
 std::vector<Check> sweep_kernel(const TensorOperation& operation, const Definition& definition,
                                 const TensorSubject& subject, const Settings& settings) {
   std::vector<Type> types;
   types.reserve(operation.arguments.size());
   for (const TensorRole& role : operation.arguments)
     types.push_back(is_integer(role) ? I64::type : (role.is_weight ? subject.weights : subject.type));
-  return checks_of({.operation = {std::shared_ptr<void>(), &operation},
+  return checks_of({.operation = std::make_shared<TensorOperation>(operation),
                     .subject = subject,
                     .record = std::bind_front(recorded, definition),
                     .argument_types = types,
                     .result_types = {subject.output.value_or(subject.type)},
                     .example = definition.example,
                     .arrange = definition.arrange,
-                    .row_length = definition.row_length},
+                    .row_length = definition.row_length,
+                    .has_contractions = definition.has_contractions,
+                    .options = definition.options},
                    settings);
 }
 
@@ -57,22 +65,27 @@ Parameter given_parameter(const Settings& settings, std::string_view name, const
 GivenTensor given_argument(const TensorOperation& operation, const TensorRole& role, const Settings& settings) {
   // ROI pool's name for the boxes will do too.
   const std::string name = role.name == "boxes" && !settings.has("boxes") && settings.has("rois") ? "rois" : role.name;
-  GivenTensor given = settings.tensor(name, is_integer(role) ? std::vector{I64::type, I32::type} : operation.types,
-                                      role.is_weight ? "weights_dtype" : "dtype");
+  std::vector<Type> types = is_integer(role) ? std::vector{I64::type, I32::type} : operation.types;
+  if (role.is_mask) types.insert(types.begin(), Bool::type);
+  GivenTensor given = settings.tensor(name, types, role.is_weight ? "weights_dtype" : "dtype");
   given.require_elements();
   if (role.is_index && role.is_weight) given.tensor = on_host(std::move(given.tensor));  // the graph depends on them
   return given;
 }
 
 /// Each axis has the extents of the first tensor that shows it.
-std::vector<Tensor> given_arguments(const TensorOperation& operation, std::string_view any_axes,
+std::vector<Tensor> given_arguments(const TensorOperation& operation, std::optional<std::string_view> any_axes,
                                     const Settings& settings) {
   std::map<std::string_view, Extents> extents;
   std::vector<Tensor> tensors;
   for (const TensorRole& role : operation.arguments) {
     GivenTensor given = given_argument(operation, role, settings);
+    if (!any_axes) {
+      tensors.push_back(std::move(given.tensor));
+      continue;
+    }
     std::vector<std::string_view> words = role.axes;
-    std::ranges::replace(words, any_axes, std::string_view("any axes"));
+    std::ranges::replace(words, *any_axes, std::string_view("any axes"));
     const bool is_open = words != role.axes;
     if (tensors.empty() || !extents.contains(role.axes.front()))
       given.require_rank(words.size() - (is_open ? 1 : 0), is_open ? SIZE_MAX : words.size(), words);
@@ -123,7 +136,7 @@ Check judge_given(const TensorOperation& operation, const Definition& definition
       call.parameters[k] = std::pair{static_cast<int>(shape[shape.size() - 2]), static_cast<int>(shape.back())};
   }
   Formula formula = recorded(definition, call);
-  return check_of_given(operation, std::move(formula), std::move(call.tensors), std::move(results), settings);
+  return check_of_given(operation, std::move(formula), std::move(call.tensors), std::move(results), settings, definition.options);
 }
 
 }  // namespace
@@ -147,9 +160,13 @@ TensorOperation with_formula(TensorOperation declared, const TensorOperation& (*
   declared.judges_on_device = true;
   declared.options.insert(declared.options.end(), contract_options.begin(), contract_options.end());
   declared.sweep = [=](const TensorSubject& subject, const Settings& settings) {
-    return sweep_kernel(self(), definition, subject, settings);
+    const auto [operation, own] = adapted(self(), definition, settings);
+    return sweep_kernel(operation, own, subject, settings);
   };
-  declared.judge = [=](const Settings& settings) { return judge_given(self(), definition, settings); };
+  declared.judge = [=](const Settings& settings) {
+    const auto [operation, own] = adapted(self(), definition, settings);
+    return judge_given(operation, own, settings);
+  };
   return declared;
 }
 

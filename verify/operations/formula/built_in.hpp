@@ -19,9 +19,13 @@ struct Definition {
   Arrange arrange = nullptr;
   RowLength row_length = nullptr;
   Extents example{32, 1024};
-  /// In `judge`, this axis stands for any number of axes.
-  std::string_view any_axes = "rows";
+  /// In `judge`, this axis stands for any number of axes. Without it, the formula alone says which shapes fit.
+  std::optional<std::string_view> any_axes = "rows";
   bool has_default_parameters = false;
+  bool has_contractions = false;
+  /// Changes copies of both, for options that make it another formula.
+  void (*adapt)(TensorOperation&, Definition&, const Settings&) = nullptr;
+  std::map<std::string, std::string> options{};  ///< As in FormulaSubject.
 };
 
 /// Completes an operation that has its name, arguments and parameters. Without axes, it is one on rows and columns.

@@ -11,12 +11,19 @@
 
 namespace halfcheck::verify::formula {
 
+namespace {
+constexpr double most_products = 0x1p30;
+}
+
 FormulaContract::FormulaContract(const Settings& settings)
     : is_stepwise(settings.choice("accuracy", {"float32", "stepwise"}) == 1),
-      depth(sum_depth_of(settings).value_or(any_order)) {}
+      depth(sum_depth_of(settings).value_or(any_order)),
+ is_finite(settings.has("finite")) {}
 
-std::string FormulaContract::text(const std::vector<std::string>& gradients) const {
-  return fmt::format("{}, sums {}{}{}", is_stepwise ? "stepwise" : "float32",
+std::string FormulaContract::text(const std::map<std::string, std::string>& options, const std::vector<std::string>& gradients) const {
+  std::string chosen = is_finite ? "finite inputs, " : "";
+  for (const auto& option : options) chosen += option.first + ", ";
+  return fmt::format("{}{}, sums {}{}{}", chosen, is_stepwise ? "stepwise" : "float32",
                      depth == any_order ? "in any order" : fmt::format("at most {} deep", depth),
                      gradients.empty() ? "" : "; ", fmt::join(gradients, ", "));
 }
@@ -30,7 +37,7 @@ std::shared_ptr<Judge> FormulaContract::judge_of(const std::shared_ptr<const Pro
 }
 
 Cases::Cases(FormulaSubject subject, bool is_backward, const Settings& settings)
-    : subject_(std::move(subject)), contract_(settings), inputs_(operation().inputs(is_backward)) {
+    : subject_(std::move(subject)), contract_(settings), has_given_shapes_(settings.has("shape") || settings.has("shapes")), inputs_(operation().inputs(is_backward)) {
   for (std::size_t k = 0; is_backward && k < operation().arguments.size(); ++k) {
     if (inputs_[k].has_gradient) wanted_.push_back({k, "grad_" + inputs_[k].name});
   }
@@ -39,7 +46,7 @@ Cases::Cases(FormulaSubject subject, bool is_backward, const Settings& settings)
 std::string Cases::contract_text() const {
   std::vector<std::string> names(wanted_.size());
   std::ranges::transform(wanted_, names.begin(), &WantedGradient::name);
-  return contract_.text(names);
+  return contract_.text(subject_.options, names);
 }
 
 Call Cases::call_at(const CaseRequest& request, const Fill& fill) const {
@@ -64,7 +71,11 @@ Call Cases::call_at(const CaseRequest& request, const Fill& fill) const {
   return call;
 }
 
-Instance Cases::instance_at(const CaseRequest& request, const Fill& fill) const {
+Instance Cases::instance_at(const CaseRequest& request, const Fill& values) const {
+  const Fill finite = [&](std::size_t input, const TensorSpec& spec, std::uint64_t seed) {
+    return made_finite(values(input, spec, seed));
+  };
+  const Fill& fill = contract_.is_finite && values ? finite : values;
   const std::size_t arguments = operation().arguments.size();
   Call call = call_at(request, fill);
   Problem problem{recorded(call, request.shape), std::move(call.tensors), subject_.result_types};
@@ -94,6 +105,7 @@ TensorCase Cases::case_with(const Instance& instance) const {
   made.is_backward = !wanted_.empty();
   made.inputs = instance.judge->problem().arguments;
   made.parameters = instance.parameters;
+  made.options.insert(subject_.options.begin(), subject_.options.end());
   for (const TensorRole& role : inputs_) made.names.push_back(role.name);
   for (const TensorRole& role : operation().outputs(made.is_backward)) made.names.push_back(role.name);
   for (std::size_t k = 0; k < made.parameters.size(); ++k) {
@@ -111,9 +123,19 @@ TensorCase Cases::case_with(const Instance& instance) const {
 
 TensorCase Cases::case_at(const CaseRequest& request) const {
   return case_with(instance_at(request, [&](std::size_t input, const TensorSpec& spec, std::uint64_t seed) {
-    const auto telling = request.hard != 0 ? hard_value : ordinary_value;
-    return tensor_of(spec, input == 0 ? telling : row_kinds().front().value, seed);
+    if (subject_.has_contractions && request.hard == 0) return tensor_of(spec, whole_numbers().value, seed);
+    const bool has_few_rows = request.hard == CaseRequest::few_rows;
+    const auto telling = request.hard != 0 && !has_few_rows ? hard_value : ordinary_value;
+    Tensor tensor = tensor_of(spec, input == 0 ? telling : row_kinds().front().value, seed);
+    return has_few_rows && input >= operation().arguments.size() ? with_few_rows(std::move(tensor)) : tensor;
   }));
+}
+
+bool Cases::has_many_rows(const Extents& shape) const {
+  const std::vector<std::string_view>& axes = operation().results.front().axes;
+  if (subject_.has_contractions || axes.empty()) return false;
+  const auto is_shared = [&](const WantedGradient& each) { return inputs_[each.argument].axes.size() < axes.size(); };
+  return std::ranges::any_of(wanted_, is_shared) && elements_of(operation(), {axes.begin(), axes.end() - 1}, shape) > 512;
 }
 
 bool Cases::repeats_along(const Extents& shape, std::size_t axis) const try {
@@ -127,7 +149,7 @@ bool Cases::repeats_along(const Extents& shape, std::size_t axis) const try {
   };
   const auto source_of = [](std::size_t i, std::size_t period) { return i / (2 * period) * period + i % period; };
   const Fill fill = [](std::size_t /*input*/, const TensorSpec& spec, std::uint64_t seed) {
-    return tensor_of(spec, ordinary_value, seed);
+    return tensor_of(spec, whole_numbers().value, seed);
   };
   const std::shared_ptr<Judge> once = instance_at({shape}, fill).judge;
   CaseRequest doubled{shape};
@@ -176,6 +198,8 @@ Formula Cases::recorded(const Call& call, const Extents& shape) const try {
   for (const Node& node : formula.nodes) {
     if (node.size() > most_shape_elements) throw UsageError("a step has more than 2^28 elements");
   }
+  if (products_in(formula) > most_products && shape != subject_.example && !has_given_shapes_)
+    throw Refusal("halfcheck leaves out a shape of its own with more than 2^30 products");
   return formula;
 } catch (const UsageError& error) {
   throw Refusal(fmt::format("the reference does not take it: {}", error.what()));

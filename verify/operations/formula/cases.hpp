@@ -8,10 +8,11 @@ namespace halfcheck::verify::formula {
 struct FormulaContract {
   bool is_stepwise;
   std::uint64_t depth;
+  bool is_finite;  ///< No input is infinite or NaN.
 
   explicit FormulaContract(const Settings& settings);
 
-  std::string text(const std::vector<std::string>& gradients) const;
+  std::string text(const std::map<std::string, std::string>& options, const std::vector<std::string>& gradients) const;
   Precision precision_for(const Problem& problem) const;
   std::shared_ptr<Judge> judge_of(const std::shared_ptr<const Problem>& problem, int threads) const;
 };
@@ -33,12 +34,15 @@ class Cases {
   const TensorOperation& operation() const { return *subject_.operation; }
   /// The arguments, and then the results' gradients.
   const std::vector<TensorRole>& inputs() const { return inputs_; }
+  const FormulaContract& contract() const { return contract_; }
   std::string contract_text() const;
 
-  Instance instance_at(const CaseRequest& request, const Fill& fill) const;
+  Instance instance_at(const CaseRequest& request, const Fill& values) const;
   TensorCase case_with(const Instance& instance) const;
   /// The first argument's values are the telling ones.
   TensorCase case_at(const CaseRequest& request) const;
+  /// Whether a gradient may be a sum over so many rows that its bound is wide.
+  bool has_many_rows(const Extents& shape) const;
   /// Whether two repeats of the inputs along an axis give two repeats of the very same balls.
   bool repeats_along(const Extents& shape, std::size_t axis) const;
 
@@ -50,6 +54,7 @@ class Cases {
 
   FormulaSubject subject_;
   FormulaContract contract_;
+  bool has_given_shapes_;
   std::vector<TensorRole> inputs_;
   std::vector<WantedGradient> wanted_;
 };

@@ -11,7 +11,7 @@
 namespace halfcheck::verify::formula {
 
 /// The options of every formula.
-inline const std::vector<Option> contract_options{{"accuracy", "float32|stepwise", ""}, {"sum_depth", "N|any", ""}};
+inline const std::vector<Option> contract_options{{"accuracy", "float32|stepwise", ""}, {"sum_depth", "N|any", ""}, {"finite", "", "", Option::sweep, Option::Takes::nothing}};
 
 /// What a formula is recorded for. Its integer tensors are not filled yet.
 struct Call {
@@ -41,6 +41,9 @@ struct FormulaSubject {
   std::vector<Tensor> example_values{};
   Arrange arrange = nullptr;
   RowLength row_length = nullptr;
+  bool has_contractions = false;
+  /// Those that chose the formula. The contract names them, and a failing case keeps them.
+  std::map<std::string, std::string> options{};
 };
 
 /// Results that were made elsewhere. Either pass may be left out.
@@ -59,6 +62,6 @@ std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& sett
 
 /// Throws UsageError.
 Check check_of_given(const TensorOperation& operation, Formula formula, std::vector<Tensor> arguments,
-                     GivenResults results, const Settings& settings);
+                     GivenResults results, const Settings& settings, const std::map<std::string, std::string>& options = {});
 
 }  // namespace halfcheck::verify::formula

@@ -1,5 +1,6 @@
 #include "verify/operations/formula/rows.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -18,6 +19,13 @@ bool is_chosen(const Position& at) { return at.column == at.of_row % at.length; 
 bool is_masked(const Position& at) {
   if (at.row % 3 == 0) return at.column < at.length * 3 / 4;
   return at.row % 3 == 1 ? at.column > at.length / 4 : at.random % 2 == 0 && !is_chosen(at);
+}
+
+/// About 32 neighbours that cancel, among zeros. Their mean is zero too, so every sum of the row is a short one.
+double paired(const Position& at) {
+  const std::uint64_t random = draw(at.of_row, at.column / 2);
+  const bool is_kept = at.column / 2 < at.length / 2 && draw(random, 0) % at.length < 32;
+  return is_kept ? noise(random) * (at.column % 2 == 0 ? 1 : -1) : 0;
 }
 
 constexpr auto kinds = std::to_array<RowKind>({
@@ -40,6 +48,7 @@ constexpr auto kinds = std::to_array<RowKind>({
      [](const Position& at) {
        return (at.row % 2 == 0 ? 24 : -24) * real(at.column) / real(at.length) + normal(at) / 8;
      }},
+    {"pairs that cancel", paired},
     {"constant", [](const Position& at) { return at.row % 3 == 0 ? 0 : noise(at.of_row); }},
 });
 
@@ -49,6 +58,18 @@ std::span<const RowKind> row_kinds() { return kinds; }
 
 const RowKind& one_hot() {
   static constexpr RowKind kind{"one-hot", [](const Position& at) { return is_chosen(at) ? 1.0 : 0.0; }};
+  return kind;
+}
+
+const RowKind& whole_numbers() {
+  static constexpr RowKind kind{"whole sixteenths", [](const Position& at) { return std::rint(16 * normal(at)) / 16; }};
+  return kind;
+}
+
+const RowKind& sparse() {
+  static constexpr RowKind kind{"sparse", [](const Position& at) {
+    return is_chosen(at) || draw(at.random, 0) % at.length < 3 ? normal(at) : 0;
+  }};
   return kind;
 }
 
@@ -67,6 +88,23 @@ Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::
     const std::uint64_t of_row = draws.next();
     for (std::size_t column = 0; column < length; ++column)
       tensor.set_bits(i++, nearest_bits(spec.type.format, value({row, column, length, draws.next(), of_row})));
+  }
+  return tensor;
+}
+
+Tensor with_few_rows(Tensor tensor) {
+  const std::size_t length = tensor.shape().empty() ? 1 : tensor.shape().back();
+  const std::size_t rows = tensor.size() / length;
+  for (std::size_t row = 0; row + 1 < rows; ++row) {
+    if (draw(rows, row) % rows < 64) continue;
+    std::fill_n(tensor.data() + row * length * tensor.type().bytes(), length * tensor.type().bytes(), std::byte{0});
+  }
+  return tensor;
+}
+
+Tensor made_finite(Tensor tensor) {
+  for (std::size_t i = 0; i < tensor.size() && tensor.type().is_floating(); ++i) {
+    if (!tensor.type().format.is_finite(tensor.bits(i))) tensor.set_bits(i, 0);
   }
   return tensor;
 }

@@ -30,10 +30,20 @@ double ordinary_value(const Position& at);
 /// Each row is of another kind.
 double hard_value(const Position& at);
 
-/// A gradient with one element in each row, which reads one derivative out.
+/// One element in each row, which reads one derivative or one weight out.
 const RowKind& one_hot();
+/// Normal data in whole sixteenths, whose dot products are exact in any order.
+const RowKind& whole_numbers();
+/// About four elements in each row, so that a long dot product has the bound of a short one.
+const RowKind& sparse();
 
 Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::uint64_t seed);
+
+/// All but about 64 rows and the last become zero, so that a sum down a column is a short one.
+Tensor with_few_rows(Tensor tensor);
+
+/// With zero for each infinity and NaN.
+Tensor made_finite(Tensor tensor);
 
 /// Many formulas take only positive numbers in some argument, as in a root.
 Tensor magnitudes_of(Tensor tensor);

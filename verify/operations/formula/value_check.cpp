@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "verify/numbers/seeded.hpp"
 #include "verify/operations/formula/rows.hpp"
 #include "verify/run/device/guarded_buffer.hpp"
+#include "verify/system/wording.hpp"
 #include "verify/tensor/formula/diagnosis.hpp"
 #include "verify/tensor/launch.hpp"
 #include "verify/tensor/suite.hpp"
@@ -25,7 +28,8 @@ class ValueRun {
       return given.empty() && is_taken(shape) ? shape : otherwise;
     };
     Extents modest = resized(example, 0, patterns / 2, false);
-    while (row_axis() < modest.size() && modest[row_axis()] > 1 && size_of(modest) > 1 << 20) modest[row_axis()] /= 2;
+    const std::size_t most = cases.subject().has_contractions ? 1 << 17 : 1 << 20;
+    while (row_axis() < modest.size() && modest[row_axis()] > 1 && size_of(modest) > most) modest[row_axis()] /= 2;
     const Extents usual = taken(modest, example);
     const Extents short_rows = taken(resized(with_short_rows(usual), 0, patterns / 16, false), usual);
     for (std::size_t k = 0; k < cases.inputs().size(); ++k) {
@@ -35,6 +39,11 @@ class ValueRun {
       add_patterns(k, taken(with_small_groups(resized(short_rows, k, patterns / 16, true)), usual));
     }
     if (cases.inputs().size() > 1) add_kinds(all_at_once, short_rows);
+    if (cases.subject().has_contractions) {
+      for (const Extents& shape : shapes_for_sums(usual)) {
+        if (taken(shape, {}) == shape || shape == usual) add_sharp_kinds(shape);
+      }
+    }
     if (!cases.subject().example_values.empty() && given.empty()) recipes_.push_back({example, as_in_example, nullptr});
   }
 
@@ -62,12 +71,14 @@ class ValueRun {
                       name_of(recipes_[refused - tallies.begin()]), refused->refusal));
     }
     if (result.status == Status::fail && result.diagnosis.empty()) result.diagnosis = diagnose(tallies);
+    if (result.status == Status::pass) note_deep_sums(tallies, result);
   }
 
  private:
   /// In place of an argument's position.
   static constexpr std::size_t all_at_once = SIZE_MAX;
   static constexpr std::size_t as_in_example = SIZE_MAX - 1;
+  static constexpr std::size_t all_with_signs = SIZE_MAX - 2;
 
   struct Recipe {
     Extents shape;
@@ -83,6 +94,34 @@ class ValueRun {
     for (const RowKind& kind : row_kinds().subspan(k == 0 || k == all_at_once ? 0 : 1))
       recipes_.push_back({shape, k, &kind});
     if (k != all_at_once && is_gradient(k)) recipes_.push_back({shape, k, &one_hot()});
+  }
+
+  /// Those that make the bound of a long dot product sharp.
+  void add_sharp_kinds(const Extents& shape) {
+    for (const std::size_t all : {all_with_signs, all_at_once}) recipes_.push_back({shape, all, &whole_numbers()});
+    for (std::size_t k = 0; k < cases_->inputs().size(); ++k) {
+      if (cases_->inputs()[k].is_index) continue;
+      recipes_.push_back({shape, k, &sparse()});
+      if (!is_gradient(k)) recipes_.push_back({shape, k, &one_hot()});
+    }
+  }
+
+  /// Also ragged tiles along each axis, and rows so long that libraries split their sums.
+  Shapes shapes_for_sums(const Extents& usual) const {
+    std::set<Extents> shapes{usual};
+    for (std::size_t k = 0; k < usual.size(); ++k) {
+      // Axes that are equally long may have to stay so.
+      Extents ragged = usual;
+      if (usual[k] >= 16) std::ranges::replace(ragged, usual[k], usual[k] + 5);
+      shapes.insert(ragged);
+    }
+    if (row_axis() < usual.size() && cases_->operation().axes[row_axis()].most >= 1 << 14) {
+      Extents deep = usual;
+      for (std::size_t& extent : deep) extent = std::min<std::size_t>(extent, 16);
+      deep[row_axis()] = 1 << 14;
+      if (largest_tensor(cases_->operation(), deep) <= 1 << 20) shapes.insert(deep);
+    }
+    return {shapes.begin(), shapes.end()};
   }
 
   void add_patterns(std::size_t k, const Extents& shape) {
@@ -151,25 +190,26 @@ class ValueRun {
 
   std::string name_of(const Recipe& recipe) const {
     if (recipe.argument == as_in_example) return "the examples themselves";
-    const bool is_all = recipe.argument == all_at_once;
+    const bool is_all = recipe.argument >= all_with_signs;
+    const char* all = recipe.argument == all_at_once ? "every argument's magnitudes" : "every argument";
     const TensorRole& role = cases_->inputs()[is_all ? 0 : recipe.argument];
-    return fmt::format("{} {} at shape {}", is_all ? "every argument's magnitudes" : role.name,
+    return fmt::format("{} {} at shape {}", is_all ? all : role.name,
                        recipe.kind != nullptr ? fmt::format("of the kind '{}'", recipe.kind->name)
                                               : fmt::format("of patterns from {:#06x}", recipe.first_pattern),
                        shape_text(extents_of(cases_->operation(), role.axes, recipe.shape)));
   }
 
-  Instance instance_of(std::size_t number) const {
+  Instance instance_of(std::size_t number, bool is_finite = false) const {
     const Recipe& recipe = recipes_[number];
     const Fill fill = [&](std::size_t argument, const TensorSpec& spec, std::uint64_t seed) {
       if (recipe.argument == all_at_once) return magnitudes_of(tensor_of(spec, recipe.kind->value, seed));
-      if (argument != recipe.argument) return tensor_of(spec, row_kinds().front().value, seed);
+      if (argument != recipe.argument && recipe.argument != all_with_signs) return tensor_of(spec, row_kinds().front().value, seed);
       return recipe.kind != nullptr ? tensor_of(spec, recipe.kind->value, seed)
                                     : patterns_of(spec, recipe.first_pattern);
     };
-    return cases_->instance_at(
-        {.shape = recipe.shape, .seed = draw(context_->options.seed, number), .threads = context_->options.threads},
-        recipe.argument == as_in_example ? Fill() : fill);
+    CaseRequest request{recipe.shape, 0, draw(context_->options.seed, number), context_->options.threads};
+    if (is_finite) request.edit = [](std::string_view /*name*/, Tensor& tensor) { tensor = made_finite(std::move(tensor)); };
+    return cases_->instance_at(request, recipe.argument == as_in_example ? Fill() : fill);
   }
 
   TensorCase make(std::size_t number, const Instance& instance) const {
@@ -178,8 +218,52 @@ class ValueRun {
     return made;
   }
 
+  Outputs outputs_of(std::size_t number, const Instance& instance) const {
+    return launch_guarded(make(number, instance), cases_->subject().subject.target, first_fill, *context_).outputs;
+  }
+
+  static std::size_t wrong_in(const Judge& judge, const Outputs& outputs) {
+    return std::ranges::count(judge.marks(outputs).elements, Mark::wrong);
+  }
+
+  /// The bound of a long sum in any order may hide a fault, and only the kernel's author knows its order.
+  void note_deep_sums(const std::vector<CaseTally>& tallies, Result& result) const {
+    constexpr std::uint64_t tree = 64;
+    if (cases_->contract().depth != any_order || cases_->subject().has_contractions) return;
+    for (std::size_t number = 0; number < recipes_.size() && !context_->is_interrupted(); ++number) {
+      const Recipe& recipe = recipes_[number];
+      if (recipe.argument != 0 || recipe.kind == nullptr || !tallies[number].refusal.empty()) continue;
+      const Instance instance = instance_of(number);
+      const Problem& problem = instance.judge->problem();
+      if (problem.longest_sum() <= 4 * tree) continue;
+      const Judge narrower({instance.judge, &problem}, {instance.judge->precision().stepwise, tree}, context_->options.threads);
+      if (const std::size_t wrong = wrong_in(narrower, outputs_of(number, instance)); wrong != 0) {
+        return result.notes.push_back(fmt::format(
+            "it passes only since sums may be in any order. If it adds in a tree, state {}: {} results are then wrong with {}",
+            spell(context_->options.syntax, "sum_depth", std::to_string(tree)), grouped(wrong), name_of(recipe)));
+      }
+    }
+  }
+
+  bool passes_if_finite(const std::vector<CaseTally>& tallies) const {
+    for (std::size_t number = 0; number < tallies.size(); ++number) {
+      if (!tallies[number].failed()) continue;
+      const Instance instance = instance_of(number, true);
+      const auto hashes = [](const Instance& of) {
+        std::string text;
+        for (const Tensor& tensor : of.judge->problem().arguments) text += hash_of(tensor);
+        return text;
+      };
+      if (wrong_in(*instance.judge, outputs_of(number, instance)) != 0 || hashes(instance) == hashes(instance_of(number))) return false;
+    }
+    return true;
+  }
+
   /// An explanation must fit every case, the right ones too. The failing ones come first, since they end most.
   std::string diagnose(const std::vector<CaseTally>& tallies) const {
+    if (passes_if_finite(tallies))
+      return fmt::format("fails only where an input is infinite or NaN; {} leaves those out",
+                         context_->options.syntax == Syntax::flags ? "--finite" : "finite=True");
     Diagnosis diagnosis;
     for (const bool failed : {true, false}) {
       for (std::size_t number = 0; number < tallies.size(); ++number) {
@@ -188,9 +272,7 @@ class ValueRun {
             !diagnosis.has_more_to_learn(failed))
           continue;
         const Instance instance = instance_of(number);
-        diagnosis.consider(
-            *instance.judge,
-            launch_guarded(make(number, instance), cases_->subject().subject.target, first_fill, *context_).outputs);
+        diagnosis.consider(*instance.judge, outputs_of(number, instance));
       }
     }
     const std::string text = diagnosis.text(context_->options.syntax);
@@ -202,7 +284,7 @@ class ValueRun {
   const Cases* cases_;
   const RunContext* context_;
   std::vector<Recipe> recipes_;
-  bool has_every_pattern_ = true;
+  bool has_every_pattern_ = !cases_->contract().is_finite;
 };
 
 }  // namespace

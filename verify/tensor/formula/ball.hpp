@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cfloat>
 #include <cmath>
 
@@ -185,6 +186,20 @@ HALFCHECK_HOST_DEVICE inline Ball whole_step(Step step, Ball a, Ball b) {
                                                              : a.reach() * b.radius + std::abs(b.value) * a.radius};
 }
 
+/// Arithmetic on exact numbers whose result float32 holds. A reciprocal is exact only of a power of two.
+HALFCHECK_HOST_DEVICE inline Ball exact_if_possible(Step step, Ball a, Ball b) {
+  const Ball found = step_of(step, a, b);
+  const auto fits = [](double value) { return value == static_cast<float>(value); };
+  const bool is_sum = step == Step::add || step == Step::subtract;
+  const bool is_exact = a.radius == 0 && b.radius == 0 && fits(a.value) && fits(b.value) && fits(found.value) &&
+                        found.is_ordinary() && (found.value == 0 || std::abs(found.value) >= flush) &&
+                        (step != Step::divide || std::bit_cast<std::uint64_t>(b.value) << 12 == 0) &&
+                        // A double may have lost the smaller term.
+                        (!is_sum || (found.value != a.value && found.value != real_step(step, 0.0, b.value)) ||
+                         a.value == 0 || b.value == 0);
+  return is_exact ? Ball{found.value, 0} : found;
+}
+
 HALFCHECK_HOST_DEVICE inline Ball selected(Ball condition, Ball chosen, Ball other) {
   const bool is_true = condition.value != 0;
   const Ball taken = is_true ? chosen : other;
@@ -197,6 +212,14 @@ HALFCHECK_HOST_DEVICE inline Ball maybe_rounded(Ball ball, Type type) {
   const double low = nearest(type, ball.low());
   const double high = nearest(type, ball.high());
   return Ball::between(ball.value, std::min(ball.low(), low), std::max(ball.high(), high));
+}
+
+/// The same, where it is the value times some factor of 1 or more that is rounded.
+HALFCHECK_HOST_DEVICE inline Ball maybe_rounded_at_any_scale(Ball ball, Type type) {
+  if (!std::isfinite(ball.reach()) || ball.reach() == 0) return ball;
+  if (std::isinf(nearest(type, ball.reach()))) return Ball::unknown(ball.value);
+  const double error = std::max(ball.reach() * spacing_at(type.format, 1), spacing_at(type.format, 0)) / 2;
+  return {ball.value, (ball.radius + error + flush) * margin};
 }
 
 /// With it.

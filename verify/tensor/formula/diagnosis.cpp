@@ -6,6 +6,9 @@
 #include <map>
 
 #include "verify/numbers/text.hpp"
+#include "verify/system/errors.hpp"
+#include "verify/system/wording.hpp"
+#include "verify/tensor/formula/rearrange.hpp"
 
 namespace halfcheck::verify::formula {
 namespace {
@@ -13,15 +16,38 @@ namespace {
 constexpr std::size_t most_suspects = 64;
 constexpr std::size_t most_named = 2;
 
+std::size_t largest_node(const Formula& formula) { return std::ranges::max(formula.nodes, {}, &Node::size).size(); }
+
+/// By their labels. Those of nodes that no result depends on are left out.
+std::map<std::string, std::vector<const Fault*>> faults_of(const Formula& formula) {
+  std::map<std::string, std::vector<const Fault*>> faults;
+  for (const Fault& fault : formula.faults) {
+    const auto needs_it = [&](std::size_t result) { return fault.node <= result && needed_for(formula, result)[fault.node]; };
+    if (std::ranges::any_of(formula.results, needs_it)) faults[fault.label].push_back(&fault);
+  }
+  return faults;
+}
+
+/// Nothing if that needs much more memory than the formula itself.
+std::optional<Formula> with_form(const Formula& formula, const Fault& fault, std::size_t form, Type narrow) try {
+  Formula changed = with_replaced(formula, fault.node, [&](Term right) { return fault.forms[form](right, narrow); });
+  if (largest_node(changed) > std::max<std::size_t>(1 << 24, 2 * largest_node(formula))) return std::nullopt;
+  return changed;
+} catch (const UsageError&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 void Diagnosis::consider(const Judge& judge, const Outputs& outputs) {
   consider(judge.problem(), judge.precision(), judge.marks(outputs).elements,
-           [&](const Precision& precision) { return judge.under(precision).marks(outputs).elements; });
+           [&](const Problem& problem, const Precision& precision) {
+             return Judge({std::shared_ptr<void>(), &problem}, precision, judge.threads()).marks(outputs).elements;
+           });
 }
 
 void Diagnosis::consider(const Problem& problem, const Precision& stated, const std::vector<Mark>& own,
-                         const std::function<std::vector<Mark>(const Precision&)>& marks_under) {
+                         const MarksUnder& marks_under) {
   std::map<std::string, std::vector<std::size_t>> steps;
   for (std::size_t id = 0; id < problem.formula.nodes.size(); ++id) {
     const Node& node = problem.formula.nodes[id];
@@ -30,13 +56,11 @@ void Diagnosis::consider(const Problem& problem, const Precision& stated, const 
     if (is_first_ && suspects_.size() < most_suspects) suspects_.push_back({node.label, ids.size()});
     ids.push_back(id);
   }
-  is_first_ = false;
   narrow_ = problem.narrowest_type();
 
   const auto failures = std::ranges::count(own, Mark::wrong);
-  // How many failures become right under another precision, if none stays. The others become unjudged.
-  const auto mended_by = [&](const Precision& precision) -> std::optional<std::ptrdiff_t> {
-    const std::vector<Mark> marks = marks_under(precision);
+  const MendedBy mended_by = [&](const Problem& changed, const Precision& precision) -> std::optional<std::ptrdiff_t> {
+    const std::vector<Mark> marks = marks_under(changed, precision);
     std::ptrdiff_t mended = 0;
     for (std::size_t i = 0; i < marks.size(); ++i) mended += own[i] == Mark::wrong && marks[i] == Mark::right ? 1 : 0;
     return std::ranges::count(marks, Mark::wrong) == 0 ? std::optional(mended) : std::nullopt;
@@ -45,16 +69,45 @@ void Diagnosis::consider(const Problem& problem, const Precision& stated, const 
     const std::vector<std::size_t>& ids = steps[suspect.label];
     if (narrow_.bits != 16 || suspect.occurrence >= ids.size()) return true;
     // A few may be left unjudged, as at the edge of an overflow.
-    return 2 * mended_by({stated.stepwise, stated.depth, std::pair{ids[suspect.occurrence], narrow_}}).value_or(-1) <
+    return 2 * mended_by(problem, {stated.stepwise, stated.depth, std::pair{ids[suspect.occurrence], narrow_}}).value_or(-1) <
            failures;
   });
+  if (failures != 0) consider_faults(problem, stated, failures, mended_by);
+  is_first_ = false;
   if (failures == 0) return;
+  failures_ += failures;
   const auto add = [&](std::optional<std::ptrdiff_t>& total, bool is_looser, const Precision& precision) {
-    const std::optional<std::ptrdiff_t> mended = total && is_looser ? mended_by(precision) : std::nullopt;
+    const std::optional<std::ptrdiff_t> mended = total && is_looser ? mended_by(problem, precision) : std::nullopt;
     total = mended ? std::optional(*total + *mended) : std::nullopt;
   };
   add(mended_by_stepwise_, !stated.stepwise, {narrow_, stated.depth});
   add(mended_by_any_order_, stated.depth != any_order, {stated.stepwise});
+}
+
+void Diagnosis::consider_faults(const Problem& problem, const Precision& stated, std::ptrdiff_t failures,
+                                const MendedBy& mended_by) {
+  std::map<std::string, std::vector<const Fault*>> known = faults_of(problem.formula);
+  for (const auto& [label, faults] : known) {
+    for (std::size_t k = 0; is_first_ && k < faults.size(); ++k) faults_.push_back({{label, k}, faults[k]->is_of_a_type});
+  }
+  // A library changes its blocks with the shape, so each case may fit another form.
+  const auto fits = [&](SuspectedFault& suspect) {
+    const std::vector<const Fault*>& faults = known[suspect.label];
+    if (suspect.occurrence >= faults.size() || (suspect.is_of_a_type && narrow_.bits != 16)) return false;
+    const Fault& fault = *faults[suspect.occurrence];
+    for (std::size_t tried = 0; tried < fault.forms.size(); ++tried) {
+      const std::size_t form = (suspect.form + tried) % fault.forms.size();
+      std::optional<Formula> changed = with_form(problem.formula, fault, form, narrow_);
+      const std::optional<std::ptrdiff_t> mended =
+          changed ? mended_by({std::move(*changed), problem.arguments, problem.result_types}, stated) : std::nullopt;
+      if (!mended) continue;
+      suspect.form = form;
+      suspect.balance += 2 * *mended - failures;
+      return true;
+    }
+    return false;
+  };
+  for (auto at = faults_.begin(); at != faults_.end();) at = fits(*at) ? at + 1 : faults_.erase(at);
 }
 
 std::string Diagnosis::text(Syntax syntax) const {
@@ -66,9 +119,17 @@ std::string Diagnosis::text(Syntax syntax) const {
   std::vector<std::string> parts;
   if (!labels.empty())
     parts.push_back(fmt::format("matches rounding {} to {}", fmt::join(labels, ", or "), numpy_name(narrow_)));
-  if (mended_by_stepwise_ > 0) parts.push_back(spell(syntax, "accuracy", "stepwise") + " would admit it");
-  if (mended_by_any_order_ > 0 && labels.empty())
-    parts.push_back(spell(syntax, "sum_depth", "any") + " would admit it");
+  // One rounding is the simpler explanation.
+  const auto fault = std::ranges::max_element(faults_, {}, &SuspectedFault::balance);
+  if (labels.empty() && fault != faults_.end() && fault->balance > 0)
+    return fmt::format("matches {}{}", fault->label, fault->is_of_a_type ? fmt::format(" {}", numpy_name(narrow_)) : "");
+  const auto advise = [&](const std::string& option, std::ptrdiff_t mended) {
+    const bool hides_some = mended < failures_ && labels.empty();
+    parts.push_back(option + " would admit it" +
+                    (hides_some ? fmt::format(", but leaves {} of these unjudged", grouped(failures_ - mended)) : ""));
+  };
+  if (mended_by_stepwise_ > 0) advise(spell(syntax, "accuracy", "stepwise"), mended_by_stepwise_.value_or(0));
+  if (mended_by_any_order_ > 0 && labels.empty()) advise(spell(syntax, "sum_depth", "any"), mended_by_any_order_.value_or(0));
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

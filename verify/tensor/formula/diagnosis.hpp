@@ -12,13 +12,15 @@ namespace halfcheck::verify::formula {
 /// What would explain a kernel's results. It is narrowed by one case after another, right ones too.
 class Diagnosis {
  public:
+  using MarksUnder = std::function<std::vector<Mark>(const Problem&, const Precision&)>;
+
   /// Evaluates the formula once for each explanation that is left.
   void consider(const Problem& problem, const Precision& stated, const std::vector<Mark>& own,
-                const std::function<std::vector<Mark>(const Precision&)>& marks_under);
+                const MarksUnder& marks_under);
   void consider(const Judge& judge, const Outputs& outputs);
 
   bool has_more_to_learn(bool from_a_failure) const {
-    return is_first_ || !suspects_.empty() || (from_a_failure && (mended_by_stepwise_ || mended_by_any_order_));
+    return is_first_ || !suspects_.empty() || (from_a_failure && (mended_by_stepwise_ || mended_by_any_order_ || !faults_.empty()));
   }
 
   /// "matches rounding `x * x` (line 3) to float16; accuracy='stepwise' would admit it"
@@ -30,7 +32,21 @@ class Diagnosis {
     std::size_t occurrence;  ///< Among the steps that have this label. Their numbers differ from shape to shape.
   };
 
+  /// One of the formula's own.
+  struct SuspectedFault : Suspect {
+    bool is_of_a_type;
+    std::size_t form = 0;       ///< That which fitted last.
+    std::ptrdiff_t balance = 0;  ///< The failures that it makes right, less those that it leaves unjudged.
+  };
+
+  /// How many failures become right in a changed problem, if none stays. The others become unjudged.
+  using MendedBy = std::function<std::optional<std::ptrdiff_t>(const Problem&, const Precision&)>;
+
+  void consider_faults(const Problem& problem, const Precision& stated, std::ptrdiff_t failures, const MendedBy& mended_by);
+
   bool is_first_ = true;
+  std::ptrdiff_t failures_ = 0;
+  std::vector<SuspectedFault> faults_;
   Type narrow_{};
   std::vector<Suspect> suspects_;
   // Nothing once a failure stays. A contract that only leaves failures unjudged is not advised.

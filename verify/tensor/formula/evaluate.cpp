@@ -83,8 +83,12 @@ class Evaluation {
     } else if (node.step == Step::scatter) {
       add_up(node, balls);
       finish(id, balls);
+    } else if (node.step == Step::contract) {
+      contract(plan_.contraction(id, [&](std::size_t k) { return stored_[k].data(); }), threads_, balls.data());
+      finish(id, balls);
     } else if (is_reduction(node.step)) {
-      reduce(node, balls);
+      node.rounds == Rounds::surely ? reduce(node, RoundedSum{node.type}, balls)
+                                    : reduce(node, Reduction(node, plan_.depth()), balls);
       finish(id, balls);
     } else {
       read_all(id, 1, [&] {
@@ -111,11 +115,12 @@ class Evaluation {
     }
   }
 
-  void reduce(const Node& node, Balls& balls) const {
+  template <class Row>
+  void reduce(const Node& node, const Row& empty, Balls& balls) const {
     const std::size_t length = nodes_[node.operands[0]].shape.back();
     read_all(node.operands[0], length, [&] {
       return
-          [&, row = Reduction(node, plan_.depth()), left = length](std::size_t i, std::span<const Ball> part) mutable {
+          [&, row = empty, left = length](std::size_t i, std::span<const Ball> part) mutable {
             for (const Ball ball : part) {
               row.add(ball);
               if (node.step == Step::running_sum) balls[i] = row.total();
@@ -123,7 +128,7 @@ class Evaluation {
               if (--left != 0) continue;
               left = length;
               if (node.step != Step::running_sum) balls[i / length - 1] = row.total();
-              row = Reduction(node, plan_.depth());
+              row = empty;
             }
           };
     });
@@ -208,7 +213,7 @@ class Evaluation {
 
   void finish(std::size_t id, std::span<Ball> balls) const {
     const LaterRounding rounding = plan_.rounding_after(id);
-    if (rounding.kind != LaterRounding::Kind::none) std::ranges::transform(balls, balls.begin(), rounding);
+    if (rounding.kind != Rounds::never) std::ranges::transform(balls, balls.begin(), rounding);
   }
 
   std::span<const Node> nodes_;

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <optional>
 
+#include "verify/tensor/formula/rearrange.hpp"
+
 namespace halfcheck::verify::formula {
 namespace {
 
@@ -19,7 +21,7 @@ bool are_same(Term a, Term b, int depth = 8) {
   const Node& one = a.node();
   const Node& other = b.node();
   if (depth == 0 || one.step != other.step || one.shape != other.shape || one.number != other.number ||
-      one.strides != other.strides || one.values != other.values || one.type != other.type ||
+      one.strides != other.strides || one.values != other.values || one.type != other.type || one.rounds != other.rounds ||
       one.operands.size() != other.operands.size())
     return false;
   for (std::size_t k = 0; k < one.operands.size(); ++k) {
@@ -91,8 +93,11 @@ class Differentiation {
       const std::optional<Term> gradient = gradients_[id];
       if (!gradient || step == Step::argument) continue;
       formula_->label = "a term of the gradient" + (y.node().label.empty() ? "" : " through " + y.node().label);
-      if (!through_layer(y, *gradient))
+      if (const auto own = formula_->derivatives.find(id); own != formula_->derivatives.end()) {
+        own->second(y, *gradient, [&](Term to, Term term) { pass(to, [&] { return term; }); });
+      } else if (!through_layer(y, *gradient)) {
         is_pointwise(step) ? through_pointwise(y, *gradient) : through_move(y, *gradient);
+      }
     }
   }
 
@@ -145,6 +150,7 @@ class Differentiation {
       case Step::view:
         return pass(x, [&] {
           if (spreads_rows(y)) return reshape(sum(g), x.shape());
+          if (only_reorders(y)) return moved_back(y, g);
           return scatter(g, view(counting(*formula_, x.shape()), node.shape, node.strides, node.number), x.shape());
         });
       case Step::take: return pass(x, [&] { return scatter(g, y.operand(1), x.shape()); });

@@ -42,10 +42,11 @@ Term add_node(Formula& formula, Node node) {
   return {&formula, formula.nodes.size() - 1};
 }
 
-Extents common_shape(const std::vector<Term>& terms) {
+}  // namespace
+
+Extents common_shape(const std::vector<Extents>& shapes) {
   Extents common;
-  for (const Term& term : terms) {
-    const Extents shape = term.shape();
+  for (const Extents& shape : shapes) {
     const Extents before = common;
     if (shape.size() > common.size()) common.insert(common.begin(), shape.size() - common.size(), 1);
     for (std::size_t k = 0; k < shape.size(); ++k) {
@@ -57,8 +58,6 @@ Extents common_shape(const std::vector<Term>& terms) {
   }
   return common;
 }
-
-}  // namespace
 
 Term broadcast(Term source, const Extents& shape) {
   const TensorSpec own({}, source.shape());
@@ -149,9 +148,29 @@ Term concatenate(const std::vector<Term>& parts, std::size_t axis) {
   return add_node(*parts[0].formula, std::move(node));
 }
 
-Term cast(Term operand, Type type) {
+Term cast(Term operand, Type type, Rounds rounds) {
   return add_node(*operand.formula,
-                  {.step = Step::cast, .shape = operand.shape(), .operands = {operand.id}, .type = type});
+                  {.step = Step::cast, .shape = operand.shape(), .operands = {operand.id}, .type = type, .rounds = rounds});
+}
+
+Term contract(Term a, Term b) {
+  const auto batches_of = [](const Extents& shape) { return Extents(shape.begin(), shape.end() - 2); };
+  Node node{Step::contract, common_shape({batches_of(a.shape()), batches_of(b.shape())})};
+  const Extents batches = node.shape;
+  for (const Term operand : {a, b}) {
+    Extents shape = operand.shape();
+    node.shape.push_back(shape[shape.size() - 2]);
+    shape.erase(shape.begin(), shape.end() - 2);
+    shape.insert(shape.begin(), batches.begin(), batches.end());
+    node.operands.push_back(broadcast(operand, shape).id);
+  }
+  return add_node(*a.formula, std::move(node));
+}
+
+Term rounded_sum(Term terms, Type type) {
+  Node node{.step = Step::sum, .shape = terms.shape(), .operands = {terms.id}, .type = type, .rounds = Rounds::surely};
+  node.shape.back() = 1;
+  return add_node(*terms.formula, std::move(node));
 }
 
 Term index_into(Term operand, std::size_t extent) {
@@ -161,11 +180,22 @@ Term index_into(Term operand, std::size_t extent) {
 Term apply(Step step, std::vector<Term> operands) {
   if (step == Step::multiply && std::ranges::any_of(operands, [](Term term) { return term.node().is_constant; }))
     step = Step::scale;
-  Node node{step, common_shape(operands)};
+  std::vector<Extents> shapes(operands.size());
+  std::ranges::transform(operands, shapes.begin(), &Term::shape);
+  Node node{step, common_shape(shapes)};
   if (is_reduction(step) && node.shape.empty()) node.shape = {1};
   for (const Term& operand : operands) node.operands.push_back(broadcast(operand, node.shape).id);
   if (is_reduction(step) && step != Step::running_sum) node.shape.back() = 1;
   return add_node(*operands.at(0).formula, std::move(node));
+}
+
+double products_in(const Formula& formula) {
+  double products = 0;
+  for (const Node& node : formula.nodes) {
+    if (node.step == Step::contract && node.operands.size() == 2)
+      products += static_cast<double>(node.size() * formula.nodes[node.operands[0]].shape.back());
+  }
+  return products;
 }
 
 std::vector<bool> needed_for(const Formula& formula, std::size_t result) {

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -19,6 +21,9 @@ enum class Step : std::uint8_t {
   take,  ///< Its second operand has positions in the first, counted in C order.
   concatenate,
   scatter,  ///< Adds each element of its first operand at the position that its second has.
+  /// The dot product of each row of its first operand with each of its second. A third is not added: it is what a
+  /// kernel may have begun each sum with.
+  contract,
   // These run along the last axis.
   sum,
   mean,
@@ -61,10 +66,19 @@ enum class Step : std::uint8_t {
 
 constexpr bool is_reduction(Step step) { return step >= Step::sum && step <= Step::greatest; }
 constexpr bool is_pointwise(Step step) { return step >= Step::add; }
+constexpr bool is_basic(Step step) { return step >= Step::add && step <= Step::divide; }
 constexpr bool is_product(Step step) { return step >= Step::multiply && step <= Step::weigh; }
 constexpr bool is_arithmetic(Step step) {
   return step >= Step::scatter && step < Step::negate && step != Step::greatest;
 }
+
+/// What a cast says of a kernel. A sum that surely rounds does so after each term.
+enum class Rounds : std::uint8_t {
+  never,
+  maybe,
+  at_any_scale,  ///< It may round some multiple of the value, as an online softmax does.
+  surely,
+};
 
 struct Node {
   Step step = Step::table;
@@ -75,6 +89,7 @@ struct Node {
   std::vector<std::int64_t> strides{};  ///< Of a view, into its operand in C order.
   std::vector<double> values{};         ///< Of a table.
   Type type{};                          ///< Of an argument or a cast.
+  Rounds rounds = Rounds::never;
   bool is_whole = false;                ///< It comes of integers and truth values alone, and is never rounded.
   bool is_constant = false;
   bool is_never_negative = false;  ///< In any evaluation, though its ball may reach below zero.
@@ -83,7 +98,21 @@ struct Node {
   std::size_t size() const { return std::reduce(shape.begin(), shape.end(), std::size_t{1}, std::multiplies()); }
 };
 
-/// Each node comes after its operands.
+struct Term;
+
+/// A way in which kernels get one node wrong.
+struct Fault {
+  std::string label;
+  std::size_t node;
+  bool is_of_a_type = false;  ///< The narrow type's name completes the label.
+  /// Each makes, of the right node, what one such kernel computes. They differ as in the size of a block.
+  std::vector<std::function<Term(Term right, Type narrow)>> forms{};
+};
+
+/// Adds to the gradient of a node.
+using Pass = std::function<void(Term to, Term gradient)>;
+
+/// Each node comes after its operands. It is copied, so what it holds names nodes by their numbers.
 struct Formula {
   static constexpr std::size_t most_elements = (std::size_t{1} << 31) - 1;
 
@@ -92,6 +121,9 @@ struct Formula {
   /// The last results may be gradients. These are their names.
   std::vector<std::string> gradients{};
   std::string label{};  ///< That of the nodes which are added next.
+  std::vector<Fault> faults{};
+  /// For the nodes that state their own.
+  std::map<std::size_t, std::function<void(Term node, Term gradient, const Pass&)>> derivatives{};
 };
 
 /// A node of a formula that is being written. Operands are broadcast as in NumPy. Shapes that do not fit throw
@@ -117,7 +149,11 @@ Term scatter(Term values, Term positions, Extents shape);
 /// A table of 0, `step`, 2 `step` and so on, in C order.
 Term counting(Formula& formula, const Extents& shape, std::size_t step = 1);
 Term concatenate(const std::vector<Term>& parts, std::size_t axis);
-Term cast(Term operand, Type type);
+Term cast(Term operand, Type type, Rounds rounds = Rounds::maybe);
+/// From (..., rows, length) and (..., columns, length) to (..., rows, columns).
+Term contract(Term a, Term b);
+/// In order along the last axis, with a rounding after each term.
+Term rounded_sum(Term terms, Type type);
 Term index_into(Term operand, std::size_t extent);
 /// A pointwise step; or one along the last axis, which a reduction leaves with one element.
 Term apply(Step step, std::vector<Term> operands);
@@ -133,6 +169,11 @@ inline Term operator+(Term a, double b) { return a + constant(a, b); }
 inline Term operator-(double a, Term b) { return constant(b, a) - b; }
 inline Term operator*(Term a, double b) { return a * constant(a, b); }
 inline Term operator/(double a, Term b) { return constant(b, a) / b; }
+
+Extents common_shape(const std::vector<Extents>& shapes);
+
+/// How many products the contractions have.
+double products_in(const Formula& formula);
 
 /// For each node up to `result`, whether that depends on it.
 std::vector<bool> needed_for(const Formula& formula, std::size_t result);

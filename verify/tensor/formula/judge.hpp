@@ -17,7 +17,7 @@ class Judge {
 
   const Problem& problem() const { return *problem_; }
   const Precision& precision() const { return precision_; }
-  Judge under(const Precision& precision) const { return {problem_, precision, threads_}; }
+  int threads() const { return threads_; }
   const std::vector<Ball>& balls(std::size_t result) const { return expected_[result].balls; }
 
   Marks marks(const Outputs& outputs) const;

@@ -39,6 +39,7 @@ class Evaluator {
   Real at(std::size_t id, std::size_t index) {
     const Node& node = formula_->nodes[id];
     if (latest_[id].first == index) return latest_[id].second;
+    if (node.step == Step::contract) return (latest_[id] = {index, dot_product(node, index)}).second;
     if (!is_reduction(node.step) && node.step != Step::scatter)
       return (latest_[id] = {index, element(node, index)}).second;
     if (const auto known = reduced_.find({id, index}); known != reduced_.end()) return known->second;
@@ -61,7 +62,7 @@ class Evaluator {
       for (std::size_t i = start + 1; i < std::min(end, start + piece); ++i)
         pieces[k] = real_step(step, pieces[k], evaluator.at(node.operands[0], i));
     };
-    if (threads_ > 1 && pieces.size() > 4 && sources_.empty() && reduced_.size() < piece) {
+    if (threads_ > 1 && pieces.size() > 4 && sources_.empty() && rows_.empty() && reduced_.size() < piece) {
       parallel_for(threads_, pieces.size(), [&](std::uint64_t k) {
         Evaluator copy = *this;
         copy.threads_ = 1;
@@ -72,6 +73,21 @@ class Evaluator {
     }
     for (const Real& each : pieces) total = real_step(step, total, each);
     return node.step == Step::mean ? Real(total / static_cast<double>(length)) : total;
+  }
+
+  const std::vector<Real>& row_of(std::size_t id, std::size_t number) {
+    std::vector<Real>& row = rows_[{id, number}];
+    for (const std::size_t length = formula_->nodes[id].shape.back(); row.size() < length;)
+      row.push_back(at(id, number * length + row.size()));
+    return row;
+  }
+
+  Real dot_product(const Node& node, std::size_t index) {
+    const std::size_t columns = node.shape.back();
+    const std::size_t batch = index / columns / node.shape[node.shape.size() - 2];
+    const std::vector<Real>& a = row_of(node.operands[0], index / columns);
+    const std::vector<Real>& b = row_of(node.operands[1], batch * columns + index % columns);
+    return std::inner_product(a.begin(), a.end(), b.begin(), Real(0));
   }
 
   Real scattered(const Node& node, std::size_t index) {
@@ -136,18 +152,32 @@ class Evaluator {
   int threads_;
   std::vector<std::pair<std::size_t, Real>> latest_;
   std::map<std::pair<std::size_t, std::size_t>, Real> reduced_;
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<Real>> rows_;  ///< Of the contractions' operands.
 };
+
+template <class Real>
+Oracle::Values values_in(const Formula& formula, const std::vector<Tensor>& arguments, int threads) {
+  return [evaluator = Evaluator<Real>(formula, arguments, threads)](std::size_t node, std::size_t index) mutable {
+    return static_cast<double>(evaluator.at(node, index));
+  };
+}
+
+/// One element then depends on a whole matrix, for which 113 bits in software are too slow.
+bool has_nested_contractions(const Formula& formula) {
+  std::vector<bool> comes_of_one;
+  for (const Node& node : formula.nodes) {
+    const bool reads_one = std::ranges::any_of(node.operands, [&](std::size_t k) { return comes_of_one[k]; });
+    if (reads_one && node.step == Step::contract) return true;
+    comes_of_one.push_back(reads_one || node.step == Step::contract);
+  }
+  return false;
+}
 
 }  // namespace
 
-class Oracle::Elements : public Evaluator<Quad> {
-  using Evaluator::Evaluator;
-};
-
 Oracle::Oracle(const Formula& formula, const std::vector<Tensor>& arguments, int threads)
-    : elements_(std::make_shared<Elements>(formula, arguments, threads)) {}
-
-double Oracle::value(std::size_t node, std::size_t index) { return elements_->at(node, index).convert_to<double>(); }
+    : value_(has_nested_contractions(formula) ? values_in<long double>(formula, arguments, threads)
+                                              : values_in<Quad>(formula, arguments, threads)) {}
 
 void Oracle::confirm(std::size_t node, std::size_t index, Ball ball) {
   if (!ball.is_ordinary() && ball.radius != 0) return;

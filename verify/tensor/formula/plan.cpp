@@ -7,7 +7,8 @@ Plan::Plan(const Formula& formula, std::size_t result, const Precision& precisio
       precision_(precision),
       stored_as_(stored_as),
       is_stored_(result + 1),
-      is_read_unrounded_(result + 1, true) {
+      is_read_unrounded_(result + 1, true),
+      meets_a_floor_(result + 1) {
   const std::vector<bool> needed = needed_for(formula, result);
   for (std::size_t id = result + 1; id-- > 0;) {
     const Node& own = node(id);
@@ -15,13 +16,18 @@ Plan::Plan(const Formula& formula, std::size_t result, const Precision& precisio
     if (own.step == Step::table || (own.step >= Step::concatenate && !is_pointwise(own.step))) is_stored_[id] = true;
     const bool reads_out_of_order = own.step == Step::view || own.step == Step::take;
     if (reads_out_of_order && node(own.operands[0]).step != Step::argument) is_stored_[own.operands[0]] = true;
+    const bool leads_to_floor = own.step == Step::floor || own.step == Step::rint ||
+                                (meets_a_floor_[id] && (is_basic(own.step) || !is_arithmetic(own.step)));
     // A rounding that only moves on into the result is the last one, which is judged exactly.
     const bool only_moves = (own.step <= Step::concatenate || own.step == Step::reshape || own.step == Step::detach ||
                              own.step == Step::select || own.step == Step::negate ||
-                             (own.step == Step::cast && (own.type == stored_as || own.type.bits > 16))) &&
+                             (own.rounds == Rounds::maybe && (own.type == stored_as || own.type.bits > 16))) &&
                             is_read_unrounded_[id];
-    for (const std::size_t operand : own.operands)
+    for (const std::size_t operand : own.operands) {
       is_read_unrounded_[operand] = is_read_unrounded_[operand] && only_moves;
+      is_stored_[operand] = is_stored_[operand] || own.step == Step::contract;
+      meets_a_floor_[operand] = meets_a_floor_[operand] || leads_to_floor;
+    }
   }
 }
 
@@ -42,18 +48,33 @@ std::vector<std::size_t> Plan::order_for(std::size_t root, std::size_t ready) co
 Pointwise Plan::pointwise(std::size_t id) const {
   const Node& own = node(id);
   return {own.step, own.is_whole && is_arithmetic(own.step),
-          !own.operands.empty() && node(own.operands[0]).is_never_negative, own.number};
+          !own.operands.empty() && node(own.operands[0]).is_never_negative, meets_a_floor_[id] && is_basic(own.step), own.number};
 }
 
 LaterRounding Plan::rounding_after(std::size_t id) const {
   const Node& own = node(id);
   if (own.is_whole && is_arithmetic(own.step)) return {};
-  if (precision_.rounded && precision_.rounded->first == id)
-    return {LaterRounding::Kind::surely, precision_.rounded->second};
+  if (precision_.rounded && precision_.rounded->first == id) return {Rounds::surely, precision_.rounded->second};
+  if (own.rounds > Rounds::maybe) return {own.rounds, own.type};
   std::optional<Type> type = is_arithmetic(own.step) ? precision_.stepwise : std::nullopt;
   if (own.step == Step::cast && own.type != F64::type) type = own.type;
   if (!type || (is_read_unrounded_[id] && (type == stored_as_ || type->bits > 16))) return {};
-  return {LaterRounding::Kind::maybe, *type};
+  return {Rounds::maybe, *type};
+}
+
+Contraction Plan::contraction(std::size_t id, const std::function<const Ball*(std::size_t)>& stored) const {
+  const Node& own = node(id);
+  const std::size_t rows = own.shape[own.shape.size() - 2];
+  const bool has_half = std::ranges::count(formula_->nodes, F16::type, &Node::type) != 0;
+  return {.a = stored(own.operands[0]),
+          .b = stored(own.operands[1]),
+          .starts = own.operands.size() > 2 ? stored(own.operands[2]) : nullptr,
+          .batches = own.size() / rows / own.shape.back(),
+          .rows = rows,
+          .columns = own.shape.back(),
+          .length = node(own.operands[0]).shape.back(),
+          .depth = depth(),
+          .least_normal = has_half ? 0x1p-14 : flush};
 }
 
 std::vector<Ball> Plan::table(std::size_t id) const {

@@ -5,7 +5,7 @@
 
 #include <halfcheck/detail/vocabulary.hpp>
 
-#include "verify/tensor/formula/ball.hpp"
+#include "verify/tensor/formula/contraction.hpp"
 
 // What the evaluations on the host and on the device share: which nodes take memory, and what each step does.
 namespace halfcheck::verify::formula {
@@ -20,14 +20,13 @@ struct Precision {
 
 /// The rounding that comes after a step's own.
 struct LaterRounding {
-  enum class Kind : std::uint8_t { none, maybe, surely };
-
-  Kind kind = Kind::none;
+  Rounds kind = Rounds::never;
   Type type{};
 
   HALFCHECK_HOST_DEVICE Ball operator()(Ball ball) const {
-    if (kind == Kind::none) return ball;
-    return kind == Kind::maybe ? maybe_rounded(ball, type) : surely_rounded(ball, type);
+    if (kind == Rounds::never) return ball;
+    if (kind == Rounds::at_any_scale) return maybe_rounded_at_any_scale(ball, type);
+    return kind == Rounds::maybe ? maybe_rounded(ball, type) : surely_rounded(ball, type);
   }
 };
 
@@ -40,6 +39,7 @@ struct Pointwise {
   Step step = Step::table;
   bool is_exact = false;  ///< Arithmetic on integers.
   bool is_of_never_negative = false;
+  bool meets_a_floor = false;  ///< Or a `rint`. A tie must then be seen to be one.
   std::size_t extent = 0;  ///< That of an index.
 
   /// An operand that it lacks is zero.
@@ -55,6 +55,7 @@ struct Pointwise {
       case Step::cast: return a;
       default:
         if (step == Step::sqrt && is_of_never_negative) return root_of_square(a);
+        if (meets_a_floor && !is_exact) return exact_if_possible(step, a, b);
         return is_exact && step != Step::sqrt ? whole_step(step, a, b) : step_of(step, a, b);
     }
   }
@@ -63,7 +64,7 @@ struct Pointwise {
   template <class Use>
   [[gnu::always_inline]] HALFCHECK_HOST_DEVICE bool if_common(Use use) const {
     const auto used = [&](auto known) { return use(known), true; };
-    switch (is_exact ? Step::table : step) {
+    switch (is_exact || meets_a_floor ? Step::table : step) {
       case Step::add: return used(std::integral_constant<Step, Step::add>{});
       case Step::subtract: return used(std::integral_constant<Step, Step::subtract>{});
       case Step::multiply: return used(std::integral_constant<Step, Step::multiply>{});
@@ -92,6 +93,8 @@ class Plan {
   Pointwise pointwise(std::size_t id) const;
   LaterRounding rounding_after(std::size_t id) const;
   std::vector<Ball> table(std::size_t id) const;
+  /// `stored` gives the balls of each of its operands.
+  Contraction contraction(std::size_t id, const std::function<const Ball*(std::size_t)>& stored) const;
 
  private:
   const Formula* formula_;
@@ -99,6 +102,7 @@ class Plan {
   Type stored_as_;
   std::vector<bool> is_stored_;
   std::vector<bool> is_read_unrounded_;
+  std::vector<bool> meets_a_floor_;
 };
 
 }  // namespace halfcheck::verify::formula

@@ -16,12 +16,12 @@ Type Problem::narrowest_type() const {
   return narrowest;
 }
 
-std::size_t Problem::resampled() const {
+std::size_t Problem::longest_sum() const {
   std::size_t longest = 1;
   for (const Node& node : formula.nodes) {
-    if (is_reduction(node.step)) longest = std::max(longest, formula.nodes[node.operands[0]].shape.back());
+    if (is_reduction(node.step) || node.step == Step::contract) longest = std::max(longest, formula.nodes[node.operands[0]].shape.back());
   }
-  return std::clamp<std::size_t>(1024 / longest, 1, 16);
+  return longest;
 }
 
 Witness Problem::witness(std::size_t result, std::size_t index, Ball ball, std::uint64_t got) const {

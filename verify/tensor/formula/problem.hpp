@@ -16,8 +16,9 @@ struct Problem {
   bool is_gradient(std::size_t result) const { return result + formula.gradients.size() >= formula.results.size(); }
   /// What `stepwise` rounds to: the narrowest floating type of its tensors, and of two as narrow the first.
   Type narrowest_type() const;
+  std::size_t longest_sum() const;
   /// How many elements the oracle is asked about. Each takes it a whole row.
-  std::size_t resampled() const;
+  std::size_t resampled() const { return std::clamp<std::size_t>(1024 / longest_sum(), 1, 16); }
   Witness witness(std::size_t result, std::size_t index, Ball ball, std::uint64_t got) const;
 };
 

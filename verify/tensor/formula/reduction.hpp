@@ -10,6 +10,8 @@ struct BallSum {
   double value = 0;
   double radius = 0;
   double magnitude = 0;
+  double zeros = 0;  ///< The terms whose value is zero, and their radii.
+  double radius_of_zeros = 0;
   bool has_nan = false;
   bool is_open = false;
 
@@ -19,6 +21,8 @@ struct BallSum {
     if (term.is_ordinary()) [[likely]] {
       radius += term.radius;
       magnitude += term.reach();
+      zeros += term.value == 0 ? 1 : 0;
+      radius_of_zeros += term.value == 0 ? term.radius : 0;
     } else {
       has_nan = has_nan || term.is_certain_nan();
       is_open = is_open || term.radius != 0 || std::isfinite(term.value);
@@ -27,19 +31,36 @@ struct BallSum {
 
   HALFCHECK_HOST_DEVICE void merge(const BallSum& other) {
     *this = {terms + other.terms,         value + other.value,      radius + other.radius,
-             magnitude + other.magnitude, has_nan || other.has_nan, is_open || other.is_open};
+             magnitude + other.magnitude, zeros + other.zeros, radius_of_zeros + other.radius_of_zeros, has_nan || other.has_nan, is_open || other.is_open};
   }
 
   /// No term passes through more than `depth` additions.
   HALFCHECK_HOST_DEVICE Ball total(std::uint64_t depth) const {
     if (has_nan) return {NAN, 0};
-    const double first_order = (std::min(static_cast<double>(depth), terms) + 4) * unit;
-    const double error = magnitude * first_order / (1 - first_order);
-    if (is_open || std::isnan(value) || first_order >= 0.5 || magnitude + error > FLT_MAX) return Ball::unknown(value);
+    const auto error_at = [&](double additions) {
+      const double first_order = (std::min(static_cast<double>(depth), additions) + 4) * unit;
+      return first_order < 0.5 ? magnitude * first_order / (1 - first_order) : HUGE_VAL;
+    };
+    // An addition errs by no more than its smaller operand. The 256 leave room for a running mean or a rescaled sum.
+    const double error = std::min(error_at(terms), error_at(terms - zeros + 256) + radius_of_zeros * std::exp2(2 * terms * unit + 1));
+    if (is_open || std::isnan(value) || magnitude + error > FLT_MAX) return Ball::unknown(value);
     return {value, std::isinf(value) || magnitude == 0 ? 0 : (radius + error + terms * flush) * margin};
   }
 
   HALFCHECK_HOST_DEVICE Ball of_integers() const { return is_open ? Ball::unknown(value) : Ball{value, radius}; }
+};
+
+/// A sum that rounds after each term, whose parts cannot be merged.
+struct RoundedSum {
+  Type type;
+  Ball sum{};
+
+  HALFCHECK_HOST_DEVICE void add(Ball term) {
+    // The sum of two exact numbers is rounded once, so a tie goes one way.
+    const bool is_exact = sum.radius == 0 && term.radius == 0 && sum.is_ordinary() && term.is_ordinary();
+    sum = surely_rounded(is_exact ? Ball{sum.value + term.value, 0} : step_of(Step::add, sum, term), type);
+  }
+  HALFCHECK_HOST_DEVICE Ball total() const { return sum; }
 };
 
 /// The terms of one row, so far.

@@ -14,20 +14,20 @@ from .traced import FUNCTIONS, Recording, Traced, unsupported
 Sizes = int | Sequence[int]
 
 
-def _each(sizes: Sizes, rank: int) -> list[int]:
+def each_of(sizes: Sizes, rank: int) -> list[int]:
     return [int(size) for size in np.broadcast_to(sizes, rank)]
 
 
-class _Windows:
+class Windows:
     """Those of PyTorch, along the last axes of a shape."""
 
     def __init__(
         self, extents: Sequence[int], kernel: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes, ceil_mode: bool
     ) -> None:
         rank = len(extents)
-        self.steps, self.gaps = _each(stride or kernel, rank), _each(dilation, rank)
-        self.spans = [(size - 1) * gap + 1 for size, gap in zip(_each(kernel, rank), self.gaps, strict=True)]
-        self.padding = _each(padding, rank)
+        self.steps, self.gaps = each_of(stride or kernel, rank), each_of(dilation, rank)
+        self.spans = [(size - 1) * gap + 1 for size, gap in zip(each_of(kernel, rank), self.gaps, strict=True)]
+        self.padding = each_of(padding, rank)
         self.overhangs = []  # of the last window, beyond the padding
         for extent, span, step, pad in zip(extents, self.spans, self.steps, self.padding, strict=True):
             last = (extent + 2 * pad - span + (step - 1) * ceil_mode) // step * step
@@ -66,7 +66,7 @@ def _max_pool(rank: int) -> Callable[..., Any]:
     ) -> Any:
         if return_indices:
             unsupported("the indices of a maximum or a minimum")
-        windows = _Windows(x.shape[-rank:], kernel_size, stride, padding, dilation, ceil_mode)
+        windows = Windows(x.shape[-rank:], kernel_size, stride, padding, dilation, ceil_mode)
         return FUNCTIONS["amax"](r, windows.over(r, x, -math.inf), windows.axes)
 
     return function
@@ -83,7 +83,7 @@ def _average_pool(rank: int) -> Callable[..., Any]:
         count_include_pad: bool = True,
         divisor_override: int | None = None,
     ) -> Any:
-        windows = _Windows(x.shape[-rank:], kernel_size, stride, padding, 1, ceil_mode)
+        windows = Windows(x.shape[-rank:], kernel_size, stride, padding, 1, ceil_mode)
         counted = np.pad(
             np.ones(x.shape[-rank:]), [(pad, pad) for pad in windows.padding], constant_values=count_include_pad
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from .. import _engine
-from . import pooling  # noqa: F401 - it, and what it imports, fill the table of functions
+from . import contractions  # noqa: F401 - it, and what it imports, fill the table of functions
 from .traced import Recording, Traced
 
 

@@ -36,8 +36,11 @@ def _source_of(code: types.CodeType, instruction: int, line: int) -> str:
 
 
 def _place() -> str:
-    frame = sys._getframe()
+    frame, called = sys._getframe(), "a step"
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_THE_USERS:
+        if frame.f_globals["__name__"] == f"{__package__}.record":  # the reference is itself a framework's
+            return called
+        called = f"`{frame.f_locals['name']}`" if frame.f_code is Recording.call.__code__ else called
         frame = frame.f_back
     return _source_of(frame.f_code, frame.f_lasti, frame.f_lineno)
 
@@ -188,6 +191,10 @@ class Traced:
     @property
     def T(self) -> Any:
         return self.recording.call("permute", (self, range(self.ndim)[::-1]), {})
+
+    @property
+    def mT(self) -> Any:
+        return self.recording.call("swapaxes", (self, -2, -1), {})
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -127,12 +127,17 @@ const Ball* Evaluation::whole_of(std::size_t id) {
   } else if (node.step == Step::scatter) {
     scatter(compile(node.operands[0]), compile(node.operands[1]), size, plan_.depth(), plan_.rounding_after(id),
             allocate<BallSum>(size + 1), balls);
+  } else if (node.step == Step::contract) {
+    const Contraction made = plan_.contraction(id, [&](std::size_t k) { return stored_[k]; });
+    contract(made, plan_.rounding_after(id), allocate<Factors>(made.batches * (made.rows + made.columns)), balls);
   } else if (is_reduction(node.step)) {
     const Program terms = compile(node.operands[0]);
     const std::uint32_t length = narrow(plan_.node(node.operands[0]).shape.back());
     const Reduction empty(node, plan_.depth());
     if (node.step == Step::running_sum) {
       running_sums(terms, length, empty, plan_.rounding_after(id), balls);
+    } else if (node.rounds == Rounds::surely) {
+      rounded_sums(terms, length, {node.type}, balls);
     } else {
       reduce(terms, length, empty, plan_.rounding_after(id),
              allocate<Reduction>(partial_reductions(terms.elements, length)), balls);

@@ -133,10 +133,10 @@ class DeviceRunner : public CaseRunner {
   std::string diagnosis() override {
     marked_.clear();  // for the room
     Diagnosis found;
-    found.consider(*problem_, precision_, marks_, [&](const Precision& precision) {
+    found.consider(*problem_, precision_, marks_, [&](const Problem& problem, const Precision& precision) {
       std::vector<Mark> marks;
       for (std::size_t k = 0; k < outputs_->size(); ++k)
-        Marked(*problem_, k, precision, (*outputs_)[k]).append_marks(marks);
+        Marked(problem, k, precision, (*outputs_)[k]).append_marks(marks);
       return marks;
     });
     return found.text(options_->syntax);

@@ -79,7 +79,7 @@ __device__ Ball run(const Program& program, std::uint32_t index) {
       if (!at->pointwise.if_common([&](auto known) { ball = step_of(known, a, b); }))
         ball = any_step(at->pointwise, a, b, operand(at->c));
     }
-    if (at->rounding.kind != LaterRounding::Kind::none) ball = rounded(at->rounding, ball);
+    if (at->rounding.kind != Rounds::never) ball = rounded(at->rounding, ball);
     slot(at->result) = {ball.value, ball.radius};
   }
   return ball;
@@ -113,10 +113,10 @@ __global__ void store_each(Program program, std::uint32_t first, Ball* out, std:
 }
 
 /// One thread to a row.
-template <bool IsRunning>
-__global__ void reduce_rows(Program terms, std::uint32_t length, Reduction empty, LaterRounding rounding, Ball* out) {
+template <bool IsRunning, class Row>
+__global__ void reduce_rows(Program terms, std::uint32_t length, Row empty, LaterRounding rounding, Ball* out) {
   for (std::uint32_t row = thread_number(); row < terms.elements / length; row += thread_count()) {
-    Reduction sum = empty;
+    Row sum = empty;
     for (std::uint32_t i = row * length; i < (row + 1) * length; ++i) {
       sum.add(run(terms, i));
       if (IsRunning) out[i] = rounding(sum.total());
@@ -156,7 +156,7 @@ __global__ void scatter_terms(Program terms, Program positions, std::uint32_t si
     BallSum one{.is_open = !is_position(place, size)};
     BallSum& sum = sums[one.is_open ? size : static_cast<std::uint32_t>(place.value)];
     one.add(term);
-    for (const auto field : {&BallSum::terms, &BallSum::value, &BallSum::radius, &BallSum::magnitude})
+    for (const auto field : {&BallSum::terms, &BallSum::value, &BallSum::radius, &BallSum::magnitude, &BallSum::zeros, &BallSum::radius_of_zeros})
       atomicAdd(&(sum.*field), one.*field);
     if (one.has_nan) sum.has_nan = true;
     if (one.is_open) sum.is_open = true;
@@ -215,13 +215,17 @@ void reduce(Program terms, std::uint32_t length, const Reduction& empty, LaterRo
             Ball* out) {
   const std::uint32_t rows = terms.elements / length;
   const std::size_t pieces = partial_reductions(terms.elements, length);
-  if (pieces == 0) return launch(reduce_rows<false>, rows, terms.slots, terms, length, empty, rounding, out);
+  if (pieces == 0) return launch(reduce_rows<false, Reduction>, rows, terms.slots, terms, length, empty, rounding, out);
   launch(reduce_pieces, pieces * warp, terms.slots, terms, length, empty, partial);
   launch(merge_pieces, rows, 1, partial, rows, static_cast<std::uint32_t>(pieces / rows), rounding, out);
 }
 
 void running_sums(Program terms, std::uint32_t length, const Reduction& empty, LaterRounding rounding, Ball* out) {
-  launch(reduce_rows<true>, terms.elements / length, terms.slots, terms, length, empty, rounding, out);
+  launch(reduce_rows<true, Reduction>, terms.elements / length, terms.slots, terms, length, empty, rounding, out);
+}
+
+void rounded_sums(Program terms, std::uint32_t length, const RoundedSum& empty, Ball* out) {
+  launch(reduce_rows<false, RoundedSum>, terms.elements / length, terms.slots, terms, length, empty, LaterRounding{}, out);
 }
 
 void scatter(Program terms, Program positions, std::uint32_t size, std::uint64_t depth, LaterRounding rounding,

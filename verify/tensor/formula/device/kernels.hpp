@@ -52,6 +52,10 @@ std::size_t partial_reductions(std::size_t elements, std::size_t length);
 void reduce(Program terms, std::uint32_t length, const Reduction& empty, LaterRounding rounding, Reduction* partial,
             Ball* out);
 void running_sums(Program terms, std::uint32_t length, const Reduction& empty, LaterRounding rounding, Ball* out);
+void rounded_sums(Program terms, std::uint32_t length, const RoundedSum& empty, Ball* out);
+
+/// `factors` has room for each row of both operands.
+void contract(const Contraction& contraction, LaterRounding rounding, Factors* factors, Ball* out);
 
 /// `sums` has room for `size` and one more, and is zero.
 void scatter(Program terms, Program positions, std::uint32_t size, std::uint64_t depth, LaterRounding rounding,

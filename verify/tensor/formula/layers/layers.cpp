@@ -5,6 +5,7 @@
 #include <map>
 
 #include "verify/system/errors.hpp"
+#include "verify/tensor/formula/layers/products.hpp"
 
 namespace halfcheck::verify::formula {
 namespace {
@@ -80,7 +81,7 @@ Term cross_entropy_of(Term x, Term target) {
 Term apply_named(std::string_view name, const std::vector<Term>& operands, double number) {
   static const std::map<std::string_view, Step> steps{
       {"sum", Step::sum},           {"mean", Step::mean},     {"running_sum", Step::running_sum},
-      {"greatest", Step::greatest}, {"add", Step::add},       {"subtract", Step::subtract},
+      {"greatest", Step::greatest},
       {"multiply", Step::multiply}, {"divide", Step::divide}, {"sqrt", Step::sqrt},
       {"rsqrt", Step::rsqrt},       {"exp", Step::exp},       {"expm1", Step::expm1},
       {"log", Step::log},           {"log1p", Step::log1p},   {"tanh", Step::tanh},
@@ -90,6 +91,9 @@ Term apply_named(std::string_view name, const std::vector<Term>& operands, doubl
       {"less", Step::less},         {"equal", Step::equal},   {"select", Step::select},
       {"detach", Step::detach}};
   const Term x = operands.at(0);
+  if (name == "add" || name == "subtract")
+    return with_shared_sums(name == "add" ? Step::add : Step::subtract, x, operands.at(1));
+  if (name == "matmul") return matmul_of(x, operands.at(1));
   if (name == "take") return take(x, operands.at(1));
   if (name == "take_in_rows") return take_in_rows(x, operands.at(1));
   if (name == "index") return index_into(x, static_cast<std::size_t>(number));
