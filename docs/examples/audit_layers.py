@@ -52,11 +52,13 @@ def main() -> int:
     parser.add_argument("family", choices=FAMILIES)
     parser.add_argument("operations", nargs="*", help="by default all that the family has")
     parser.add_argument("--accuracy", default="float32")
+    parser.add_argument("--finite", action="store_true")
     arguments = parser.parse_args()
     kernels = FAMILIES[arguments.family]()
     passed = True
     for name, dtype in itertools.product(arguments.operations or kernels, ("float16", "bfloat16")):
         options: dict[str, Any] = {"accuracy": arguments.accuracy, "dtype": dtype, "backward": True, "level": "quick"}
+        options["finite"] = arguments.finite
         if arguments.family != "eager":  # each new shape may be compiled
             shapes = [(4, 64, 32, 32)] if name == "group_norm" else [(64, 4096), (37, 1001), (8, 32000)]
             options |= {"shapes": shapes, "views": False}

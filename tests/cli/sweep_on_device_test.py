@@ -87,7 +87,7 @@ class OnDevice(CommandTest):
 
     def test_a_tensor_library_that_stops_at_32_bits_fails(self):
         result = self.swiglu_at_every_shape("i >= size", "i >= size || int(i) < 0", level="deep")
-        self.assertEqual(result["diagnosis"], "fails when a tensor has more than 2^31 elements")
+        self.assertRegex(result["diagnosis"], r"^fails when a tensor has more than 2\^31 elements; leaves .* unwritten")
 
     def test_a_library_whose_odd_element_is_wrong_fails(self):
         self.build_library(LIBRARY.replace("call.b)[i]", "(i < call.count / 2 * 2 ? call.b : call.a))[i]"))

@@ -30,13 +30,15 @@ class ShapeRun {
 
   void run() {
     const std::string which(is_given_ ? "given" : name_of(result_->level));
-    run_suite({.domain = {.name = "shapes, " + which, .seed = context_->options.seed},
-               .coverage = Coverage::sampled,
-               .size = trials_.size(),
-               .make = [&](std::size_t number) { return make(number); },
-               .concurrency = is_given_ ? 1 : 8,
-               .observe = [&](std::size_t number, const CaseTally& tally) { tallies_[number] = tally; }},
-              subject_->target, *context_, *result_);
+    run_suite(
+        {.domain = {.name = "shapes, " + which, .seed = context_->options.seed},
+         .coverage = Coverage::sampled,
+         .size = trials_.size(),
+         .make = [&](std::size_t number) { return make(number); },
+         .concurrency = is_given_ ? 1 : 8,
+         .is_large = [&](std::size_t number) { return largest_tensor(*operation_, trials_[number].shape) > 1 << 23; },
+         .observe = [&](std::size_t number, const CaseTally& tally) { tallies_[number] = tally; }},
+        subject_->target, *context_, *result_);
     state_coverage(*result_->shapes);
     if (result_->status != Status::fail || context_->is_interrupted()) return;
     const auto first = std::ranges::find_if(tallies_, &CaseTally::failed);

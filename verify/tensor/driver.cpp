@@ -71,11 +71,11 @@ void run_cases(const CaseSource& cases, const RunContext& context, Result& resul
   Totals totals(result);
   std::atomic<bool> canary_seen = false;
   std::mutex mutex;
-  WorkQueue queue(cases.size);
-  const auto work = [&](int /*thread*/) {
+  const auto work = [&](WorkQueue& queue, bool on_large) {
     const HostModeScope mode;
     const std::unique_ptr<CaseRunner> runner = cases.make_runner();
     for (std::uint64_t number = 0; !context.is_interrupted() && queue.take(number);) {
+      if (cases.is_large(number) != on_large) continue;
       CaseTally tally = runner->run(number);
       if (!canary_seen && runner->plant_canary()) canary_seen = true;
       const std::scoped_lock lock(mutex);
@@ -85,7 +85,11 @@ void run_cases(const CaseSource& cases, const RunContext& context, Result& resul
   };
   // One runner stays outside any parallel region, so that a large case has all threads for its own reference.
   const int threads = std::min(cases.concurrency, context.options.threads);
-  threads > 1 && cases.size > 1 ? run_in_parallel(threads, queue, work) : work(0);
+  WorkQueue small(cases.size);
+  WorkQueue large(cases.size);
+  threads > 1 && cases.size > 1 ? run_in_parallel(threads, small, [&](int /*thread*/) { work(small, false); })
+                                : work(small, false);
+  work(large, true);
 
   totals.give_verdict();
   if (totals.done() != cases.size) return mark_interrupted(result);

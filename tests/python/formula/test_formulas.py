@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from formulas import CASES, B, W, X, Y, half, in_float32, layer_norm, mean, rms_norm, softmax
+from formulas import CASES, B, W, X, Y, half, in_float32, layer_norm, mean, online_softmax, rms_norm, softmax
 from ml_dtypes import bfloat16
 
 from halfcheck import assert_passes, judge, sweep
@@ -228,3 +228,48 @@ def test_wrong_usage_is_named():
         sweep(reference, right, like=(X, W), shapes=[(8, 96)])
     with pytest.raises(ValueError, match="cannot reshape"):  # a refusal of the examples
         sweep(reference, lambda x, w: x.reshape(7, -1), like=(X, W))
+
+
+def test_a_tie_after_exact_arithmetic_is_seen():
+    x = np.float16([0.125, 0.625, 1, 2])
+    assert_passes(judge(lambda x: np.round(x * 4) / 4, x, output=np.float16([0, 0.5, 1, 2])))
+    assert judge(lambda x: np.round(x * 4) / 4, x, output=np.float16([0.25, 0.75, 1, 2])).mismatches == 2
+    assert judge(lambda x: np.floor(x / 2 + 0.5), x, output=np.float16([0, 0, 0, 1])).mismatches == 1
+    # A product with the rounded reciprocal of 3 may fall below 1.
+    assert judge(lambda x: np.floor(x / 3) + 1, np.float16([3]), output=np.float16([1])).mismatches == 0
+
+
+def test_long_rows_alone_show_a_wrong_divisor_and_hint_at_a_lost_variance():
+    def long_rows(variance):
+        kernel = in_float32(lambda x: layer_norm(x, 1, 0, variance=variance))
+        return sweep(lambda x: layer_norm(x, 1, 0), kernel, like=(X,), shapes=[(4, 4096)], filter="*/given").result
+
+    right = long_rows(lambda x: x.var(-1, keepdims=True))
+    assert right.status == "pass" and not right.notes
+    assert long_rows(lambda x: x.var(-1, keepdims=True, ddof=1)).status == "fail"
+    one_pass = long_rows(lambda x: np.maximum(mean(x * x) - mean(x) ** 2, 0))
+    assert one_pass.status == "fail" or "state sum_depth=64" in one_pass.notes[0]
+
+
+def test_a_masked_first_block_of_a_long_row_is_met():
+    def unguarded_if_long(x):
+        return online_softmax(x, guards=x.shape[-1] < 4096)
+
+    assert not sweep("softmax", in_float32(unguarded_if_long), framework="numpy", level="quick", filter="*/shapes")
+
+
+def test_a_gradient_that_is_summed_over_many_rows_is_sharp():
+    def backward(g, x, w):
+        parts = [part.sum(0) for part in np.array_split(g * x, 16)]
+        return g * w, sum(map(half, parts) if len(x) > 60000 else parts)
+
+    options = {"like": (X, W), "level": "quick", "filter": "*/backward-shapes", "backward": in_float32(backward)}
+    assert not sweep(lambda x, w: x * w, lambda x, w: x * w, **options)
+
+
+def test_inputs_can_be_kept_finite():
+    options = {"like": (X, Y), "name": "mine", "filter": "*/mine"}
+    kernel = in_float32(lambda x, y: x * (1 + 0 * x) + y)
+    assert "finite=True leaves those out" in sweep(lambda x, y: x + y, kernel, **options).diagnosis
+    report = sweep(lambda x, y: x + y, kernel, finite=True, **options)
+    assert report and report.result.coverage == "boundary" and "finite inputs" in report.result.contract.rules

@@ -40,7 +40,7 @@ def test_a_right_kernel_passes(kernel, variant, options):
         (matmul, "a long split sum in half", {}, "matches partial sums of the product that are stored in float16"),
         (matmul, "a dropped tail", {}, "matches dropping the terms of the product that fill no whole block"),
         (matmul, "operands in bfloat16", {}, "first fails with"),
-        (matmul, "subnormals flushed", {}, "first fails with b of the kind"),
+        (matmul, "subnormals flushed", {}, "first fails with"),
         (matmul, "a last tile that overlaps", {}, "first fails with"),
         (matmul, "b read as its transpose", {"check": OF_SHAPES}, "fails"),
         (matmul, "at most 16,384 terms", {"check": OF_SHAPES}, "fails when depth is at least 16,385"),

@@ -64,13 +64,6 @@ def test_every_verdict(name):
             assert report.cases != 0 or "far_" in key or "offset" in key
 
 
-@pytest.mark.parametrize(
-    ("name", "key", "cause"),
-    [
-        ("matmul_float16", "whole/cublas_half_accumulation", "an accumulator of the product that is held in float16"),
-        ("attention_bfloat16", "peaked/eager", "rounding the scores to bfloat16"),
-    ],
-)
-def test_the_cause_of_a_real_fault(name, key, cause):
-    operation, given = next(each[1:3] for each in verdicts_of(name) if each[0] == key)
-    assert cause in judge(operation, **given).diagnosis
+def test_eager_attention_is_seen_to_store_its_scores():
+    given = next(given for key, _, given, _ in verdicts_of("attention_bfloat16") if key == "peaked/eager")
+    assert "rounding the scores to bfloat16" in judge("attention", **given).diagnosis

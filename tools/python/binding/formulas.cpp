@@ -38,9 +38,12 @@ std::size_t apply(Formula& graph, const std::string& name, const Ids& ids, doubl
 }
 
 /// The ids are those of the query, the key, the value and perhaps a mask.
-std::size_t attention(Formula& graph, const Ids& ids, bool mask_adds, bool is_causal, double scale, const std::string& type) {
+std::size_t attention(Formula& graph, const Ids& ids, bool mask_adds, bool is_causal, double scale,
+                      const std::string& type) {
   const std::vector<Term> x = terms_of(graph, ids);
-  return formula::attention_of({x.at(0), x.at(1), x.at(2), x.size() > 3 ? std::optional(x[3]) : std::nullopt, mask_adds, is_causal, scale, type_named(type)}).id;
+  return formula::attention_of({x.at(0), x.at(1), x.at(2), x.size() > 3 ? std::optional(x[3]) : std::nullopt, mask_adds,
+                                is_causal, scale, type_named(type)})
+      .id;
 }
 
 using Examples = std::vector<std::tuple<std::string, std::string, std::vector<Extents>, std::vector<std::uint64_t>>>;

@@ -136,7 +136,8 @@ Check judge_given(const TensorOperation& operation, const Definition& definition
       call.parameters[k] = std::pair{static_cast<int>(shape[shape.size() - 2]), static_cast<int>(shape.back())};
   }
   Formula formula = recorded(definition, call);
-  return check_of_given(operation, std::move(formula), std::move(call.tensors), std::move(results), settings, definition.options);
+  return check_of_given(operation, std::move(formula), std::move(call.tensors), std::move(results), settings,
+                        definition.options);
 }
 
 }  // namespace

@@ -18,9 +18,10 @@ constexpr double most_products = 0x1p30;
 FormulaContract::FormulaContract(const Settings& settings)
     : is_stepwise(settings.choice("accuracy", {"float32", "stepwise"}) == 1),
       depth(sum_depth_of(settings).value_or(any_order)),
- is_finite(settings.has("finite")) {}
+      is_finite(settings.has("finite")) {}
 
-std::string FormulaContract::text(const std::map<std::string, std::string>& options, const std::vector<std::string>& gradients) const {
+std::string FormulaContract::text(const std::map<std::string, std::string>& options,
+                                  const std::vector<std::string>& gradients) const {
   std::string chosen = is_finite ? "finite inputs, " : "";
   for (const auto& option : options) chosen += option.first + ", ";
   return fmt::format("{}{}, sums {}{}{}", chosen, is_stepwise ? "stepwise" : "float32",
@@ -37,7 +38,10 @@ std::shared_ptr<Judge> FormulaContract::judge_of(const std::shared_ptr<const Pro
 }
 
 Cases::Cases(FormulaSubject subject, bool is_backward, const Settings& settings)
-    : subject_(std::move(subject)), contract_(settings), has_given_shapes_(settings.has("shape") || settings.has("shapes")), inputs_(operation().inputs(is_backward)) {
+    : subject_(std::move(subject)),
+      contract_(settings),
+      has_given_shapes_(settings.has("shape") || settings.has("shapes")),
+      inputs_(operation().inputs(is_backward)) {
   for (std::size_t k = 0; is_backward && k < operation().arguments.size(); ++k) {
     if (inputs_[k].has_gradient) wanted_.push_back({k, "grad_" + inputs_[k].name});
   }
@@ -126,16 +130,30 @@ TensorCase Cases::case_at(const CaseRequest& request) const {
     if (subject_.has_contractions && request.hard == 0) return tensor_of(spec, whole_numbers().value, seed);
     const bool has_few_rows = request.hard == CaseRequest::few_rows;
     const auto telling = request.hard != 0 && !has_few_rows ? hard_value : ordinary_value;
-    Tensor tensor = tensor_of(spec, input == 0 ? telling : row_kinds().front().value, seed);
+    const std::size_t first_row = telling == hard_value ? (request.hard - 1) * rows_at(request.shape) : 0;
+    Tensor tensor = tensor_of(spec, input == 0 ? telling : row_kinds().front().value, seed, first_row, request.threads);
     return has_few_rows && input >= operation().arguments.size() ? with_few_rows(std::move(tensor)) : tensor;
   }));
+}
+
+std::size_t Cases::rows_at(const Extents& shape) const {
+  const std::vector<std::string_view>& axes = inputs_.front().axes;
+  if (axes.empty()) return 1;
+  const std::size_t own = subject_.row_length != nullptr ? subject_.row_length(shape) : 0;
+  const std::size_t length = own != 0 ? own : elements_of(operation(), {axes.back()}, shape);
+  return std::max<std::size_t>(elements_of(operation(), axes, shape) / length, 1);
+}
+
+std::size_t Cases::hard_rounds(const Extents& shape) const {
+  return subject_.has_contractions ? 1 : (hard_rows() - 1) / rows_at(shape) + 1;
 }
 
 bool Cases::has_many_rows(const Extents& shape) const {
   const std::vector<std::string_view>& axes = operation().results.front().axes;
   if (subject_.has_contractions || axes.empty()) return false;
   const auto is_shared = [&](const WantedGradient& each) { return inputs_[each.argument].axes.size() < axes.size(); };
-  return std::ranges::any_of(wanted_, is_shared) && elements_of(operation(), {axes.begin(), axes.end() - 1}, shape) > 512;
+  return std::ranges::any_of(wanted_, is_shared) &&
+         elements_of(operation(), {axes.begin(), axes.end() - 1}, shape) > 512;
 }
 
 bool Cases::repeats_along(const Extents& shape, std::size_t axis) const try {

@@ -41,12 +41,15 @@ class Cases {
   TensorCase case_with(const Instance& instance) const;
   /// The first argument's values are the telling ones.
   TensorCase case_at(const CaseRequest& request) const;
+  /// How many it takes until the first argument has had every kind of row.
+  std::size_t hard_rounds(const Extents& shape) const;
   /// Whether a gradient may be a sum over so many rows that its bound is wide.
   bool has_many_rows(const Extents& shape) const;
   /// Whether two repeats of the inputs along an axis give two repeats of the very same balls.
   bool repeats_along(const Extents& shape, std::size_t axis) const;
 
  private:
+  std::size_t rows_at(const Extents& shape) const;
   /// Its integer tensors are left for the formula to fill.
   Call call_at(const CaseRequest& request, const Fill& fill) const;
   Formula recorded(const Call& call, const Extents& shape) const;

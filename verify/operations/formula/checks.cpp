@@ -67,6 +67,7 @@ std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& sett
                            is_backward,
                            settings.takes_views() ? kernel.views : Views::none,
                            std::bind_front(&Cases::case_at, cases)};
+    at_shapes.rounds = std::bind_front(&Cases::hard_rounds, cases);
     at_shapes.has_many_rows = std::bind_front(&Cases::has_many_rows, cases);
     at_shapes.repeats_along = std::bind_front(&Cases::repeats_along, cases);
     checks.push_back(shape_check(at_shapes, given));
@@ -75,7 +76,8 @@ std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& sett
 }
 
 Check check_of_given(const TensorOperation& operation, Formula formula, std::vector<Tensor> arguments,
-                     GivenResults results, const Settings& settings, const std::map<std::string, std::string>& options) {
+                     GivenResults results, const Settings& settings,
+                     const std::map<std::string, std::string>& options) {
   const bool is_backward = !results.wanted.empty();
   if (is_backward == results.grad_outputs.empty()) {
     throw UsageError(fmt::format("{} and a gradient to judge are needed together", settings.spell("grad_output")));
@@ -97,8 +99,8 @@ Check check_of_given(const TensorOperation& operation, Formula formula, std::vec
   const FormulaContract contract(settings);
   const bool is_on_device =
       std::ranges::any_of(arguments, &Tensor::on_device) || std::ranges::any_of(outputs, &Tensor::on_device);
-  Check check =
-      operation.blank_check(is_on_device ? Target::cuda : Target::cpu, "given", contract.text(options, formula.gradients));
+  Check check = operation.blank_check(is_on_device ? Target::cuda : Target::cpu, "given",
+                                      contract.text(options, formula.gradients));
   check.run = [contract, is_on_device,
                problem = std::make_shared<const Problem>(Problem{std::move(formula), std::move(arguments), types}),
                given = std::make_shared<Outputs>(std::move(outputs))](RunContext& context, Result& result) {

@@ -11,7 +11,9 @@
 namespace halfcheck::verify::formula {
 
 /// The options of every formula.
-inline const std::vector<Option> contract_options{{"accuracy", "float32|stepwise", ""}, {"sum_depth", "N|any", ""}, {"finite", "", "", Option::sweep, Option::Takes::nothing}};
+inline const std::vector<Option> contract_options{{"accuracy", "float32|stepwise", ""},
+                                                  {"sum_depth", "N|any", ""},
+                                                  {"finite", "", "", Option::sweep, Option::Takes::nothing}};
 
 /// What a formula is recorded for. Its integer tensors are not filled yet.
 struct Call {
@@ -62,6 +64,7 @@ std::vector<Check> checks_of(const FormulaSubject& subject, const Settings& sett
 
 /// Throws UsageError.
 Check check_of_given(const TensorOperation& operation, Formula formula, std::vector<Tensor> arguments,
-                     GivenResults results, const Settings& settings, const std::map<std::string, std::string>& options = {});
+                     GivenResults results, const Settings& settings,
+                     const std::map<std::string, std::string>& options = {});
 
 }  // namespace halfcheck::verify::formula

@@ -11,7 +11,8 @@ const TensorOperation& operation() {
        .axes = {{"rows", 5, 1024, {197, 768, 4096}},
                 {"depth", 33, 32768, {768, 3072, 11008, 14336}},
                 {"columns", 7, 1024, {768, 4096, 11008, 32000}}},
-       .real_shapes = {{512, 768, 768}, {257, 515, 385}, {2048, 64, 2048}, {32, 32768, 32}, {128, 8192, 128}, {16, 2048, 1024}},
+       .real_shapes =
+           {{512, 768, 768}, {257, 515, 385}, {2048, 64, 2048}, {32, 32768, 32}, {128, 8192, 128}, {16, 2048, 1024}},
        .view_shapes = {{32, 256, 64}, {5, 37, 11}},
        .options = {data_option("a", "The left matrix"), data_option("b", "The right one"),
                    data_option("grad_a", "What the backward pass returned for the left"),

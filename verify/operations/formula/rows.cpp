@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "verify/numbers/seeded.hpp"
+#include "verify/system/parallel.hpp"
 #include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::formula {
@@ -51,6 +52,7 @@ constexpr auto kinds = std::to_array<RowKind>({
     {"pairs that cancel", paired},
     {"constant", [](const Position& at) { return at.row % 3 == 0 ? 0 : noise(at.of_row); }},
 });
+constexpr std::size_t masked = 3;
 
 }  // namespace
 
@@ -68,8 +70,8 @@ const RowKind& whole_numbers() {
 
 const RowKind& sparse() {
   static constexpr RowKind kind{"sparse", [](const Position& at) {
-    return is_chosen(at) || draw(at.random, 0) % at.length < 3 ? normal(at) : 0;
-  }};
+                                  return is_chosen(at) || draw(at.random, 0) % at.length < 3 ? normal(at) : 0;
+                                }};
   return kind;
 }
 
@@ -78,17 +80,32 @@ double ordinary_value(const Position& at) {
   return at.row % 3 == 1 ? std::sqrt(real(at.length)) : 1 + std::log(real(at.length));
 }
 
-double hard_value(const Position& at) { return kinds.at(1 + at.row % (kinds.size() - 1)).value(at); }
+std::size_t hard_rows() { return kinds.size() + 1; }
 
-Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::uint64_t seed) {
+double hard_value(const Position& at) {
+  // The kind that is masked comes as row 2, and then as rows 0 and 1, for its three forms.
+  Position own = at;
+  const std::size_t kind = 1 + at.row % hard_rows();
+  if (kind >= kinds.size()) own.row = kind - kinds.size();
+  return kinds.at(kind < kinds.size() ? kind : masked).value(own);
+}
+
+Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::uint64_t seed, std::size_t first_row,
+                 int threads) {
   Tensor tensor(spec);
   const std::size_t length = spec.shape.empty() ? 1 : spec.shape.back();
-  Draws draws(seed);
-  for (std::size_t row = 0, i = 0; i < tensor.size(); ++row) {
-    const std::uint64_t of_row = draws.next();
-    for (std::size_t column = 0; column < length; ++column)
-      tensor.set_bits(i++, nearest_bits(spec.type.format, value({row, column, length, draws.next(), of_row})));
-  }
+  const std::size_t rows = tensor.size() / length;
+  const std::size_t share = (1 << 18) / length + 1;
+  parallel_for(threads, (rows + share - 1) / share, [&](std::uint64_t item) {
+    Draws draws(draw(seed, item));
+    for (std::size_t row = item * share; row < std::min(rows, (item + 1) * share); ++row) {
+      const std::uint64_t of_row = draws.next();
+      for (std::size_t column = 0; column < length; ++column) {
+        tensor.set_bits(row * length + column,
+                        nearest_bits(spec.type.format, value({first_row + row, column, length, draws.next(), of_row})));
+      }
+    }
+  });
   return tensor;
 }
 

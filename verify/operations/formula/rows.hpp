@@ -27,8 +27,9 @@ std::span<const RowKind> row_kinds();
 
 /// Normal data, with one element in each row that a sum cannot lose unseen.
 double ordinary_value(const Position& at);
-/// Each row is of another kind.
+/// Each of hard_rows() rows is of another kind.
 double hard_value(const Position& at);
+std::size_t hard_rows();
 
 /// One element in each row, which reads one derivative or one weight out.
 const RowKind& one_hot();
@@ -37,7 +38,8 @@ const RowKind& whole_numbers();
 /// About four elements in each row, so that a long dot product has the bound of a short one.
 const RowKind& sparse();
 
-Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::uint64_t seed);
+Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::uint64_t seed,
+                 std::size_t first_row = 0, int threads = 1);
 
 /// All but about 64 rows and the last become zero, so that a sum down a column is a short one.
 Tensor with_few_rows(Tensor tensor);

@@ -49,18 +49,16 @@ class ValueRun {
 
   void run(Result& result) {
     std::vector<CaseTally> tallies(recipes_.size());
-    run_suite({.domain = {.name = "kinds of rows, and patterns", .seed = context_->options.seed},
-               .coverage = has_every_pattern_ ? Coverage::every_pattern : Coverage::boundary,
-               .size = recipes_.size(),
-               .make = [&](std::size_t number) { return make(number, instance_of(number)); },
-               .concurrency = std::ranges::any_of(recipes_,
-                                                  [&](const Recipe& recipe) {
-                                                    return largest_tensor(cases_->operation(), recipe.shape) > 1 << 22;
-                                                  })
-                                  ? 1
-                                  : 8,
-               .observe = [&](std::size_t number, const CaseTally& tally) { tallies[number] = tally; }},
-              cases_->subject().subject.target, *context_, result);
+    run_suite(
+        {.domain = {.name = "kinds of rows, and patterns", .seed = context_->options.seed},
+         .coverage = has_every_pattern_ ? Coverage::every_pattern : Coverage::boundary,
+         .size = recipes_.size(),
+         .make = [&](std::size_t number) { return make(number, instance_of(number)); },
+         .concurrency = 8,
+         .is_large =
+             [&](std::size_t number) { return largest_tensor(cases_->operation(), recipes_[number].shape) > 1 << 22; },
+         .observe = [&](std::size_t number, const CaseTally& tally) { tallies[number] = tally; }},
+        cases_->subject().subject.target, *context_, result);
     // Its shape was taken, so it is the values that it refuses.
     const auto refused = std::ranges::find_if(tallies, [](const CaseTally& tally) { return !tally.refusal.empty(); });
     if (refused != tallies.end() && result.status == Status::pass) {
@@ -203,12 +201,14 @@ class ValueRun {
     const Recipe& recipe = recipes_[number];
     const Fill fill = [&](std::size_t argument, const TensorSpec& spec, std::uint64_t seed) {
       if (recipe.argument == all_at_once) return magnitudes_of(tensor_of(spec, recipe.kind->value, seed));
-      if (argument != recipe.argument && recipe.argument != all_with_signs) return tensor_of(spec, row_kinds().front().value, seed);
+      if (argument != recipe.argument && recipe.argument != all_with_signs)
+        return tensor_of(spec, row_kinds().front().value, seed);
       return recipe.kind != nullptr ? tensor_of(spec, recipe.kind->value, seed)
                                     : patterns_of(spec, recipe.first_pattern);
     };
     CaseRequest request{recipe.shape, 0, draw(context_->options.seed, number), context_->options.threads};
-    if (is_finite) request.edit = [](std::string_view /*name*/, Tensor& tensor) { tensor = made_finite(std::move(tensor)); };
+    if (is_finite)
+      request.edit = [](std::string_view /*name*/, Tensor& tensor) { tensor = made_finite(std::move(tensor)); };
     return cases_->instance_at(request, recipe.argument == as_in_example ? Fill() : fill);
   }
 
@@ -236,10 +236,12 @@ class ValueRun {
       const Instance instance = instance_of(number);
       const Problem& problem = instance.judge->problem();
       if (problem.longest_sum() <= 4 * tree) continue;
-      const Judge narrower({instance.judge, &problem}, {instance.judge->precision().stepwise, tree}, context_->options.threads);
+      const Judge narrower({instance.judge, &problem}, {instance.judge->precision().stepwise, tree},
+                           context_->options.threads);
       if (const std::size_t wrong = wrong_in(narrower, outputs_of(number, instance)); wrong != 0) {
         return result.notes.push_back(fmt::format(
-            "it passes only since sums may be in any order. If it adds in a tree, state {}: {} results are then wrong with {}",
+            "it passes only since sums may be in any order. If it adds in a tree, state {}: {} results are then wrong "
+            "with {}",
             spell(context_->options.syntax, "sum_depth", std::to_string(tree)), grouped(wrong), name_of(recipe)));
       }
     }
@@ -254,7 +256,9 @@ class ValueRun {
         for (const Tensor& tensor : of.judge->problem().arguments) text += hash_of(tensor);
         return text;
       };
-      if (wrong_in(*instance.judge, outputs_of(number, instance)) != 0 || hashes(instance) == hashes(instance_of(number))) return false;
+      if (wrong_in(*instance.judge, outputs_of(number, instance)) != 0 ||
+          hashes(instance) == hashes(instance_of(number)))
+        return false;
     }
     return true;
   }

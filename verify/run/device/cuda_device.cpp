@@ -41,6 +41,23 @@ void require(cudaError_t status, const char* step) {
   throw CudaError(message);
 }
 
+constexpr std::size_t pool_bytes = 1 << 27;
+
+/// That of the current device. A check makes thousands of small buffers, and the driver is slow to map each.
+cudaMemPool_t pool() {
+  static std::mutex mutex;
+  static std::map<int, cudaMemPool_t> pools;
+  cudaMemPoolProps properties{.allocType = cudaMemAllocationTypePinned, .location = {cudaMemLocationTypeDevice}};
+  require(cudaGetDevice(&properties.location.id), "finding the device");
+  const std::scoped_lock lock(mutex);
+  cudaMemPool_t& own = pools[properties.location.id];
+  if (std::uint64_t kept = pool_bytes; own == nullptr) {
+    require(cudaMemPoolCreate(&own, &properties), "making a pool of memory");
+    require(cudaMemPoolSetAttribute(own, cudaMemPoolAttrReleaseThreshold, &kept), "making a pool of memory");
+  }
+  return own;
+}
+
 std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
 
 /// The driver's release, which only the kernel module tells, and the CUDA version that it supports.
@@ -94,17 +111,27 @@ void use_device(const Device& device) { require(cudaSetDevice(device.ordinal), "
 
 void* allocate_on_device(std::size_t bytes) {
   void* memory = nullptr;
-  require(cudaMalloc(&memory, bytes), "allocating device memory");
+  if (bytes > pool_bytes / 8) {
+    require(cudaMalloc(&memory, bytes), "allocating device memory");
+  } else {
+    require(cudaMallocFromPoolAsync(&memory, bytes, pool(), cudaStreamPerThread), "allocating device memory");
+    require(cudaStreamSynchronize(cudaStreamPerThread), "allocating device memory");
+  }
   return memory;
 }
 
 void release_on_device(void* memory) noexcept {
   // This fails only after a sticky error, which the call that met it has reported and every later call will too.
-  if (cudaFree(memory) != cudaSuccess) cudaGetLastError();
+  // Any stream may still use it, and cudaFree does not wait for a pool's memory.
+  if (cudaDeviceSynchronize() != cudaSuccess || cudaFree(memory) != cudaSuccess) cudaGetLastError();
+}
+
+void enqueue_upload(void* destination, const void* source, std::size_t bytes) {
+  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyHostToDevice, own_stream()), "a copy to the device");
 }
 
 void copy_to_device(void* destination, const void* source, std::size_t bytes) {
-  require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyHostToDevice, own_stream()), "a copy to the device");
+  enqueue_upload(destination, source, bytes);
   require(cudaStreamSynchronize(own_stream()), "a copy to the device");
 }
 

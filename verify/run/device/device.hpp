@@ -49,6 +49,8 @@ void* allocate_on_device(std::size_t bytes);
 void release_on_device(void* memory) noexcept;
 void copy_to_device(void* destination, const void* source, std::size_t bytes);
 void copy_to_host(void* destination, const void* source, std::size_t bytes);
+/// `source` may go at once, since CUDA stages pageable memory.
+void enqueue_upload(void* destination, const void* source, std::size_t bytes);
 void enqueue_copy(void* destination, const void* source, std::size_t bytes);  ///< Within the device.
 void enqueue_fill(void* destination, std::size_t bytes, std::byte value);
 void enqueue_pause(std::chrono::milliseconds pause);

@@ -15,6 +15,9 @@ void copy_to_device(void* /*destination*/, const void* /*source*/, std::size_t /
   throw CudaError(no_toolkit);
 }
 void copy_to_host(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { throw CudaError(no_toolkit); }
+void enqueue_upload(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) {
+  throw CudaError(no_toolkit);
+}
 void enqueue_copy(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { throw CudaError(no_toolkit); }
 void enqueue_fill(void* /*destination*/, std::size_t /*bytes*/, std::byte /*value*/) { throw CudaError(no_toolkit); }
 void enqueue_pause(std::chrono::milliseconds /*pause*/) { throw CudaError(no_toolkit); }

@@ -67,8 +67,8 @@ struct Contraction {
     if (!of_a.are_ordinary || !of_b.are_ordinary)
       return special(a + row * length, b + column * length, of_a.largest * of_b.largest);
     if (sums.reach == 0) return {0, 0};
-    const Ball start = starts != nullptr && starts[place_of(row, column)].is_ordinary() ? starts[place_of(row, column)]
-                                                                                       : Ball{};
+    const Ball start =
+        starts != nullptr && starts[place_of(row, column)].is_ordinary() ? starts[place_of(row, column)] : Ball{};
     const double spread = std::max(sums.reach - sums.magnitude, 0.0);
     // A tensor core aligns a subnormal factor as if it were normal.
     const double hidden = least_normal * ((of_a.least < least_normal ? of_b.largest : 0) +

@@ -22,7 +22,9 @@ std::size_t largest_node(const Formula& formula) { return std::ranges::max(formu
 std::map<std::string, std::vector<const Fault*>> faults_of(const Formula& formula) {
   std::map<std::string, std::vector<const Fault*>> faults;
   for (const Fault& fault : formula.faults) {
-    const auto needs_it = [&](std::size_t result) { return fault.node <= result && needed_for(formula, result)[fault.node]; };
+    const auto needs_it = [&](std::size_t result) {
+      return fault.node <= result && needed_for(formula, result)[fault.node];
+    };
     if (std::ranges::any_of(formula.results, needs_it)) faults[fault.label].push_back(&fault);
   }
   return faults;
@@ -69,13 +71,15 @@ void Diagnosis::consider(const Problem& problem, const Precision& stated, const 
     const std::vector<std::size_t>& ids = steps[suspect.label];
     if (narrow_.bits != 16 || suspect.occurrence >= ids.size()) return true;
     // A few may be left unjudged, as at the edge of an overflow.
-    return 2 * mended_by(problem, {stated.stepwise, stated.depth, std::pair{ids[suspect.occurrence], narrow_}}).value_or(-1) <
+    return 2 * mended_by(problem, {stated.stepwise, stated.depth, std::pair{ids[suspect.occurrence], narrow_}})
+                   .value_or(-1) <
            failures;
   });
   if (failures != 0) consider_faults(problem, stated, failures, mended_by);
   is_first_ = false;
   if (failures == 0) return;
   failures_ += failures;
+  ++failing_cases_;
   const auto add = [&](std::optional<std::ptrdiff_t>& total, bool is_looser, const Precision& precision) {
     const std::optional<std::ptrdiff_t> mended = total && is_looser ? mended_by(problem, precision) : std::nullopt;
     total = mended ? std::optional(*total + *mended) : std::nullopt;
@@ -88,7 +92,8 @@ void Diagnosis::consider_faults(const Problem& problem, const Precision& stated,
                                 const MendedBy& mended_by) {
   std::map<std::string, std::vector<const Fault*>> known = faults_of(problem.formula);
   for (const auto& [label, faults] : known) {
-    for (std::size_t k = 0; is_first_ && k < faults.size(); ++k) faults_.push_back({{label, k}, faults[k]->is_of_a_type});
+    for (std::size_t k = 0; is_first_ && k < faults.size(); ++k)
+      faults_.push_back({{label, k}, faults[k]->is_of_a_type});
   }
   // A library changes its blocks with the shape, so each case may fit another form.
   const auto fits = [&](SuspectedFault& suspect) {
@@ -102,12 +107,13 @@ void Diagnosis::consider_faults(const Problem& problem, const Precision& stated,
           changed ? mended_by({std::move(*changed), problem.arguments, problem.result_types}, stated) : std::nullopt;
       if (!mended) continue;
       suspect.form = form;
-      suspect.balance += 2 * *mended - failures;
+      suspect.fitted += 2 * *mended >= failures ? 1 : 0;
       return true;
     }
     return false;
   };
-  for (auto at = faults_.begin(); at != faults_.end();) at = fits(*at) ? at + 1 : faults_.erase(at);
+  for (SuspectedFault& suspect : faults_) suspect.missed += fits(suspect) ? 0 : 1;
+  std::erase_if(faults_, [](const SuspectedFault& suspect) { return suspect.missed > suspect.fitted + 2; });
 }
 
 std::string Diagnosis::text(Syntax syntax) const {
@@ -120,16 +126,20 @@ std::string Diagnosis::text(Syntax syntax) const {
   if (!labels.empty())
     parts.push_back(fmt::format("matches rounding {} to {}", fmt::join(labels, ", or "), numpy_name(narrow_)));
   // One rounding is the simpler explanation.
-  const auto fault = std::ranges::max_element(faults_, {}, &SuspectedFault::balance);
-  if (labels.empty() && fault != faults_.end() && fault->balance > 0)
-    return fmt::format("matches {}{}", fault->label, fault->is_of_a_type ? fmt::format(" {}", numpy_name(narrow_)) : "");
+  const auto fault = std::ranges::max_element(faults_, {}, &SuspectedFault::fitted);
+  if (labels.empty() && fault != faults_.end() && 2 * fault->fitted > failing_cases_) {
+    return fmt::format(
+        "matches {}{}{}", fault->label, fault->is_of_a_type ? fmt::format(" {}", numpy_name(narrow_)) : "",
+        fault->missed == 0 ? "" : fmt::format(", in {} of {} failing cases", fault->fitted, failing_cases_));
+  }
   const auto advise = [&](const std::string& option, std::ptrdiff_t mended) {
     const bool hides_some = mended < failures_ && labels.empty();
     parts.push_back(option + " would admit it" +
                     (hides_some ? fmt::format(", but leaves {} of these unjudged", grouped(failures_ - mended)) : ""));
   };
   if (mended_by_stepwise_ > 0) advise(spell(syntax, "accuracy", "stepwise"), mended_by_stepwise_.value_or(0));
-  if (mended_by_any_order_ > 0 && labels.empty()) advise(spell(syntax, "sum_depth", "any"), mended_by_any_order_.value_or(0));
+  if (mended_by_any_order_ > 0 && labels.empty())
+    advise(spell(syntax, "sum_depth", "any"), mended_by_any_order_.value_or(0));
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

@@ -20,7 +20,8 @@ class Diagnosis {
   void consider(const Judge& judge, const Outputs& outputs);
 
   bool has_more_to_learn(bool from_a_failure) const {
-    return is_first_ || !suspects_.empty() || (from_a_failure && (mended_by_stepwise_ || mended_by_any_order_ || !faults_.empty()));
+    return is_first_ || !suspects_.empty() ||
+           (from_a_failure && (mended_by_stepwise_ || mended_by_any_order_ || !faults_.empty()));
   }
 
   /// "matches rounding `x * x` (line 3) to float16; accuracy='stepwise' would admit it"
@@ -35,17 +36,20 @@ class Diagnosis {
   /// One of the formula's own.
   struct SuspectedFault : Suspect {
     bool is_of_a_type;
-    std::size_t form = 0;       ///< That which fitted last.
-    std::ptrdiff_t balance = 0;  ///< The failures that it makes right, less those that it leaves unjudged.
+    std::size_t form = 0;    ///< That which fitted last.
+    std::size_t fitted = 0;  ///< The failing cases in which it makes no element wrong, and most failures right.
+    std::size_t missed = 0;  ///< Those in which some element stays wrong.
   };
 
   /// How many failures become right in a changed problem, if none stays. The others become unjudged.
   using MendedBy = std::function<std::optional<std::ptrdiff_t>(const Problem&, const Precision&)>;
 
-  void consider_faults(const Problem& problem, const Precision& stated, std::ptrdiff_t failures, const MendedBy& mended_by);
+  void consider_faults(const Problem& problem, const Precision& stated, std::ptrdiff_t failures,
+                       const MendedBy& mended_by);
 
   bool is_first_ = true;
   std::ptrdiff_t failures_ = 0;
+  std::size_t failing_cases_ = 0;
   std::vector<SuspectedFault> faults_;
   Type narrow_{};
   std::vector<Suspect> suspects_;

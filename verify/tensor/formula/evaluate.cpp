@@ -119,18 +119,17 @@ class Evaluation {
   void reduce(const Node& node, const Row& empty, Balls& balls) const {
     const std::size_t length = nodes_[node.operands[0]].shape.back();
     read_all(node.operands[0], length, [&] {
-      return
-          [&, row = empty, left = length](std::size_t i, std::span<const Ball> part) mutable {
-            for (const Ball ball : part) {
-              row.add(ball);
-              if (node.step == Step::running_sum) balls[i] = row.total();
-              ++i;
-              if (--left != 0) continue;
-              left = length;
-              if (node.step != Step::running_sum) balls[i / length - 1] = row.total();
-              row = empty;
-            }
-          };
+      return [&, row = empty, left = length](std::size_t i, std::span<const Ball> part) mutable {
+        for (const Ball ball : part) {
+          row.add(ball);
+          if (node.step == Step::running_sum) balls[i] = row.total();
+          ++i;
+          if (--left != 0) continue;
+          left = length;
+          if (node.step != Step::running_sum) balls[i / length - 1] = row.total();
+          row = empty;
+        }
+      };
     });
   }
 

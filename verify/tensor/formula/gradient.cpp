@@ -21,8 +21,8 @@ bool are_same(Term a, Term b, int depth = 8) {
   const Node& one = a.node();
   const Node& other = b.node();
   if (depth == 0 || one.step != other.step || one.shape != other.shape || one.number != other.number ||
-      one.strides != other.strides || one.values != other.values || one.type != other.type || one.rounds != other.rounds ||
-      one.operands.size() != other.operands.size())
+      one.strides != other.strides || one.values != other.values || one.type != other.type ||
+      one.rounds != other.rounds || one.operands.size() != other.operands.size())
     return false;
   for (std::size_t k = 0; k < one.operands.size(); ++k) {
     if (!are_same(a.operand(k), b.operand(k), depth - 1)) return false;

@@ -149,8 +149,9 @@ Term concatenate(const std::vector<Term>& parts, std::size_t axis) {
 }
 
 Term cast(Term operand, Type type, Rounds rounds) {
-  return add_node(*operand.formula,
-                  {.step = Step::cast, .shape = operand.shape(), .operands = {operand.id}, .type = type, .rounds = rounds});
+  return add_node(
+      *operand.formula,
+      {.step = Step::cast, .shape = operand.shape(), .operands = {operand.id}, .type = type, .rounds = rounds});
 }
 
 Term contract(Term a, Term b) {

@@ -90,7 +90,7 @@ struct Node {
   std::vector<double> values{};         ///< Of a table.
   Type type{};                          ///< Of an argument or a cast.
   Rounds rounds = Rounds::never;
-  bool is_whole = false;                ///< It comes of integers and truth values alone, and is never rounded.
+  bool is_whole = false;  ///< It comes of integers and truth values alone, and is never rounded.
   bool is_constant = false;
   bool is_never_negative = false;  ///< In any evaluation, though its ball may reach below zero.
   std::string label{};             ///< The step as its author wrote it.

@@ -66,7 +66,7 @@ Marks Judge::marks(const Outputs& outputs) const {
         const Cell got = results.cell(i);
         const double share = share_of(ball, got, type, is_gradient);
         const Mark mark = out[i] = mark_of(ball, got, share, if_inside[i]);
-        errors.add(type.format, ball, got.value, share, mark);
+        errors.add(type.format, ball, got.value, share, mark, errors.misrounded);
       }
       const std::scoped_lock lock(mutex);
       errors.add_to(marks);

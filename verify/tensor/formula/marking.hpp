@@ -53,20 +53,23 @@ struct Errors {
   std::uint64_t not_finite = 0;
   std::array<std::uint64_t, histogram_bins> misrounded{};
 
-  [[gnu::always_inline]] HALFCHECK_HOST_DEVICE void add(Format format, Ball ball, double got, double used, Mark mark) {
+  /// `bins` is `misrounded`, or stands in for it.
+  template <class Bins>
+  [[gnu::always_inline]] HALFCHECK_HOST_DEVICE void add(Format format, Ball ball, double got, double used, Mark mark,
+                                                        Bins& bins) {
     const double spacing = spacing_at(format, ball.value);
     const double distance = std::abs(got - ball.value);
     pinned += mark != Mark::unjudged && 2 * ball.radius <= spacing ? 1 : 0;
     if (!std::isfinite(distance) || ball.is_unknown()) {
       not_finite += mark == Mark::wrong && !std::isfinite(got) ? 1 : 0;
-      misrounded.back() += mark == Mark::wrong ? 1 : 0;
+      bins.back() += mark == Mark::wrong ? 1 : 0;
       return;
     }
     absolute = std::max(absolute, distance);
     if (distance > ulps * spacing) ulps = distance / spacing;
     if (used == 0) return;
     if (std::isfinite(used)) share = std::max(share, used);
-    ++misrounded[Verdict{.ulp = static_cast<float>(distance / spacing)}.bin()];
+    ++bins[Verdict{.ulp = static_cast<float>(distance / spacing)}.bin()];
   }
 
   void add_to(Marks& marks) const {

@@ -1,6 +1,7 @@
 #include "verify/tensor/formula/oracle.hpp"
 
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -63,10 +64,11 @@ class Evaluator {
         pieces[k] = real_step(step, pieces[k], evaluator.at(node.operands[0], i));
     };
     if (threads_ > 1 && pieces.size() > 4 && sources_.empty() && rows_.empty() && reduced_.size() < piece) {
-      parallel_for(threads_, pieces.size(), [&](std::uint64_t k) {
+      const auto shares = std::min<std::size_t>(threads_, pieces.size());
+      parallel_for(threads_, shares, [&](std::uint64_t share) {
         Evaluator copy = *this;
         copy.threads_ = 1;
-        fold(copy, k);
+        for (std::size_t k = share; k < pieces.size(); k += shares) fold(copy, k);
       });
     } else {
       for (std::size_t k = 0; k < pieces.size(); ++k) fold(*this, k);
@@ -134,8 +136,20 @@ class Evaluator {
                    ? at(node.operands[0], static_cast<std::size_t>(position))
                    : Real(0);
       }
-      default: return pointwise(node.step, operand(0), operand(1));
+      default:
+        return node.step >= Step::exp && node.step <= Step::cos ? function_at(node.step, operand(0))
+                                                                : pointwise(node.step, operand(0), operand(1));
     }
+  }
+
+  /// The functions are slow, and a row of 16-bit numbers repeats its values.
+  Real function_at(Step step, const Real& operand) {
+    const auto near = static_cast<double>(operand);
+    auto& [known_step, known_operand, value] = functions_[std::bit_cast<std::uint64_t>(near) % 65521];
+    if (known_step != step || known_operand != operand) value = pointwise(step, operand, Real(0));
+    known_step = step;
+    known_operand = operand;
+    return value;
   }
 
   /// The terms that go to each position, as linked lists.
@@ -144,7 +158,7 @@ class Evaluator {
     std::vector<std::uint32_t> next;
   };
   static constexpr std::uint32_t none = UINT32_MAX;
-  static constexpr std::size_t piece = 512;
+  static constexpr std::size_t piece = 256;
 
   const Formula* formula_;
   std::map<std::size_t, Sources> sources_;
@@ -152,6 +166,7 @@ class Evaluator {
   int threads_;
   std::vector<std::pair<std::size_t, Real>> latest_;
   std::map<std::pair<std::size_t, std::size_t>, Real> reduced_;
+  std::unordered_map<std::uint64_t, std::tuple<Step, Real, Real>> functions_;
   std::map<std::pair<std::size_t, std::size_t>, std::vector<Real>> rows_;  ///< Of the contractions' operands.
 };
 

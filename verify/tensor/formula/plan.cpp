@@ -48,7 +48,8 @@ std::vector<std::size_t> Plan::order_for(std::size_t root, std::size_t ready) co
 Pointwise Plan::pointwise(std::size_t id) const {
   const Node& own = node(id);
   return {own.step, own.is_whole && is_arithmetic(own.step),
-          !own.operands.empty() && node(own.operands[0]).is_never_negative, meets_a_floor_[id] && is_basic(own.step), own.number};
+          !own.operands.empty() && node(own.operands[0]).is_never_negative, meets_a_floor_[id] && is_basic(own.step),
+          own.number};
 }
 
 LaterRounding Plan::rounding_after(std::size_t id) const {

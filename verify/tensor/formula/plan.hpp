@@ -40,7 +40,7 @@ struct Pointwise {
   bool is_exact = false;  ///< Arithmetic on integers.
   bool is_of_never_negative = false;
   bool meets_a_floor = false;  ///< Or a `rint`. A tie must then be seen to be one.
-  std::size_t extent = 0;  ///< That of an index.
+  std::size_t extent = 0;      ///< That of an index.
 
   /// An operand that it lacks is zero.
   HALFCHECK_HOST_DEVICE Ball operator()(Ball a, Ball b, Ball c) const {

@@ -19,7 +19,8 @@ Type Problem::narrowest_type() const {
 std::size_t Problem::longest_sum() const {
   std::size_t longest = 1;
   for (const Node& node : formula.nodes) {
-    if (is_reduction(node.step) || node.step == Step::contract) longest = std::max(longest, formula.nodes[node.operands[0]].shape.back());
+    if (is_reduction(node.step) || node.step == Step::contract)
+      longest = std::max(longest, formula.nodes[node.operands[0]].shape.back());
   }
   return longest;
 }

@@ -30,8 +30,9 @@ struct BallSum {
   }
 
   HALFCHECK_HOST_DEVICE void merge(const BallSum& other) {
-    *this = {terms + other.terms,         value + other.value,      radius + other.radius,
-             magnitude + other.magnitude, zeros + other.zeros, radius_of_zeros + other.radius_of_zeros, has_nan || other.has_nan, is_open || other.is_open};
+    *this = {terms + other.terms,         value + other.value,     radius + other.radius,
+             magnitude + other.magnitude, zeros + other.zeros,     radius_of_zeros + other.radius_of_zeros,
+             has_nan || other.has_nan,    is_open || other.is_open};
   }
 
   /// No term passes through more than `depth` additions.
@@ -42,7 +43,8 @@ struct BallSum {
       return first_order < 0.5 ? magnitude * first_order / (1 - first_order) : HUGE_VAL;
     };
     // An addition errs by no more than its smaller operand. The 256 leave room for a running mean or a rescaled sum.
-    const double error = std::min(error_at(terms), error_at(terms - zeros + 256) + radius_of_zeros * std::exp2(2 * terms * unit + 1));
+    const double error =
+        std::min(error_at(terms), error_at(terms - zeros + 256) + radius_of_zeros * std::exp2(2 * terms * unit + 1));
     if (is_open || std::isnan(value) || magnitude + error > FLT_MAX) return Ball::unknown(value);
     return {value, std::isinf(value) || magnitude == 0 ? 0 : (radius + error + terms * flush) * margin};
   }

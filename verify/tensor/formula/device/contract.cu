@@ -85,8 +85,8 @@ __global__ void __launch_bounds__(side* side)
     }
 #pragma unroll
     for (int i = 0; i < each * each; ++i) {
-      finish(c, rounding, factors, batch, row + threadIdx.y + side * (i / each), column + threadIdx.x + side * (i % each),
-             sums[i / each][i % each], out);
+      finish(c, rounding, factors, batch, row + threadIdx.y + side * (i / each),
+             column + threadIdx.x + side * (i % each), sums[i / each][i % each], out);
     }
   }
 }
@@ -95,7 +95,9 @@ __global__ void __launch_bounds__(side* side)
 
 void contract(const Contraction& contraction, LaterRounding rounding, Factors* factors, Ball* out) {
   const Contraction& c = contraction;
-  const auto blocks = [](std::size_t count) { return static_cast<unsigned>(std::min<std::size_t>(count, most_blocks)); };
+  const auto blocks = [](std::size_t count) {
+    return static_cast<unsigned>(std::min<std::size_t>(count, most_blocks));
+  };
   const std::size_t rows = c.batches * c.rows;
   const std::size_t columns = c.batches * c.columns;
   find_factors<<<blocks(rows), 32, 0, cudaStreamPerThread>>>(c.a, rows, c.length, factors);

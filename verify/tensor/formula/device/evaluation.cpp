@@ -22,6 +22,7 @@ std::vector<Stride> axes_of(const Node& view) {
       axes.push_back({narrow(view.shape[k]), static_cast<std::int32_t>(view.strides[k])});
     }
   }
+  for (std::size_t k = 0; k + 1 < axes.size(); ++k) axes[k].reciprocal = UINT64_MAX / axes[k].extent + 1;
   return axes;
 }
 
@@ -58,7 +59,7 @@ std::byte* Evaluation::allocate_bytes(std::size_t bytes) {
 template <class T>
 T* Evaluation::upload(const std::vector<T>& values) {
   T* const copy = allocate<T>(values.size());
-  copy_to_device(copy, values.data(), values.size() * sizeof(T));
+  enqueue_upload(copy, values.data(), values.size() * sizeof(T));
   return copy;
 }
 
@@ -125,7 +126,10 @@ const Ball* Evaluation::whole_of(std::size_t id) {
       start += run;
     }
   } else if (node.step == Step::scatter) {
-    scatter(compile(node.operands[0]), compile(node.operands[1]), size, plan_.depth(), plan_.rounding_after(id),
+    const Program places = compile(node.operands[1]);
+    Ball* const positions = allocate<Ball>(places.elements);
+    store(places, 0, positions, places.elements, places.elements);
+    scatter(compile(node.operands[0]), positions, size, plan_.depth(), plan_.rounding_after(id),
             allocate<BallSum>(size + 1), balls);
   } else if (node.step == Step::contract) {
     const Contraction made = plan_.contraction(id, [&](std::size_t k) { return stored_[k]; });

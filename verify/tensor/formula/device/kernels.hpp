@@ -12,6 +12,7 @@ namespace halfcheck::verify::formula::device {
 struct Stride {
   std::uint32_t extent;
   std::int32_t step;
+  std::uint64_t reciprocal = 0;  ///< 2^64 / extent, rounded up. It is 0 for the outermost.
 };
 
 /// The elements of an argument, or the balls of a stored node.
@@ -36,7 +37,7 @@ struct Instruction {
 
 /// It gives the result of its last instruction.
 struct Program {
-  static constexpr std::uint32_t most_slots = 96;  ///< A warp's balls must fit in shared memory.
+  static constexpr std::uint32_t most_slots = 48;  ///< A warp's balls must fit in shared memory.
 
   const Instruction* code;
   std::uint32_t length;
@@ -58,7 +59,7 @@ void rounded_sums(Program terms, std::uint32_t length, const RoundedSum& empty, 
 void contract(const Contraction& contraction, LaterRounding rounding, Factors* factors, Ball* out);
 
 /// `sums` has room for `size` and one more, and is zero.
-void scatter(Program terms, Program positions, std::uint32_t size, std::uint64_t depth, LaterRounding rounding,
+void scatter(Program terms, const Ball* positions, std::uint32_t size, std::uint64_t depth, LaterRounding rounding,
              BallSum* sums, Ball* out);
 
 struct Tally {

@@ -48,8 +48,8 @@ Term running_top(Term scores, std::size_t block) {
   for (std::size_t first = 0, keys = scores.shape().back(); first < keys; first += block) {
     const Term part = slice(scores, last, first, std::min(block, keys - first));
     const Term own = top_of(part);
-    parts.push_back(broadcast(parts.empty() ? own : apply(Step::maximum, {own, slice(parts.back(), last, 0, 1)}),
-                              part.shape()));
+    parts.push_back(
+        broadcast(parts.empty() ? own : apply(Step::maximum, {own, slice(parts.back(), last, 0, 1)}), part.shape()));
   }
   return concatenate(parts, last);
 }
@@ -105,7 +105,8 @@ Term attention_of(const Attention& attention) {
 
   // The scale may go into the queries first, and round them.
   const Term products = named("the scores", contract(folded(attention.query), key));
-  Term unmasked = named("the scores", products * scale);
+  const Term scaled = named("the scores", products * scale);
+  Term unmasked = scaled;
   if (const std::optional<Term> mask = attention.mask) {
     if (common_shape({mask->shape(), products.shape()}) != products.shape())
       throw UsageError(fmt::format("the mask {} is larger than the scores {}", shape_text(mask->shape()),
@@ -115,8 +116,17 @@ Term attention_of(const Attention& attention) {
   const Term scores = attention.is_causal ? causal(unmasked, 1) : unmasked;
   const Term terms = apply(Step::exp, {named("the scores less their maximum", scores - top_of(scores))});
   const Term weights = terms / named("the sum of the exponentials", sum(stored(terms, type)));
-  const Term output = contract(stored(weights, type), transposed(value));
+  // A kernel may skip a masked key, so a NaN of the row need not reach it.
+  const Term is_masked = apply(Step::equal, {scores, constant(scores, -HUGE_VAL)});
+  const Term counted =
+      attention.mask || attention.is_causal ? where(is_masked, weigh(weights, constant(weights, 0)), weights) : weights;
+  const Term output = contract(stored(counted, type), transposed(value));
   add_faults(attention, unmasked, scores, weights);
+  const auto stored_twice = [=](Term right, Type narrow) {
+    return cast(cast(right.operand(0), narrow, Rounds::surely) * scale, narrow, Rounds::surely);
+  };
+  output.formula->faults.push_back(
+      {"rounding the scores, before the scale and after it, to", scaled.id, true, {stored_twice}});
 
   // As flash attention has it: from the output as it was stored, and with stored gradients of the weights and scores.
   output.formula->derivatives[output.id] = [=](Term y, Term g, const Pass& pass) {

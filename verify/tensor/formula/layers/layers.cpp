@@ -80,16 +80,15 @@ Term cross_entropy_of(Term x, Term target) {
 
 Term apply_named(std::string_view name, const std::vector<Term>& operands, double number) {
   static const std::map<std::string_view, Step> steps{
-      {"sum", Step::sum},           {"mean", Step::mean},     {"running_sum", Step::running_sum},
-      {"greatest", Step::greatest},
-      {"multiply", Step::multiply}, {"divide", Step::divide}, {"sqrt", Step::sqrt},
-      {"rsqrt", Step::rsqrt},       {"exp", Step::exp},       {"expm1", Step::expm1},
-      {"log", Step::log},           {"log1p", Step::log1p},   {"tanh", Step::tanh},
-      {"sigmoid", Step::sigmoid},   {"erf", Step::erf},       {"sin", Step::sin},
-      {"cos", Step::cos},           {"negate", Step::negate}, {"abs", Step::abs},
-      {"floor", Step::floor},       {"rint", Step::rint},     {"maximum", Step::maximum},
-      {"less", Step::less},         {"equal", Step::equal},   {"select", Step::select},
-      {"detach", Step::detach}};
+      {"sum", Step::sum},           {"mean", Step::mean},         {"running_sum", Step::running_sum},
+      {"greatest", Step::greatest}, {"multiply", Step::multiply}, {"divide", Step::divide},
+      {"sqrt", Step::sqrt},         {"rsqrt", Step::rsqrt},       {"exp", Step::exp},
+      {"expm1", Step::expm1},       {"log", Step::log},           {"log1p", Step::log1p},
+      {"tanh", Step::tanh},         {"sigmoid", Step::sigmoid},   {"erf", Step::erf},
+      {"sin", Step::sin},           {"cos", Step::cos},           {"negate", Step::negate},
+      {"abs", Step::abs},           {"floor", Step::floor},       {"rint", Step::rint},
+      {"maximum", Step::maximum},   {"less", Step::less},         {"equal", Step::equal},
+      {"select", Step::select},     {"detach", Step::detach}};
   const Term x = operands.at(0);
   if (name == "add" || name == "subtract")
     return with_shared_sums(name == "add" ? Step::add : Step::subtract, x, operands.at(1));

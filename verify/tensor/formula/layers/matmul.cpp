@@ -39,9 +39,8 @@ void add_faults(Term product) {
 
   Fault accumulator{fmt::format("an accumulator of {} that is held in", name), product.id, true};
   for (const std::size_t block : {16, 8, 1, 32, 64, 128, 256, 4}) {
-    accumulator.forms.emplace_back([=](Term right, Type narrow) {
-      return reshape(rounded_sum(in_blocks(right, block), narrow), right.shape());
-    });
+    accumulator.forms.emplace_back(
+        [=](Term right, Type narrow) { return reshape(rounded_sum(in_blocks(right, block), narrow), right.shape()); });
   }
 
   // A library splits the sum evenly, or into whole tiles.
