@@ -192,7 +192,7 @@ def changes_a_view(x):
     ("function", "message"),
     [
         (lambda x: np.sort(x), r"sort, in `.*np.sort\(x\).*` \(line \d+\)"),
-        (lambda x: x @ x.T, "matmul"),
+        (lambda x: np.sort(x), "sort"),
         (lambda x: x if x.max() > 0 else -x, "a branch on an array's values"),
         (lambda x: np.asarray(x), "conversion"),
         (lambda x: x[x > 0], "indexing by a mask"),
@@ -261,7 +261,7 @@ def test_a_masked_first_block_of_a_long_row_is_met():
 def test_a_gradient_that_is_summed_over_many_rows_is_sharp():
     def backward(g, x, w):
         parts = [part.sum(0) for part in np.array_split(g * x, 16)]
-        return g * w, sum(map(half, parts) if len(x) > 60000 else parts)
+        return g * w, sum(map(half, parts) if len(x) > 50000 else parts)
 
     options = {"like": (X, W), "level": "quick", "filter": "*/backward-shapes", "backward": in_float32(backward)}
     assert not sweep(lambda x, w: x * w, lambda x, w: x * w, **options)

@@ -1,5 +1,6 @@
 #include "verify/tensor/formula/oracle.hpp"
 
+#include <future>
 #include <map>
 #include <unordered_map>
 #include <utility>
@@ -8,7 +9,7 @@
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
 #include "verify/numbers/value.hpp"
-#include "verify/system/parallel.hpp"
+#include "verify/system/host_mode.hpp"
 #include "verify/tensor/device_tensor.hpp"
 #include "verify/tensor/formula/functions.hpp"
 
@@ -63,16 +64,22 @@ class Evaluator {
       for (std::size_t i = start + 1; i < std::min(end, start + piece); ++i)
         pieces[k] = real_step(step, pieces[k], evaluator.at(node.operands[0], i));
     };
-    if (threads_ > 1 && pieces.size() > 4 && sources_.empty() && rows_.empty() && reduced_.size() < piece) {
-      const auto shares = std::min<std::size_t>(threads_, pieces.size());
-      parallel_for(threads_, shares, [&](std::uint64_t share) {
-        Evaluator copy = *this;
+    // Not an OpenMP team, whose threads spin while they wait, and so hold up one that drives a GPU.
+    const bool is_cheap_to_copy = sources_.empty() && rows_.empty() && reduced_.size() < piece;
+    const std::size_t shares = is_cheap_to_copy ? std::clamp<std::size_t>(pieces.size() / 4, 1, threads_) : 1;
+    const auto fold_share = [&](Evaluator& evaluator, std::size_t share) {
+      for (std::size_t k = share; k < pieces.size(); k += shares) fold(evaluator, k);
+    };
+    std::vector<std::future<void>> others;
+    for (std::size_t share = 1; share < shares; ++share) {
+      others.push_back(std::async(std::launch::async, [&, share, copy = *this]() mutable {
+        const HostModeScope mode;
         copy.threads_ = 1;
-        for (std::size_t k = share; k < pieces.size(); k += shares) fold(copy, k);
-      });
-    } else {
-      for (std::size_t k = 0; k < pieces.size(); ++k) fold(*this, k);
+        fold_share(copy, share);
+      }));
     }
+    fold_share(*this, 0);
+    for (std::future<void>& other : others) other.get();
     for (const Real& each : pieces) total = real_step(step, total, each);
     return node.step == Step::mean ? Real(total / static_cast<double>(length)) : total;
   }

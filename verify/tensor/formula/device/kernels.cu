@@ -179,7 +179,8 @@ __global__ void reduce_rows(Program terms, std::uint32_t length, Row empty, Late
   }
 }
 
-__global__ void __launch_bounds__(4 * warp, 4) reduce_pieces(Program terms, std::uint32_t length, Reduction empty, Reduction* partial) {
+__global__ void __launch_bounds__(4 * warp, 4)
+    reduce_pieces(Program terms, std::uint32_t length, Reduction empty, Reduction* partial) {
   const std::uint32_t pieces = (length + piece - 1) / piece;
   for (std::uint32_t k = thread_number() / warp; k < terms.elements / length * pieces; k += thread_count() / warp) {
     const std::uint32_t first = k % pieces * piece;

@@ -133,8 +133,10 @@ Term attention_of(const Attention& attention) {
     const Term of_weights = stored(contract(g, transposed(y.operand(1))), type);
     const Term of_scores = weigh(of_weights - sum(weigh(g, cast(y, type))), y.operand(0));
     pass(y.operand(1), contract(transposed(g), transposed(y.operand(0))));
-    // It is stored before the scale or after it, and underflow costs more where it is smaller.
-    pass(again(y, scores), std::abs(scale) > 1 ? stored(of_scores, type) : of_scores);
+    // It is stored once, before the scale or after it. Underflow costs more where it is smaller, and either may
+    // overflow.
+    const Term kept = stored(of_scores, type);
+    pass(again(y, scores), std::abs(scale) > 1 ? kept : of_scores + weigh(kept, constant(y, 0)));
   };
   output.formula->derivatives[products.id] = [=](Term y, Term g, const Pass& pass) {
     const Term kept = stored(g, type);
