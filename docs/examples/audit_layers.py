@@ -60,8 +60,8 @@ def main() -> int:
         options: dict[str, Any] = {"accuracy": arguments.accuracy, "dtype": dtype, "backward": True, "level": "quick"}
         options["finite"] = arguments.finite
         if arguments.family != "eager":  # each new shape may be compiled
-            shapes = [(4, 64, 32, 32)] if name == "group_norm" else [(64, 4096), (37, 1001), (8, 32000)]
-            options |= {"shapes": shapes, "views": False}
+            rows = [(64, 4096), (37, 1001), (8, 32000)]
+            options |= {"shapes": [(4, 64, 32, 32)] if name == "group_norm" else rows, "views": False}
         report = halfcheck.sweep(name, kernels[name], framework="torch", name=f"{arguments.family}-{dtype}", **options)
         print(report, flush=True)
         passed = passed and report.passed

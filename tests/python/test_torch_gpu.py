@@ -63,6 +63,14 @@ def test_operands_outlive_a_sweep_that_raises():
     assert kept[0][:65536].view(torch.uint16).tolist() == list(range(65536))
 
 
+def test_its_instance_norm_is_spared_the_misaligned_start_that_it_faults_on():
+    def instance_norm(x, scale, bias, epsilon):
+        return torch.nn.functional.instance_norm(x, weight=scale, bias=bias, eps=epsilon)
+
+    report = sweep("instance_norm", instance_norm, weights_dtype="float32", shapes=[(2, 64, 16, 16)])
+    assert report and "misaligned starts" in report.result.shapes.not_tried
+
+
 def test_a_gpu_that_is_not_there_is_named():
     with pytest.raises(ValueError, match="unknown device 'cuda:99'"):
         sweep("f16_neg", torch.neg, device="cuda:99")

@@ -30,15 +30,14 @@ class ShapeRun {
 
   void run() {
     const std::string which(is_given_ ? "given" : name_of(result_->level));
-    run_suite(
-        {.domain = {.name = "shapes, " + which, .seed = context_->options.seed},
-         .coverage = Coverage::sampled,
-         .size = trials_.size(),
-         .make = [&](std::size_t number) { return make(number); },
-         .concurrency = is_given_ ? 1 : 8,
-         .is_large = [&](std::size_t number) { return largest_tensor(*operation_, trials_[number].shape) > 1 << 23; },
-         .observe = [&](std::size_t number, const CaseTally& tally) { tallies_[number] = tally; }},
-        subject_->target, *context_, *result_);
+    run_suite({.domain = {.name = "shapes, " + which, .seed = context_->options.seed},
+               .coverage = Coverage::sampled,
+               .size = trials_.size(),
+               .make = [&](std::size_t number) { return make(number); },
+               .concurrency = is_given_ ? 1 : 8,
+               .runs_alone = [&](std::size_t number) { return runs_alone(trials_[number]); },
+               .observe = [&](std::size_t number, const CaseTally& tally) { tallies_[number] = tally; }},
+              subject_->target, *context_, *result_);
     state_coverage(*result_->shapes);
     if (result_->status != Status::fail || context_->is_interrupted()) return;
     const auto first = std::ranges::find_if(tallies_, &CaseTally::failed);
@@ -51,6 +50,12 @@ class ShapeRun {
   }
 
  private:
+  /// A large case needs all threads. A misaligned access ends the use of CUDA, so no other case may be blamed for it.
+  bool runs_alone(const Trial& trial) const {
+    return largest_tensor(*operation_, trial.shape) > 1 << 23 ||
+           (subject_->target == Target::cuda && start_of(trial.form, F16::type) != 0);
+  }
+
   TensorCase make(std::size_t number) {
     TensorCase made = case_of(*subject_, trials_[number], context_->options);
     made.review = [this, number, admitting = made.admitting_depth](const Outputs& outputs, const Marks& marks) {

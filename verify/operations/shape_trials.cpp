@@ -12,13 +12,16 @@ namespace halfcheck::verify {
 namespace {
 
 void add_forms(const ShapeSubject& subject, const Trial& plain, std::vector<Trial>& trials) {
+  const bool misaligns = subject.views != Views::strided_but_aligned;
   for (const TensorRole& role : subject.operation->inputs(subject.is_backward)) {
     const TensorSpec spec(F16::type, extents_of(*subject.operation, role.axes, plain.shape));
     for (const FormRow& row : form_rows) {
-      if (start_of(row.form, spec.type) != 0 || (subject.views == Views::strided && view_of(spec, row.form) != spec))
+      if (start_of(row.form, spec.type) != 0 ? misaligns
+                                             : subject.views >= Views::strided && view_of(spec, row.form) != spec)
         trials.push_back({plain.shape, plain.hard, row.form, role.name});
     }
   }
+  if (!misaligns) return;
   for (const Form form : {Form::misaligned, Form::half_aligned}) trials.push_back({plain.shape, plain.hard, form});
 }
 

@@ -71,11 +71,11 @@ void run_cases(const CaseSource& cases, const RunContext& context, Result& resul
   Totals totals(result);
   std::atomic<bool> canary_seen = false;
   std::mutex mutex;
-  const auto work = [&](WorkQueue& queue, bool on_large) {
+  const auto work = [&](WorkQueue& queue, bool is_alone) {
     const HostModeScope mode;
     const std::unique_ptr<CaseRunner> runner = cases.make_runner();
     for (std::uint64_t number = 0; !context.is_interrupted() && queue.take(number);) {
-      if (cases.is_large(number) != on_large) continue;
+      if (cases.runs_alone(number) != is_alone) continue;
       CaseTally tally = runner->run(number);
       if (!canary_seen && runner->plant_canary()) canary_seen = true;
       const std::scoped_lock lock(mutex);
@@ -85,11 +85,11 @@ void run_cases(const CaseSource& cases, const RunContext& context, Result& resul
   };
   // One runner stays outside any parallel region, so that a large case has all threads for its own reference.
   const int threads = std::min(cases.concurrency, context.options.threads);
-  WorkQueue small(cases.size);
-  WorkQueue large(cases.size);
-  threads > 1 && cases.size > 1 ? run_in_parallel(threads, small, [&](int /*thread*/) { work(small, false); })
-                                : work(small, false);
-  work(large, true);
+  WorkQueue shared(cases.size);
+  WorkQueue alone(cases.size);
+  threads > 1 && cases.size > 1 ? run_in_parallel(threads, shared, [&](int /*thread*/) { work(shared, false); })
+                                : work(shared, false);
+  work(alone, true);
 
   totals.give_verdict();
   if (totals.done() != cases.size) return mark_interrupted(result);

@@ -48,7 +48,7 @@ struct CaseSource {
   std::size_t regions = 0;
   int concurrency = 1;  ///< The most runners at once.
   /// Such cases come last, one at a time.
-  std::function<bool(std::size_t)> is_large = [](std::size_t) { return false; };
+  std::function<bool(std::size_t)> runs_alone = [](std::size_t) { return false; };
   std::function<std::unique_ptr<CaseRunner>()> make_runner{};
 };
 

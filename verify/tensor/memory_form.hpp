@@ -24,8 +24,8 @@ enum class Form : std::uint8_t {
   large
 };
 
-/// The forms that a kernel can be given.
-enum class Views : std::uint8_t { none, misaligned, strided };
+/// The forms that a kernel can be given. `strided` has the misaligned starts too.
+enum class Views : std::uint8_t { none, misaligned, strided, strided_but_aligned };
 
 struct FormRow {
   Form form;

@@ -250,7 +250,7 @@ void run_suite(const TensorSuite& suite, Target target, const RunContext& contex
              .region_size = std::uint64_t{cases_per_region} << 32,
              .regions = (suite.size + cases_per_region - 1) / cases_per_region,
              .concurrency = suite.concurrency,
-             .is_large = suite.is_large,
+             .runs_alone = suite.runs_alone,
              .make_runner = [&] { return std::make_unique<SuiteRunner>(suite, target, context); }},
             context, result);
 }

@@ -104,7 +104,7 @@ struct TensorSuite {
   std::function<TensorCase(std::size_t)> make{};
   /// Small cases may be made, launched and judged on this many threads at once, and take that much more memory.
   int concurrency = 1;
-  std::function<bool(std::size_t)> is_large = [](std::size_t) { return false; };  ///< As in CaseSource.
+  std::function<bool(std::size_t)> runs_alone = [](std::size_t) { return false; };  ///< As in CaseSource.
   /// Told of each case, on the thread that ran it.
   std::function<void(std::size_t number, const CaseTally&)> observe{};
 };

@@ -30,7 +30,9 @@ def matmul(a, b, fault="", block=64):
 
 def attention(q, k, v, fault="", causal=False, block=64):
     repeats = q.shape[1] // k.shape[1]
-    k, v = (np.tile(x, (1, repeats, 1, 1)) if fault == "heads interleaved" else np.repeat(x, repeats, 1) for x in (k, v))
+    k, v = (
+        np.tile(x, (1, repeats, 1, 1)) if fault == "heads interleaved" else np.repeat(x, repeats, 1) for x in (k, v)
+    )
     queries, keys, depth = q.shape[2], k.shape[2], q.shape[3]
     scale = np.float32((64 if fault == "a fixed scale" else depth) ** -0.5)
     if fault == "padded keys":

@@ -17,7 +17,9 @@ def on_gpu(value):
         return type(value)(map(on_gpu, value))
     if isinstance(value, np.ndarray):
         is_bfloat = value.dtype.name == "bfloat16"
-        return (torch.from_numpy(value.astype("float32")).bfloat16() if is_bfloat else torch.tensor(value.copy())).cuda()
+        return (
+            torch.from_numpy(value.astype("float32")).bfloat16() if is_bfloat else torch.tensor(value.copy())
+        ).cuda()
     return value.cuda() if torch.is_tensor(value) else value
 
 

@@ -79,7 +79,9 @@ def rms_gradient_row(dy, x, w, dx, dw_terms, columns, epsilon):
     for first in range(0, columns, BLOCK):
         scaled = block_of(x + start, first, columns, 0) * factor
         given = block_of(dy + start, first, columns, 0)
-        store_block(dx + start, first, columns, (given * block_of(w, first, columns, 0) - scaled * total / columns) * factor)
+        store_block(
+            dx + start, first, columns, (given * block_of(w, first, columns, 0) - scaled * total / columns) * factor
+        )
         store_block(dw_terms + start, first, columns, given * scaled)
 
 

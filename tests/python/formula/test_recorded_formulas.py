@@ -67,3 +67,10 @@ def test_every_verdict(name):
 def test_eager_attention_is_seen_to_store_its_scores():
     given = next(given for key, _, given, _ in verdicts_of("attention_bfloat16") if key == "peaked/eager")
     assert "rounding the scores to bfloat16" in judge("attention", **given).diagnosis
+
+
+@pytest.mark.parametrize("depth", [64, 512])
+def test_cublas_is_seen_to_accumulate_in_half(depth):
+    recorded = np.load(DATA / "half_accumulation.npz")
+    report = judge("matmul", **{name: recorded[f"{depth}/{name}"] for name in ("a", "b", "output")})
+    assert report.diagnosis == "matches an accumulator of the product that is held in float16"

@@ -52,7 +52,7 @@ class Run:
         /,
     ) -> None: ...
     def add_judge(
-        self, operation: str, contract: dict[str, str], scalars: list[_GivenArray], tensors: dict[str, _GivenArray], /
+        self, operation: str, contract: dict[str, str], scalars: Sequence[_GivenArray], tensors: dict[str, _GivenArray], /
     ) -> None: ...
     def add_reference_sweep(
         self,
@@ -60,7 +60,7 @@ class Run:
         contract: dict[str, str],
         name: str,
         examples: list[tuple[str, str, list[list[int]], list[int]]],  # see _reference.py
-        values: list[_GivenArray],  # those of the examples, or none
+        values: Sequence[_GivenArray],  # those of the examples, or none
         result_types: list[str],
         gradients: list[int],  # the arguments that have one
         record: Callable[[list[list[int]]], Formula | str],  # from the shapes; or why it does not take them
@@ -72,9 +72,9 @@ class Run:
         operation: str,
         contract: dict[str, str],
         formula: Formula,
-        arguments: list[_GivenArray],
-        outputs: list[_GivenArray],
-        grad_outputs: list[_GivenArray],
+        arguments: Sequence[_GivenArray],
+        outputs: Sequence[_GivenArray],
+        grad_outputs: Sequence[_GivenArray],
         gradients: list[tuple[int, str, _GivenArray]],  # with the position of its argument, and its name
         /,
     ) -> None: ...

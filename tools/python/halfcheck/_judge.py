@@ -68,9 +68,7 @@ def judge(
         raise TypeError(f"{operation} takes its arrays as keywords, such as input=x")
     else:
         given: Mapping[str, object] = {**options, "output": output}
-        tensors = {
-            key: placed(key, value) for key, value in given.items() if value is not None and key not in contract
-        }
+        tensors = {key: placed(key, value) for key, value in given.items() if value is not None and key not in contract}
         run.add_judge(declared.name, contract, [], tensors)
     return Report(run.perform(None, False, ""))
 

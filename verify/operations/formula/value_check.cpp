@@ -55,7 +55,7 @@ class ValueRun {
          .size = recipes_.size(),
          .make = [&](std::size_t number) { return make(number, instance_of(number)); },
          .concurrency = 8,
-         .is_large =
+         .runs_alone =
              [&](std::size_t number) { return largest_tensor(cases_->operation(), recipes_[number].shape) > 1 << 22; },
          .observe = [&](std::size_t number, const CaseTally& tally) { tallies[number] = tally; }},
         cases_->subject().subject.target, *context_, result);

@@ -170,6 +170,9 @@ std::vector<Check> checks_of(const std::vector<NormSubject>& subjects, const Set
   std::vector<Check> of_shapes;
   for (NormSubject subject : subjects) {
     if (!settings.takes_views()) subject.views = Views::none;
+    // PyTorch's own kernel faults on a misaligned start, which would end programs that release 0.1.0 ran.
+    if (subject.target == Target::cuda && subject.views == Views::strided && !settings.has("views"))
+      subject.views = Views::strided_but_aligned;
     const bool is_given = settings.has("shape") || settings.has("shapes");
     if (!is_given) checks.push_back(make_check(subject));
     for (const bool of_volumes : {false, true}) {

@@ -137,7 +137,9 @@ def _correlated(x: Traced, w: Traced, bias: object, stride: Sizes, dilation: Siz
     places = rows.shape[1 : 2 + rank]
     filters = _moved(_shaped(w, groups, w.shape[0] // groups, -1), lambda dense: dense.swapaxes(1, 2))
     product = _shaped(matmul(r, _shaped(rows, groups, math.prod(places), -1), filters), groups, *places, -1)
-    maps = _shaped(_moved(product, lambda dense: np.moveaxis(dense, (0, -1), (1, 2))), *x.shape[: -rank - 1], -1, *places[1:])
+    maps = _shaped(
+        _moved(product, lambda dense: np.moveaxis(dense, (0, -1), (1, 2))), *x.shape[: -rank - 1], -1, *places[1:]
+    )
     return maps if bias is None else maps + _shaped(r.lift(bias), -1, *[1] * rank)
 
 
@@ -154,7 +156,10 @@ def _convolution(
     w = r.lift(weight)
     rank = w.ndim - 2
     if isinstance(padding, str):
-        spans = [(size - 1) * gap * (padding == "same") for size, gap in zip(w.shape[2:], each_of(dilation, rank), strict=True)]
+        spans = [
+            (size - 1) * gap * (padding == "same")
+            for size, gap in zip(w.shape[2:], each_of(dilation, rank), strict=True)
+        ]
         ends = [(span // 2, span - span // 2) for span in spans]
     else:
         ends = [(width, width) for width in each_of(padding, rank)]

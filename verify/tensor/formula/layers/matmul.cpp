@@ -43,6 +43,17 @@ void add_faults(Term product) {
         [=](Term right, Type narrow) { return reshape(rounded_sum(in_blocks(right, block), narrow), right.shape()); });
   }
 
+  // cuBLAS may also give each part of the sum such an accumulator, and add the parts in one more.
+  for (std::size_t part = 8; part < length; part *= 2) {
+    accumulator.forms.emplace_back([=](Term right, Type narrow) {
+      const std::size_t parts = (length + part - 1) / part;
+      const std::size_t blocks = (part + 15) / 16;
+      const std::size_t results = right.node().size();
+      const Term terms = reshape(padded(in_blocks(right, part / blocks), parts * blocks), {results, parts, blocks});
+      return reshape(rounded_sum(reshape(rounded_sum(terms, narrow), {results, parts}), narrow), right.shape());
+    });
+  }
+
   // A library splits the sum evenly, or into whole tiles.
   Fault partial{fmt::format("partial sums of {} that are stored in", name), product.id, true};
   std::vector<std::size_t> blocks;
