@@ -25,6 +25,16 @@ void add_forms(const ShapeSubject& subject, const Trial& plain, std::vector<Tria
   for (const Form form : {Form::misaligned, Form::half_aligned}) trials.push_back({plain.shape, plain.hard, form});
 }
 
+/// With ordinary values at each shape, and with hard ones at the first.
+void add_views(const ShapeSubject& subject, const Shapes& shapes, std::vector<Trial>& trials) {
+  for (const std::size_t hard : {0, 1}) {
+    for (const Extents& shape : shapes) {
+      if ((hard == 0 || shape == shapes.front()) && largest_tensor(*subject.operation, shape) <= most_view_elements)
+        add_forms(subject, {shape, hard}, trials);
+    }
+  }
+}
+
 /// Along the first axis that allows it. The period is odd, so an offset that wraps meets other values.
 void add_large(const ShapeSubject& subject, std::vector<Trial>& trials) {
   const TensorOperation& operation = *subject.operation;
@@ -81,12 +91,7 @@ std::vector<Trial> trials_of(const ShapeSubject& subject, const Shapes& given, L
   for (const Extents& shape : shapes) {
     if (subject.has_many_rows(shape)) trials.push_back({shape, CaseRequest::few_rows});
   }
-  for (const std::size_t hard : {0, 1}) {
-    for (const Extents& shape : of_views) {
-      const bool is_wanted = subject.views != Views::none && (hard == 0 || shape == of_views.front());
-      if (is_wanted && size_of(shape) <= most_view_elements) add_forms(subject, {shape, hard}, trials);
-    }
-  }
+  if (subject.views != Views::none) add_views(subject, of_views, trials);
   if (subject.target != Target::cuda) return trials;
   trials.push_back({.shape = of_views.front(), .form = Form::busy});
   if (level == Level::deep && given.empty()) add_large(subject, trials);

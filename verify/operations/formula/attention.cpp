@@ -1,4 +1,5 @@
 #include <numeric>
+#include <span>
 
 #include "verify/operations/formula/built_in.hpp"
 #include "verify/tensor/formula/layers/products.hpp"

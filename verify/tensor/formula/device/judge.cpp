@@ -89,9 +89,9 @@ class DeviceRunner : public CaseRunner {
   CaseTally run(std::size_t number) override {
     std::size_t elements = 0;
     for (const Tensor& output : *outputs_) elements += output.size();
-    std::vector<Place> sample;
-    for (std::size_t i = 0; i < problem_->resampled(); ++i)
-      sample.push_back(place_of(draw(draw(options_->seed, number), i) % elements));
+    std::vector<Place> sample(problem_->resampled());
+    for (std::size_t i = 0; i < sample.size(); ++i)
+      sample[i] = place_of(draw(draw(options_->seed, number), i) % elements);
     // The oracle takes about as long as the GPU, so it starts on its rows now.
     const std::future<void> ahead = std::async(std::launch::async, [&] {
       const HostModeScope mode;

@@ -88,7 +88,8 @@ struct Slot {
   std::uint32_t number;
 
   __device__ double2& held(std::uint32_t j) const {
-    extern __shared__ double2 slots[];  // NOLINT(modernize-avoid-c-arrays): CUDA's form
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays, cppcoreguidelines-avoid-non-const-global-variables): CUDA's form
+    extern __shared__ double2 slots[];
     return slots[(number * batch + j) * blockDim.x + threadIdx.x];
   }
   __device__ Ball operator[](std::uint32_t j) const {
@@ -142,7 +143,7 @@ __device__ void run(const Program& program, std::uint32_t first, Use use) {
 /// That of the lane `distance` higher.
 template <class Value>
 __device__ Value from_above(Value value, int distance) {
-  std::array<unsigned, sizeof(Value) / sizeof(unsigned)> words{};
+  std::array<unsigned, sizeof(Value) / 4> words{};
   memcpy(&words, &value, sizeof value);
   for (unsigned& word : words) word = __shfl_down_sync(~0U, word, distance);
   memcpy(static_cast<void*>(&value), &words, sizeof value);
