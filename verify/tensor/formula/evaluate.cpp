@@ -1,6 +1,9 @@
 #include "verify/tensor/formula/evaluate.hpp"
 
+#include <memory>
 #include <span>
+
+#include <sys/mman.h>
 
 #include "verify/system/parallel.hpp"
 #include "verify/tensor/formula/reduction.hpp"
@@ -12,6 +15,18 @@ constexpr std::size_t chunk = 256;
 constexpr std::size_t work_item = 1 << 15;
 
 using Balls = std::vector<Ball>;
+
+/// In huge pages, as NumPy's arrays are. Faulting in small ones takes as long as a simple formula does.
+Balls zero_balls(std::size_t count) {
+  constexpr std::size_t huge_page = 1 << 21;
+  Balls balls;
+  balls.reserve(count);
+  void* start = balls.data();
+  std::size_t bytes = count * sizeof(Ball);
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
+  balls.resize(count);
+  return balls;
+}
 
 class Evaluation {
  public:
@@ -77,7 +92,7 @@ class Evaluation {
   Balls whole_of(std::size_t id) const {
     const Node& node = nodes_[id];
     if (node.step == Step::table) return plan_.table(id);
-    Balls balls(node.size());
+    Balls balls = zero_balls(node.size());
     if (node.step == Step::concatenate) {
       join(node, balls);
     } else if (node.step == Step::scatter) {
