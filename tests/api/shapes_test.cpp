@@ -32,6 +32,9 @@ TEST(Shapes, QuickHasRaggedRealAndLargeOnes) {
     if (operation->axes.front().name == "rows") {
       EXPECT_THAT(extents("rows"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 197, 65537}));
       EXPECT_THAT(extents("columns"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 768, 4097, 50257, 65537}));
+    } else if (operation->name == "attention") {
+      EXPECT_THAT(extents("queries"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 197, 513, 65537}));
+      EXPECT_THAT(extents("keys"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 197, 1025, 4096}));
     } else {
       EXPECT_THAT(extents("channels"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 320, 2048, 65537}));
     }

@@ -60,7 +60,8 @@ class Layers(unittest.TestCase):
     def test_the_front_ends_name_no_tensor_operation(self):
         names = re.findall(r"^  X\((\w+)\)", (ROOT / "verify/operations/operation.cpp").read_text(), re.M)
         self.assertIn("roi_pool", names)
+        # Recording a reference takes the names of the frameworks' functions, and some are operations too.
+        recorders = ("formulas.cpp", "reductions.py", "contractions.py")
         for path in FILES:
-            # Recording a reference takes the names of the frameworks' functions, and some are operations too.
-            if layer_of(path) in ("tools/cli", "tools/python") and path.name not in ("formulas.cpp", "reductions.py"):
+            if layer_of(path) in ("tools/cli", "tools/python") and path.name not in recorders:
                 self.assertNotRegex((ROOT / path).read_text(), "|".join(rf"\b{name}\b" for name in names), path)

@@ -11,7 +11,6 @@
 #include "verify/operations/formula/reference.hpp"
 #include "verify/report/hash.hpp"
 #include "verify/tensor/formula/layers/layers.hpp"
-#include "verify/tensor/formula/layers/products.hpp"
 
 namespace halfcheck::python {
 namespace {
@@ -33,17 +32,9 @@ std::vector<Term> terms_of(Formula& graph, const Ids& ids) {
   return terms;
 }
 
-std::size_t apply(Formula& graph, const std::string& name, const Ids& ids, double number) {
-  return apply_named(name, terms_of(graph, ids), number).id;
-}
-
-/// The ids are those of the query, the key, the value and perhaps a mask.
-std::size_t attention(Formula& graph, const Ids& ids, bool mask_adds, bool is_causal, double scale,
-                      const std::string& type) {
-  const std::vector<Term> x = terms_of(graph, ids);
-  return formula::attention_of({x.at(0), x.at(1), x.at(2), x.size() > 3 ? std::optional(x[3]) : std::nullopt, mask_adds,
-                                is_causal, scale, type_named(type)})
-      .id;
+std::size_t apply(Formula& graph, const std::string& name, const Ids& ids, double number,
+                  const std::vector<std::string>& traits) {
+  return apply_named(name, terms_of(graph, ids), number, traits).id;
 }
 
 using Examples = std::vector<std::tuple<std::string, std::string, std::vector<Extents>, std::vector<std::uint64_t>>>;
@@ -132,8 +123,7 @@ void bind_formulas(nb::module_& module, nb::class_<Run>& run) {
                       std::size_t offset) { return view(term_of(graph, id), shape, strides, offset).id; })
       .def("cast", [](Formula& graph, std::size_t id,
                       const std::string& type) { return cast(term_of(graph, id), type_named(type)).id; })
-      .def("apply", apply)
-      .def("attention", attention);
+      .def("apply", apply);
   run.def("add_reference_sweep", add_sweep).def("add_reference_judge", add_judge);
 }
 

@@ -218,6 +218,5 @@ def _attention(
         unsupported("dropout")
     x = [r.lift(each) for each in (query, key, value, attn_mask) if each is not None]
     factor = x[0].shape[-1] ** -0.5 if scale is None else scale
-    stored_as = x[2].type_name if "16" in x[2].type_name else "float32"
-    node = r.formula.attention([each.node for each in x], x[-1].type_name != "bool", is_causal, factor, stored_as)
-    return Traced(r, node, x[0].type_name)
+    traits = [x[2].type_name, *["causal"] * is_causal, *["mask_adds"] * (x[-1].type_name != "bool")]
+    return Traced(r, r.apply("attention", *x, number=factor, traits=traits).node, x[0].type_name)

@@ -69,9 +69,9 @@ class Recording:
         dtype = framework.dtype_of(value) if framework else "bool" if isinstance(value, bool) else ""
         return Traced(self, self.formula.table(list(array.shape), array.astype(np.float64).ravel()), dtype)
 
-    def apply(self, step: str, *operands: object, number: float = 0) -> Traced:
+    def apply(self, step: str, *operands: object, number: float = 0, traits: Sequence[str] = ()) -> Traced:
         lifted = [self.lift(operand) for operand in operands]
-        node = self.formula.apply(step, [each.node for each in lifted], number)
+        node = self.formula.apply(step, [each.node for each in lifted], number, traits)
         # Types matter only to a later cast such as `.to(y.dtype)`, and to an index.
         floats = {each.type_name for each in lifted if "float" in each.type_name}
         if step in ("less", "equal"):

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "verify/system/errors.hpp"
@@ -13,6 +14,18 @@ namespace {
 Term shifted(Term x) { return named("x - max(x)", x - apply(Step::shift, {apply(Step::greatest, {x})})); }
 Term exponentials(Term x) { return named("the exponentials", apply(Step::exp, {x})); }
 Term total(Term x) { return named("the sum of the exponentials", apply(Step::sum, {x})); }
+
+Term attention_with(const std::vector<Term>& x, double scale, const std::vector<std::string>& traits) {
+  const auto has = [&](std::string_view trait) { return std::ranges::count(traits, trait) != 0; };
+  return attention_of({.query = x.at(0),
+                       .key = x.at(1),
+                       .value = x.at(2),
+                       .mask = x.size() > 3 ? std::optional(x[3]) : std::nullopt,
+                       .mask_adds = has("mask_adds"),
+                       .is_causal = has("causal"),
+                       .scale = scale,
+                       .type = has("float16") ? F16::type : (has("bfloat16") ? BF16::type : F32::type)});
+}
 
 }  // namespace
 
@@ -78,7 +91,8 @@ Term cross_entropy_of(Term x, Term target) {
   return reshape(log_sum_exp_of(x), chosen.shape()) - chosen;
 }
 
-Term apply_named(std::string_view name, const std::vector<Term>& operands, double number) {
+Term apply_named(std::string_view name, const std::vector<Term>& operands, double number,
+                 const std::vector<std::string>& traits) {
   static const std::map<std::string_view, Step> steps{
       {"sum", Step::sum},           {"mean", Step::mean},         {"running_sum", Step::running_sum},
       {"greatest", Step::greatest}, {"multiply", Step::multiply}, {"divide", Step::divide},
@@ -93,6 +107,7 @@ Term apply_named(std::string_view name, const std::vector<Term>& operands, doubl
   if (name == "add" || name == "subtract")
     return with_shared_sums(name == "add" ? Step::add : Step::subtract, x, operands.at(1));
   if (name == "matmul") return matmul_of(x, operands.at(1));
+  if (name == "attention") return attention_with(operands, number, traits);
   if (name == "take") return take(x, operands.at(1));
   if (name == "take_in_rows") return take_in_rows(x, operands.at(1));
   if (name == "index") return index_into(x, static_cast<std::size_t>(number));

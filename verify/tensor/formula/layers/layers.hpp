@@ -26,7 +26,9 @@ Term take_in_rows(Term x, Term target);
 /// One loss for each row.
 Term cross_entropy_of(Term x, Term target);
 
-/// A step or a layer by its name, for those who record a formula. `number` is its epsilon, extent or axis.
-Term apply_named(std::string_view name, const std::vector<Term>& operands, double number = 0);
+/// A step or a layer by its name, for those who record a formula. `number` is its epsilon, extent, axis or scale.
+/// Attention's `traits` are the name of its type, and perhaps "causal" and "mask_adds".
+Term apply_named(std::string_view name, const std::vector<Term>& operands, double number = 0,
+                 const std::vector<std::string>& traits = {});
 
 }  // namespace halfcheck::verify::formula
