@@ -89,7 +89,7 @@ Samples samples_along(std::size_t axis, int bins, std::size_t extent, Term boxes
       apply(Step::maximum, {apply(Step::less, {place, number(-1)}), apply(Step::less, {number(last + 1), place})});
 
   std::vector<double> nearest;
-  for (const Ball ball : evaluate(graph, clamped.id, call.tensors, {}, F32::type, 1))
+  for (const Ball ball : evaluate(formula::Plan(graph, clamped.id, {}, F32::type), call.tensors, 1))
     nearest.push_back(ball.is_ordinary() ? std::rint(ball.value) : 0);
   const Term cells = table(graph, clamped.shape(), nearest) + table(graph, {taps}, {-1, 0, 1});
   const Term hat = named("the weights", greater(1 - apply(Step::abs, {clamped - cells}), 0));

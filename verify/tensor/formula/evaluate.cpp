@@ -30,15 +30,16 @@ Balls zero_balls(std::size_t count) {
 
 class Evaluation {
  public:
-  Evaluation(const Formula& formula, std::size_t result, const std::vector<Tensor>& arguments,
-             const Precision& precision, Type stored_as, int threads)
-      : nodes_(formula.nodes.data(), result + 1),
-        plan_(formula, result, precision, stored_as),
+  Evaluation(const Plan& plan, const std::vector<Tensor>& arguments, int threads)
+      : nodes_(&plan.node(0), plan.result() + 1),
+        plan_(plan),
         arguments_(&arguments),
         threads_(threads),
-        stored_(result + 1) {
-    for (std::size_t id = 0; id <= result; ++id) {
-      if (plan_.is_stored(id) || id == result) stored_[id] = whole_of(id);
+        stored_(nodes_.size()) {
+    const std::vector<std::vector<std::size_t>> last_reads = plan_.last_reads();
+    for (std::size_t id = 0; id < nodes_.size(); ++id) {
+      if (plan_.is_stored(id) || id == plan_.result()) stored_[id] = whole_of(id);
+      for (const std::size_t done : last_reads[id]) stored_[done] = Balls();
       ready_ = id + 1;
     }
   }
@@ -245,9 +246,8 @@ double argument_value(const Tensor& tensor, std::size_t index) {
   return type.is_floating() ? value_of(type.format, tensor.bits(index)) : to_double(type, tensor.bits(index));
 }
 
-std::vector<Ball> evaluate(const Formula& formula, std::size_t result, const std::vector<Tensor>& arguments,
-                           const Precision& precision, Type stored_as, int threads) {
-  return Evaluation(formula, result, arguments, precision, stored_as, threads).result();
+std::vector<Ball> evaluate(const Plan& plan, const std::vector<Tensor>& arguments, int threads) {
+  return Evaluation(plan, arguments, threads).result();
 }
 
 }  // namespace halfcheck::verify::formula

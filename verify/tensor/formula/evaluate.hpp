@@ -9,8 +9,10 @@ namespace halfcheck::verify::formula {
 /// An element of an argument, of any type.
 double argument_value(const Tensor& tensor, std::size_t index);
 
-/// The balls of one node before it is rounded to `stored_as`, on the host.
-std::vector<Ball> evaluate(const Formula& formula, std::size_t result, const std::vector<Tensor>& arguments,
-                           const Precision& precision, Type stored_as, int threads);
+/// The elements of a slab, on the host. Their balls take 64 MiB.
+inline constexpr std::size_t slab_size = 1 << 22;
+
+/// The balls of a plan's result before it is rounded, on the host.
+std::vector<Ball> evaluate(const Plan& plan, const std::vector<Tensor>& arguments, int threads);
 
 }  // namespace halfcheck::verify::formula

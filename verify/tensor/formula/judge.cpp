@@ -20,10 +20,11 @@ Judge::Judge(std::shared_ptr<const Problem> problem, const Precision& precision,
       oracle_(problem_->formula, problem_->arguments, threads) {
   const auto& [formula, arguments, types] = *problem_;
   for (std::size_t k = 0; k < formula.results.size(); ++k) {
-    expected_.push_back({types.at(k),
-                         problem_->is_gradient(k),
-                         evaluate(formula, formula.results[k], arguments, precision, types[k], threads),
-                         {}});
+    expected_.push_back(
+        {types.at(k),
+         problem_->is_gradient(k),
+         evaluate(Plan(formula, formula.results[k], precision, types[k]).in_slabs(slab_size), arguments, threads),
+         {}});
     find_unjudged(formula.nodes[formula.results[k]], expected_.back());
   }
 }

@@ -4,18 +4,15 @@ namespace halfcheck::verify::formula {
 
 Plan::Plan(const Formula& formula, std::size_t result, const Precision& precision, Type stored_as)
     : formula_(&formula),
+      result_(result),
       precision_(precision),
       stored_as_(stored_as),
-      is_stored_(result + 1),
       is_read_unrounded_(result + 1, true),
       meets_a_floor_(result + 1) {
   const std::vector<bool> needed = needed_for(formula, result);
   for (std::size_t id = result + 1; id-- > 0;) {
     const Node& own = node(id);
     if (!needed[id]) continue;
-    if (own.step == Step::table || (own.step >= Step::concatenate && !is_pointwise(own.step))) is_stored_[id] = true;
-    const bool reads_out_of_order = own.step == Step::view || own.step == Step::take;
-    if (reads_out_of_order && node(own.operands[0]).step != Step::argument) is_stored_[own.operands[0]] = true;
     const bool leads_to_floor = own.step == Step::floor || own.step == Step::rint ||
                                 (meets_a_floor_[id] && (is_basic(own.step) || !is_arithmetic(own.step)));
     // A rounding that only moves on into the result is the last one, which is judged exactly.
@@ -25,10 +22,52 @@ Plan::Plan(const Formula& formula, std::size_t result, const Precision& precisio
                             is_read_unrounded_[id];
     for (const std::size_t operand : own.operands) {
       is_read_unrounded_[operand] = is_read_unrounded_[operand] && only_moves;
-      is_stored_[operand] = is_stored_[operand] || own.step == Step::contract;
       meets_a_floor_[operand] = meets_a_floor_[operand] || leads_to_floor;
     }
   }
+  find_stored();
+}
+
+void Plan::find_stored() {
+  const std::vector<bool> needed = needed_for(*formula_, result_);
+  is_stored_.assign(result_ + 1, false);
+  for (std::size_t id = 0; id <= result_; ++id) {
+    const Node& own = node(id);
+    if (!needed[id]) continue;
+    if (own.step == Step::table || (own.step >= Step::concatenate && !is_pointwise(own.step))) is_stored_[id] = true;
+    const bool reads_out_of_order = own.step == Step::view || own.step == Step::take;
+    if (reads_out_of_order && node(own.operands[0]).step != Step::argument) is_stored_[own.operands[0]] = true;
+    for (const std::size_t operand : own.operands)
+      is_stored_[operand] = is_stored_[operand] || own.step == Step::contract;
+  }
+}
+
+Plan Plan::in_slabs(std::size_t most) const {
+  std::size_t held = std::max(most, node(result_).size());
+  std::size_t largest = 0;
+  for (std::size_t id = 0; id <= result_; ++id) {
+    if (node(id).operands.empty()) held = std::max(held, node(id).size());
+    if (is_stored(id)) largest = std::max(largest, node(id).size());
+  }
+  Plan made = *this;
+  if (largest <= held) return made;
+  made.slabs_ = std::make_shared<const Slabs>(formula::in_slabs(*formula_, result_, most, held));
+  made.formula_ = &made.slabs_->formula;
+  made.result_ = made.formula_->results.front();
+  made.find_stored();
+  return made;
+}
+
+std::vector<std::vector<std::size_t>> Plan::last_reads() const {
+  std::vector<std::vector<std::size_t>> done_after(result_ + 1);
+  std::vector<std::size_t> last_reader(result_ + 1);  // 0 for a node that is not needed
+  for (std::size_t id = result_ + 1; id-- > 0;) {
+    if (is_stored(id) && id != result_) done_after[last_reader[id]].push_back(id);
+    const std::size_t computed_at = is_stored(id) || id == result_ ? id : last_reader[id];
+    for (const std::size_t operand : node(id).operands)
+      last_reader[operand] = std::max(last_reader[operand], computed_at);
+  }
+  return done_after;
 }
 
 std::vector<std::size_t> Plan::order_for(std::size_t root, std::size_t ready) const {
@@ -48,18 +87,19 @@ std::vector<std::size_t> Plan::order_for(std::size_t root, std::size_t ready) co
 Pointwise Plan::pointwise(std::size_t id) const {
   const Node& own = node(id);
   return {own.step, own.is_whole && is_arithmetic(own.step),
-          !own.operands.empty() && node(own.operands[0]).is_never_negative, meets_a_floor_[id] && is_basic(own.step),
-          own.number};
+          !own.operands.empty() && node(own.operands[0]).is_never_negative,
+          meets_a_floor_[origin(id)] && is_basic(own.step), own.number};
 }
 
 LaterRounding Plan::rounding_after(std::size_t id) const {
   const Node& own = node(id);
   if (own.is_whole && is_arithmetic(own.step)) return {};
-  if (precision_.rounded && precision_.rounded->first == id) return {Rounds::surely, precision_.rounded->second};
+  if (precision_.rounded && precision_.rounded->first == origin(id))
+    return {Rounds::surely, precision_.rounded->second};
   if (own.rounds > Rounds::maybe) return {own.rounds, own.type};
   std::optional<Type> type = is_arithmetic(own.step) ? precision_.stepwise : std::nullopt;
   if (own.step == Step::cast && own.type != F64::type) type = own.type;
-  if (!type || (is_read_unrounded_[id] && (type == stored_as_ || type->bits > 16))) return {};
+  if (!type || (is_read_unrounded_[origin(id)] && (type == stored_as_ || type->bits > 16))) return {};
   return {Rounds::maybe, *type};
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include <halfcheck/detail/vocabulary.hpp>
 
 #include "verify/tensor/formula/contraction.hpp"
+#include "verify/tensor/formula/slabs.hpp"
 
 // What the evaluations on the host and on the device share: which nodes take memory, and what each step does.
 namespace halfcheck::verify::formula {
@@ -83,10 +85,17 @@ class Plan {
  public:
   Plan(const Formula& formula, std::size_t result, const Precision& precision, Type stored_as);
 
+  /// If it stores a node that is larger than the result and every argument, as attention's scores are, this one has
+  /// that in slabs of `most` elements. Its nodes have other numbers.
+  Plan in_slabs(std::size_t most) const;
+
+  std::size_t result() const { return result_; }
   const Node& node(std::size_t id) const { return formula_->nodes[id]; }
   std::uint64_t depth() const { return precision_.depth; }
   bool is_stored(std::size_t id) const { return is_stored_[id]; }
 
+  /// For each stored node and the result, the stored nodes that nothing reads once it is computed.
+  std::vector<std::vector<std::size_t>> last_reads() const;
   /// The nodes that each element of `root` passes through, operands first. Those below `ready` that are stored are
   /// read, and not computed.
   std::vector<std::size_t> order_for(std::size_t root, std::size_t ready) const;
@@ -97,10 +106,16 @@ class Plan {
   Contraction contraction(std::size_t id, const std::function<const Ball*(std::size_t)>& stored) const;
 
  private:
+  void find_stored();
+  std::size_t origin(std::size_t id) const { return slabs_ ? slabs_->origins[id] : id; }
+
   const Formula* formula_;
+  std::shared_ptr<const Slabs> slabs_;
+  std::size_t result_;
   Precision precision_;
   Type stored_as_;
   std::vector<bool> is_stored_;
+  // These two go by a node's origin.
   std::vector<bool> is_read_unrounded_;
   std::vector<bool> meets_a_floor_;
 };
