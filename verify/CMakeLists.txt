@@ -31,7 +31,7 @@ endforeach()
 configure_file(report/render/page/files.hpp.in ${PROJECT_BINARY_DIR}/generated/verify/page_files.hpp @ONLY)
 
 add_library(halfcheck_verify STATIC)
-halfcheck_folder(halfcheck_verify system numbers report run scalar tensor files operations)
+halfcheck_folder(halfcheck_verify system numbers report run scalar tensor files mma operations)
 file(GLOB sources CONFIGURE_DEPENDS subjects/*.cpp api/*.cpp)
 halfcheck_sources(halfcheck_verify ${sources})
 # Balls are computed by the same code on the host and on the device, and it calls std::max.

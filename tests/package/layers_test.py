@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 # Each folder may include from those before it. Those of one group know nothing of each other.
-VERIFY = "include system numbers report run scalar tensor files operations compilers subjects catalogue api"
+VERIFY = "include system numbers report run scalar tensor files mma operations compilers subjects catalogue api"
 LAYERS = [
     ["lib"],
     *([f"verify/{name}"] for name in VERIFY.split()),

@@ -175,6 +175,8 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   explain.footer(
       "halfcheck explain 0x3c01\nhalfcheck explain OPERATION OPERAND...\nAn operand is bits (0x3c00) or a value (1.5, "
       "-inf, 0x1p-24).");
+  std::optional<std::string> model;
+  add_text(explain, "--model", "NAME", model, "The architecture of a tensor core. Default: hopper");
   add_device(explain, options);
   verify::Settings given;
   CLI::App& judge = *app.add_subcommand("judge", "Judge results that were computed elsewhere; needs no GPU");
@@ -227,7 +229,7 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   if (judge.parsed()) return judge_command(loose_words(judge), given, options, terminal);
   if (explain.parsed()) {
     const Words words = loose_words(explain);
-    return verify::explain(words, options.request().device, *terminal.out);
+    return verify::explain(words, model, options.request().device, *terminal.out);
   }
   if (app.get_subcommands().empty()) throw UsageError("name a command; see halfcheck --help");
   refuse_loose_words(*app.get_subcommands().front());

@@ -7,6 +7,7 @@
 #include "verify/api/options.hpp"
 #include "verify/api/run.hpp"
 #include "verify/files/vectors/judge.hpp"
+#include "verify/mma/judge.hpp"
 
 namespace halfcheck::verify {
 
@@ -29,6 +30,11 @@ Check check_of(const TensorOperation& operation, const Settings& settings) {
 
 Check check_of(JudgeRequest& request) {
   Settings& settings = request.settings;
+  if (const mma::Instruction* instruction = mma::find_instruction(request.operation)) {
+    require_mma_options(settings, request.operation);
+    const auto model = settings.has("model") ? std::optional(settings.text("model")) : std::nullopt;
+    return check_of_vectors(*instruction, architecture_for(*instruction, model), settings.text("vectors"));
+  }
   const Operation* scalar = find_vector_operation(request.operation, rounding_of(settings));
   const AnyOperation operation = scalar != nullptr ? AnyOperation{scalar} : AnyOperation::named(request.operation);
   operation.require_own(settings, request.operation);

@@ -7,13 +7,22 @@
 #include <array>
 
 #include "verify/api/translation.hpp"
+#include "verify/mma/model.hpp"
 #include "verify/system/names.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
+constexpr Option vectors_option =
+    data_option("vectors", "Hex lines: operands, result, optional flags. - is standard input", Option::command_judge);
+
+constexpr std::array mma_options{
+    vectors_option,
+    Option{"model", "NAME", "hopper (default), volta, ampere, ada or blackwell", Option::command_judge},
+};
+
 constexpr auto scalar_options = std::to_array<Option>({
-    data_option("vectors", "Hex lines: operands, result, optional flags. - is standard input", Option::command_judge),
+    vectors_option,
     {"rounding", "MODE", "nearest-even (default), nearest-away, toward-zero, up or down"},
     {"max_ulp", "X", "The error allowed, from the unrounded value. Default: correct rounding"},
     {"max_abs", "X", "An absolute error that is allowed on top of that, across zero too"},
@@ -43,10 +52,20 @@ constexpr std::array tensor_options{
     Option{"shapes", "", "", Option::python_sweep, Option::Takes::shapes},
 };
 
+void require_among(std::span<const Option> own, const Settings& settings, std::string_view name) {
+  for (const OptionGroup& group : option_groups()) {
+    for (const Option& option : group.options) {
+      if (!settings.has(option.name) || std::ranges::count(own, option.name, &Option::name) != 0) continue;
+      throw UsageError(fmt::format("{} is an option of {}, not of {}", settings.spell(option.name), group.name, name));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<OptionGroup> option_groups() {
-  std::vector<OptionGroup> groups{{"scalars", scalar_options}, {"tensors", tensor_options}};
+  std::vector<OptionGroup> groups{
+      {"scalars", scalar_options}, {"tensor cores", mma_options}, {"tensors", tensor_options}};
   for (const TensorOperation* operation : tensor_operations()) groups.push_back({operation->name, operation->options});
   return groups;
 }
@@ -62,8 +81,12 @@ std::vector<std::string> operation_names() {
 AnyOperation AnyOperation::named(const std::string& name) {
   if (const Operation* operation = find_operation(name)) return {.scalar = operation};
   const auto found = std::ranges::find(tensor_operations(), name, &TensorOperation::name);
-  if (found == tensor_operations().end()) throw unknown("operation", name, operation_names());
-  return {.tensor = *found};
+  if (found != tensor_operations().end()) return {.tensor = *found};
+  if (mma::find_instruction(name) != nullptr)
+    throw UsageError(fmt::format("{0} is judged from a file alone: halfcheck judge {0} --vectors FILE", name));
+  std::vector<std::string> names = operation_names();
+  for (const mma::Instruction& instruction : mma::instructions) names.emplace_back(instruction.name);
+  throw unknown("operation", name, names);
 }
 
 std::vector<Option> AnyOperation::options() const {
@@ -74,13 +97,11 @@ std::vector<Option> AnyOperation::options() const {
 }
 
 void AnyOperation::require_own(const Settings& settings, std::string_view name) const {
-  const std::vector<Option> own = options();
-  for (const OptionGroup& group : option_groups()) {
-    for (const Option& option : group.options) {
-      if (!settings.has(option.name) || std::ranges::count(own, option.name, &Option::name) != 0) continue;
-      throw UsageError(fmt::format("{} is an option of {}, not of {}", settings.spell(option.name), group.name, name));
-    }
-  }
+  require_among(options(), settings, name);
+}
+
+void require_mma_options(const Settings& settings, std::string_view name) {
+  require_among(mma_options, settings, name);
 }
 
 Rounding rounding_of(const Settings& settings) {

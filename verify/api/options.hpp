@@ -30,6 +30,9 @@ struct OptionGroup {
 
 std::vector<OptionGroup> option_groups();
 
+/// Refuses all but the options of a tensor core's instruction.
+void require_mma_options(const Settings& settings, std::string_view name);
+
 Rounding rounding_of(const Settings& settings);
 Contract scalar_contract(const Operation& operation, const Settings& settings);
 

@@ -54,7 +54,8 @@ struct PortabilityReport {
 
 PortabilityReport check_portability(const PortabilityRequest& request, const RunRequest& run);
 
-/// `words` are one half pattern, or an operation and its operands.
-ExitStatus explain(const std::vector<std::string>& words, const DeviceChoice& device, std::ostream& out);
+/// `words` are one half pattern, or an operation and its operands. `model` is for a tensor core's.
+ExitStatus explain(const std::vector<std::string>& words, const std::optional<std::string>& model,
+                   const DeviceChoice& device, std::ostream& out);
 
 }  // namespace halfcheck::verify

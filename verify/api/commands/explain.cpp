@@ -7,6 +7,7 @@
 #include <ostream>
 #include "verify/api/commands/commands.hpp"
 #include "verify/catalogue/catalogue.hpp"
+#include "verify/mma/explain.hpp"
 #include "verify/numbers/parse.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/operations/operation.hpp"
@@ -140,8 +141,14 @@ bool looks_like_number(const std::string& word) {
 
 }  // namespace
 
-ExitStatus explain(const std::vector<std::string>& words, const DeviceChoice& device, std::ostream& out) {
+ExitStatus explain(const std::vector<std::string>& words, const std::optional<std::string>& model,
+                   const DeviceChoice& device, std::ostream& out) {
   if (words.empty()) throw UsageError("explain needs a half pattern, as in 0x3c01, or an operation and its operands");
+  if (const mma::Instruction* instruction = mma::find_instruction(words[0])) {
+    out << mma::explain(*instruction, architecture_for(*instruction, model), std::span(words).subspan(1));
+    return ExitStatus::ok;
+  }
+  if (model) throw UsageError("--model is an option of tensor cores, not of " + words[0]);
   if (words.size() == 1 && looks_like_number(words[0])) {
     explain_pattern(words[0], out);
     return ExitStatus::ok;
@@ -154,6 +161,7 @@ ExitStatus explain(const std::vector<std::string>& words, const DeviceChoice& de
   }
   std::vector<std::string> names;
   for (const Operation& operation : operations()) names.push_back(operation.name);
+  for (const mma::Instruction& instruction : mma::instructions) names.emplace_back(instruction.name);
   throw unknown("operation", words[0], names);
 }
 

@@ -54,11 +54,15 @@ bool are_reversed(const std::string& first, const std::string& second) {
          is_among(first, {"rhs", "right", "divisor", "denominator", "subtrahend"}) || (first == "y" && second == "x");
 }
 
-void require_order(const Names& names, std::size_t arity, const Lines& lines) {
-  // pandas leaves the column of its index without a name.
+/// pandas leaves the column of its index without a name.
+void refuse_index(const Lines& lines) {
   const std::string_view text = lines.text();
   if (text.find_first_of(",;") == text.find_first_not_of(" \""))
     lines.refuse("column 1 of the header has no name, as an index has none; leave that column out");
+}
+
+void require_order(const Names& names, std::size_t arity, const Lines& lines) {
+  refuse_index(lines);
   for (std::size_t k = 0; k < names.size(); ++k) {
     const std::string& name = names[k];
     const bool is_other_operand =
@@ -75,15 +79,38 @@ void require_order(const Names& names, std::size_t arity, const Lines& lines) {
   }
 }
 
+/// As `a0`, `b_15` or `a[3]`. With four hex digits it is a value.
+bool names_element(const std::string& name) {
+  return name.size() > 1 && name.find_first_of("ab") == 0 && !may_be_value(name) &&
+         name.find_first_not_of("0123456789_[]", 1) == std::string::npos;
+}
+
+Header header_of_dot_product(const Names& names, std::size_t depth, const Lines& lines) {
+  const bool has_words = !std::ranges::all_of(names, is_hex);
+  const auto elements = static_cast<std::size_t>(std::ranges::count_if(names, names_element));
+  if (!has_words && (elements != 2 * depth || std::ranges::count(names, "c") != 1)) return Header::none;
+  if (names.size() > 2 * depth) refuse_index(lines);
+  for (std::size_t k = 0; k < names.size() && names.size() > 2 * depth; ++k) {
+    const std::string& name = names[k];
+    const bool is_misplaced = names_element(name)
+                                  ? k / depth != static_cast<std::size_t>(name[0] - 'a')
+                                  : (name == "c" && k != 2 * depth) || (names_result(name) && k <= 2 * depth);
+    if (!is_misplaced) continue;
+    lines.refuse(fmt::format(
+        "the header has '{}' in column {}; the columns must be all of a, all of b, c and the result, in that order",
+        name, k + 1));
+  }
+  return has_words ? Header::words : Header::letters;
+}
+
 }  // namespace
 
-Header header_in(const Lines& lines, const Signature& signature) {
-  const std::size_t arity = signature.arity;
+Header header_in(const Lines& lines, const Columns& columns) {
+  const std::size_t arity = columns.arity();
   const Names names = columns_of(lines.text());
   Names types;
   Names numbers;
-  for (std::size_t k = 0; k <= arity; ++k)
-    types.push_back(name_of(k < arity ? signature.operands.at(k) : signature.result));
+  for (std::size_t k = 0; k <= arity; ++k) types.push_back(name_of(columns.type_of(k)));
   while (numbers.size() < std::max(names.size(), arity + 1)) numbers.push_back(std::to_string(numbers.size()));
   if (names == types) return std::ranges::all_of(names, is_hex) ? Header::letters : Header::words;
   if (names == numbers && lines.text().find_first_of(",;") != std::string_view::npos) {
@@ -92,6 +119,7 @@ Header header_in(const Lines& lines, const Signature& signature) {
         "fields with 0x");
   }
   if (names.empty() || std::ranges::any_of(names, may_be_value)) return Header::none;
+  if (columns.depth != 0) return header_of_dot_product(names, columns.depth, lines);
   if (!std::ranges::all_of(names, is_hex)) {
     if (names.size() > arity) require_order(names, arity, lines);
     return Header::words;

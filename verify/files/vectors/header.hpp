@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
+#include "verify/files/vectors/columns.hpp"
 #include "verify/files/vectors/lines.hpp"
-#include "verify/numbers/signature.hpp"
 
 // The row of column names that a spreadsheet or a script puts before its vectors.
 namespace halfcheck::verify {
@@ -16,6 +16,6 @@ enum class Header : char {
 
 /// Which the current line is. A mistyped vector is none. Throws UsageError if the names show that the columns are not
 /// the operands, a result and flags, in that order.
-Header header_in(const Lines& lines, const Signature& signature);
+Header header_in(const Lines& lines, const Columns& columns);
 
 }  // namespace halfcheck::verify

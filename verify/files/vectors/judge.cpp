@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "verify/files/vectors/vector.hpp"
+#include "verify/files/vectors/stream.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/scalar/diagnosis/fault_model.hpp"
 #include "verify/scalar/domain/levels.hpp"
@@ -20,6 +20,12 @@ namespace {
 
 /// The oracle judges again every witness, this many first vectors, and a seeded one in this many of the rest.
 constexpr std::uint64_t oracle_period = 1024;
+
+struct Vector {
+  Packed input = 0;
+  std::uint64_t result = 0;
+  std::uint64_t line = 0;
+};
 
 /// Judges vectors one at a time. A vector's index is its position among those of the file.
 class VectorJudge {
@@ -66,7 +72,6 @@ class VectorJudge {
 
   void fill(Result& result) const {
     copy_counts(tally_, type_, result);
-    result.region_digests = {result.digest};
     result.unjudged = unjudged_;
     result.witnesses = witnesses_;
     result.worst = worst_;
@@ -137,40 +142,25 @@ std::uint64_t hash_with(std::uint64_t hash, const Vector& vector) {
   return draw(draw(hash, vector.input), vector.result);
 }
 
-void conclude(const VectorJudge& judge, std::uint64_t count, std::uint64_t hash, const RunContext& context,
-              Result& result) {
-  judge.fill(result);
-  result.domain = {.name = fmt::format("given, hashing to {:#018x}", hash)};
-  result.region_size = count;
-  result.status = result.mismatches == 0 ? Status::pass : Status::fail;
-  if (context.is_interrupted()) return mark_interrupted(result);
-  set_coverage({result.cases + result.unjudged, count, Coverage::given}, context.options.shard, result);
-}
-
-/// The length of a stream is not known ahead, so shards take turns. Each reads it all, and names the domain by a
-/// hash of it, so that shards of different files do not merge.
 void judge_file(const Operation& operation, const Contract& contract, const std::string& path,
                 const RunContext& context, Result& result) {
-  const Shard shard = context.options.shard;
-  Lines lines(path, [&] { return context.is_interrupted(); });
+  const Signature& signature = operation.signature;
+  const auto vector_of = [&](const Row& row) {
+    Vector vector{.result = row.result, .line = row.line};
+    for (std::size_t k = 0; k < signature.arity; ++k) vector.input |= row.operands[k] << signature.shift(k);
+    return vector;
+  };
   VectorJudge judge(operation, contract, context.options.seed, "line");
-  std::uint64_t count = 0;
-  std::uint64_t hash = 0;
-  VectorParser parser(operation);
-  while (lines.next()) {
-    const std::optional<Vector> vector = parser.parse(lines);
-    if (!vector) continue;
-    if (!judge.takes(*vector)) continue;
-    hash = hash_with(hash, *vector);
-    if (count % shard.count == shard.index) judge.add(count, *vector);
-    if (++count % 65536 == 0) context.report_progress(lines.fraction());
-  }
-  if (count == 0 && !context.is_interrupted())
-    throw UsageError(lines.name() + " holds no vectors" +
-                     (contract.range.is_set ? " with " + describe(contract.range) : ""));
-  if (!context.is_interrupted()) parser.refuse_if_decimal(lines);
-  conclude(judge, count, hash, context, result);
-  result.notes.insert(result.notes.end(), parser.notes().begin(), parser.notes().end());
+  const VectorReader reader{.hash_with =
+                                [&](std::uint64_t hash, const Row& row) {
+                                  const Vector vector = vector_of(row);
+                                  return judge.takes(vector) ? std::optional(hash_with(hash, vector)) : std::nullopt;
+                                },
+                            .add = [&](std::uint64_t index, const Row& row) { judge.add(index, vector_of(row)); },
+                            .fill = std::bind_front(&VectorJudge::fill, &judge),
+                            .condition = contract.range.is_set ? " with " + describe(contract.range) : ""};
+  const auto operands = std::span(signature.operands).first(signature.arity);
+  judge_stream(path, {operation.name, {operands.begin(), operands.end()}, signature.result}, reader, context, result);
 }
 
 void judge_arrays(const Operation& operation, const Contract& contract, const std::vector<Tensor>& arrays,
@@ -189,7 +179,8 @@ void judge_arrays(const Operation& operation, const Contract& contract, const st
     if (i % 65536 == 0) context.report_progress(static_cast<double>(i) / static_cast<double>(count));
   }
   if (taken == 0 && !context.is_interrupted()) throw UsageError("no element has " + describe(contract.range));
-  conclude(judge, taken, hash, context, result);
+  judge.fill(result);
+  conclude_given(taken, hash, context, result);
 }
 
 Check described(const Operation& operation, const Contract& contract, std::string_view subject) {

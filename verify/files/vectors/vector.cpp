@@ -1,11 +1,11 @@
 #include "verify/files/vectors/vector.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <utility>
 
 #include <fmt/format.h>
+#include <boost/container/static_vector.hpp>
 
 #include "verify/files/vectors/header.hpp"
 #include "verify/numbers/text.hpp"
@@ -16,7 +16,7 @@ namespace halfcheck::verify {
 /// The first fields of a line, and the number of them all. Quotes count as spaces, so they may enclose a field or a
 /// whole line.
 struct VectorParser::Fields {
-  std::array<std::string_view, 5> words{};
+  boost::container::static_vector<std::string_view, Columns::most> words;
   std::size_t count = 0;
   std::string_view last{};
 
@@ -44,7 +44,7 @@ struct VectorParser::Fields {
       if (delimiters > 1) lines.refuse(fmt::format("field {} is empty", count + 1));
       while (at < text.size() && !is_separator(text[at])) ++at;
       last = text.substr(start, at - start);
-      if (count < words.size()) words.at(count) = last;
+      if (count < Columns::most) words.push_back(last);
       ++count;
       delimiters = 0;
     }
@@ -89,7 +89,7 @@ std::uint64_t parse_field(std::string_view word, int bits, const char* role, con
 bool VectorParser::skips_header(const Lines& lines) {
   // Files that were joined repeat it.
   if (count_ != 0) return !header_.empty() && lines.text() == header_;
-  const Header header = header_in(lines, operation_->signature);
+  const Header header = header_in(lines, *columns_);
   if (header == Header::none || (header == Header::letters && !header_.empty())) return false;
   header_ = lines.text();
   if (header == Header::letters)
@@ -98,10 +98,19 @@ bool VectorParser::skips_header(const Lines& lines) {
 }
 
 std::size_t VectorParser::digits_of(std::size_t field) const {
-  const Signature& signature = operation_->signature;
-  if (field < signature.arity) return signature.operands.at(field).bits / 4;
-  if (field > signature.arity) return 2;
-  return signature.result == Bool::type ? 1 : signature.result.bits / 4;
+  if (field > columns_->arity()) return 2;
+  return columns_->type_of(field) == Bool::type ? 1 : columns_->type_of(field).bits / 4;
+}
+
+void VectorParser::require_count(std::size_t count, const Lines& lines) const {
+  const std::size_t arity = columns_->arity();
+  const std::size_t depth = columns_->depth;
+  if (count == arity + 1 || (count == arity + 2 && depth == 0)) return;
+  const std::string wanted =
+      depth != 0 ? fmt::format("{0} of a, {0} of b, c and a result", depth)
+                 : fmt::format("{} operand{}, a result and optional flags", arity, arity == 1 ? "" : "s");
+  lines.refuse(fmt::format("it has {} field{}, and {} takes {}{}", count, count == 1 ? "" : "s", columns_->operation,
+                           wanted, lines.is_finished() || count > arity ? "" : "; the file may be cut short"));
 }
 
 void VectorParser::refuse_if_cut(const Fields& fields, const Lines& lines) {
@@ -109,12 +118,12 @@ void VectorParser::refuse_if_cut(const Fields& fields, const Lines& lines) {
   const bool may_go_on = lines.text().ends_with(fields.last) && digits.size() < digits_of(fields.count - 1);
   const bool is_shorter =
       count_ != 0 && (lines.text().size() < shortest_line_ || fields.last.size() < shortest_last_field_);
-  const bool is_padded = digits.size() > 1 && digits.front() == '0' && fields.count <= operation_->signature.arity + 1;
+  const bool is_padded = digits.size() > 1 && digits.front() == '0' && fields.count <= columns_->arity() + 1;
   if ((count_ != 0 && fields.count < fewest_fields_) || (may_go_on && (is_shorter || is_padded)))
     lines.refuse(
         "the file may be cut short: its last line is shorter than a whole one, and has no line end. If it is whole, "
         "add one");
-  if (may_go_on && fields.count == operation_->signature.arity + 1)
+  if (may_go_on && fields.count == columns_->arity() + 1)
     notes_.push_back(
         fmt::format("line {} has no line end, and its result is short; it was taken to be whole", lines.number()));
 }
@@ -124,7 +133,7 @@ void VectorParser::remember(const Fields& fields, const Lines& lines) {
   fewest_fields_ = std::min(fewest_fields_, fields.count);
   shortest_line_ = std::min(shortest_line_, lines.text().size());
   shortest_last_field_ = std::min(shortest_last_field_, fields.last.size());
-  const std::size_t arity = operation_->signature.arity;
+  const std::size_t arity = columns_->arity();
   for (std::size_t k = 0; k < fields.count && all_decimal_; ++k) {
     const std::string_view word = fields.words.at(k);
     const bool is_short = word.size() < std::max<std::size_t>(digits_of(k), 2);
@@ -141,24 +150,16 @@ void VectorParser::refuse_if_decimal(const Lines& lines) const {
                    "3c00 for 1.0. If they are bits, pad them with zeros or start them with 0x");
 }
 
-std::optional<Vector> VectorParser::parse(const Lines& lines) {
-  const Operation& operation = *operation_;
+std::optional<Row> VectorParser::parse(const Lines& lines) {
   if (skips_header(lines)) return std::nullopt;
   const Fields fields(lines);
   if (fields.count == 0) return std::nullopt;
-  const Signature& signature = operation.signature;
-  const std::size_t arity = signature.arity;
-  if (fields.count != arity + 1 && fields.count != arity + 2) {
-    lines.refuse(fmt::format("it has {} field{}, and {} takes {} operand{}, a result and optional flags{}",
-                             fields.count, fields.count == 1 ? "" : "s", operation.name, arity, arity == 1 ? "" : "s",
-                             lines.is_finished() || fields.count > arity ? "" : "; the file may be cut short"));
-  }
-  Vector vector{.line = lines.number()};
-  for (std::size_t k = 0; k < arity; ++k) {
-    const int bits = signature.operands.at(k).bits;
-    vector.input |= parse_field(fields.words.at(k), bits, "an operand", lines) << signature.shift(k);
-  }
-  vector.result = parse_field(fields.words.at(arity), signature.result.bits, "the result", lines);
+  require_count(fields.count, lines);
+  const std::size_t arity = columns_->arity();
+  for (std::size_t k = 0; k < arity; ++k)
+    operands_[k] = parse_field(fields.words.at(k), columns_->operands[k].bits, "an operand", lines);
+  const Row row{operands_, parse_field(fields.words.at(arity), columns_->result.bits, "the result", lines),
+                lines.number()};
   if (!lines.is_finished()) refuse_if_cut(fields, lines);
   const std::size_t length = fields.words.at(arity).size();
   if (fields.count == arity + 2) {
@@ -169,7 +170,7 @@ std::optional<Vector> VectorParser::parse(const Lines& lines) {
     lines.refuse("a field seems to be missing: the last one looks like the flags of the lines before it");
   }
   remember(fields, lines);
-  return vector;
+  return row;
 }
 
 }  // namespace halfcheck::verify

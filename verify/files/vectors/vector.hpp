@@ -2,17 +2,18 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
-
 #include <vector>
+
+#include "verify/files/vectors/columns.hpp"
 #include "verify/files/vectors/lines.hpp"
-#include "verify/scalar/operation/operation.hpp"
 
 namespace halfcheck::verify {
 
 /// One case with the result that something else computed for it.
-struct Vector {
-  Packed input = 0;
+struct Row {
+  std::span<const std::uint64_t> operands;  ///< The parser holds them until its next line.
   std::uint64_t result = 0;
   std::uint64_t line = 0;
 };
@@ -21,10 +22,10 @@ struct Vector {
 /// ignored.
 class VectorParser {
  public:
-  explicit VectorParser(const Operation& operation) : operation_(&operation) {}
+  explicit VectorParser(const Columns& columns) : columns_(&columns), operands_(columns.arity()) {}
 
   /// Nothing if the line is blank, a comment or a header. Throws UsageError.
-  std::optional<Vector> parse(const Lines& lines);
+  std::optional<Row> parse(const Lines& lines);
 
   /// For the end of the file. Throws UsageError if all of it could be decimals, which hex would take for subnormals.
   void refuse_if_decimal(const Lines& lines) const;
@@ -37,10 +38,12 @@ class VectorParser {
 
   bool skips_header(const Lines& lines);
   std::size_t digits_of(std::size_t field) const;
+  void require_count(std::size_t count, const Lines& lines) const;
   void refuse_if_cut(const Fields& fields, const Lines& lines);
   void remember(const Fields& fields, const Lines& lines);
 
-  const Operation* operation_;
+  const Columns* columns_;
+  std::vector<std::uint64_t> operands_;
   std::string header_;
   std::vector<std::string> notes_;
 

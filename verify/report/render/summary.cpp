@@ -258,6 +258,7 @@ std::string witness_text(const Witness& witness) {
   std::vector<std::string> inputs;
   inputs.reserve(witness.inputs.size());
   for (const Shown& input : witness.inputs) inputs.push_back(both(input));
+  if (inputs.size() > 16 && !witness.place.empty()) inputs.clear();  // those of a dot product would fill the screen
   return line("  {}{}{}: got {}, want {}{}", witness.place, witness.place.empty() || inputs.empty() ? "" : "; ",
               fmt::join(inputs, ", "), both(witness.got), both(witness.want),
               witness.context_dependent ? " [context-dependent]" : "");

@@ -1,0 +1,54 @@
+#include "verify/mma/diagnosis.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "verify/mma/oracle.hpp"
+
+namespace halfcheck::verify::mma {
+namespace {
+
+struct Candidate {
+  std::string name;
+  Model model;
+};
+
+std::vector<Candidate> candidates(const Instruction& instruction, const Model& expected) {
+  std::vector<Candidate> all;
+  for (const Architecture& other : architectures) {
+    if (has(other, instruction)) all.push_back({fmt::format("matches --model {}", other.name), other.model});
+  }
+  const auto fault = [&](const char* name) -> Model& { return all.emplace_back(Candidate{name, expected}).model; };
+  fault("normalises the terms before it aligns them").normalises = true;
+  fault("flushes subnormal operands to zero").flushes = true;
+  fault("cuts negative terms away from zero, as a shift in two's complement does").terms = Rounding::down;
+  fault("rounds the terms to nearest, and should cut them").terms = Rounding::nearest_even;
+  fault("rounds the sum to nearest, and should cut it").sum = Rounding::nearest_even;
+  fault("has no least exponent for a block").least_exponent = -1000;
+  for (std::size_t block = depth; block != 0; block /= 2) {
+    for (const Rounding sum : {Rounding::toward_zero, Rounding::nearest_even, Rounding::down}) {
+      const auto add = [&](std::optional<int> fraction_bits) {
+        const Model model{block, fraction_bits, expected.least_exponent, sum};
+        all.push_back({"matches " + describe(model), model});
+      };
+      add(std::nullopt);
+      for (int fraction_bits = 32; fraction_bits >= 10; --fraction_bits) add(fraction_bits);
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string model_that_fits(const Instruction& instruction, const Model& expected, std::span<const Observed> results) {
+  for (const Candidate& candidate : candidates(instruction, expected)) {
+    const auto fits = [&](const Observed& each) {
+      return is_same(instruction, each.result, result_of(instruction, candidate.model, each.operands));
+    };
+    if (std::ranges::all_of(results, fits)) return candidate.name;
+  }
+  return "";
+}
+
+}  // namespace halfcheck::verify::mma

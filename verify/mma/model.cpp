@@ -1,0 +1,31 @@
+#include "verify/mma/model.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "verify/system/enum_names.hpp"
+#include "verify/system/names.hpp"
+
+namespace halfcheck::verify::mma {
+
+const Instruction* find_instruction(std::string_view name) {
+  const auto* const found = std::ranges::find(instructions, name, &Instruction::name);
+  return found == instructions.end() ? nullptr : found;
+}
+
+Architecture architecture_for(const Instruction& instruction, const std::optional<std::string>& name) {
+  const Architecture chosen = name ? choose("model", *name, architectures) : architectures.front();
+  if (!has(chosen, instruction)) throw UsageError(fmt::format("{} has no {}", chosen.name, instruction.name));
+  return chosen;
+}
+
+std::string describe(const Model& model) {
+  return fmt::format(
+      "{}, {}, sums rounded {}",
+      model.block == 1 ? "one product at a time" : fmt::format("blocks of {} products", model.block),
+      model.fraction_bits ? fmt::format("terms cut to {} fraction bits", *model.fraction_bits) : "exact terms",
+      halfcheck::name_of(model.sum));
+}
+
+}  // namespace halfcheck::verify::mma
