@@ -37,6 +37,8 @@ halfcheck_sources(halfcheck_verify ${sources})
 # Balls are computed by the same code on the host and on the device, and it calls std::max.
 set_source_files_properties(tensor/formula/device/kernels.cu tensor/formula/device/contract.cu PROPERTIES COMPILE_OPTIONS
                             $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr>)
+# GCC vectorises a loop with branches only if it may raise an exception flag that the source would not.
+set_source_files_properties(tensor/formula/evaluate.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math SKIP_PRECOMPILE_HEADERS ON)
 halfcheck_precompile(halfcheck_verify fmt/format.h)
 halfcheck_public(verify)
 

@@ -27,6 +27,17 @@ std::vector<std::size_t> first_elements(const TensorCase& tensor_case) {
   return firsts;
 }
 
+template <class Word>
+std::uint64_t digest_of(const std::byte* words, std::size_t count, std::uint64_t first_index) {
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    Word word{};
+    std::memcpy(&word, words + i * sizeof word, sizeof word);
+    sum += digest_term(first_index + i, word, 8 * sizeof word);
+  }
+  return sum;
+}
+
 /// One case, run with both fills and judged.
 class CaseRun {
  public:
@@ -108,7 +119,7 @@ class CaseRun {
           type.is_floating() && type.format.is_finite(bits) ? type.format.canonical_nan() : 0;
       output.set_bits(element,
                       case_.just_outside ? case_.just_outside(element) : (type.is_floating() ? wrong_float : bits ^ 1));
-      const Mark mark = marks_of(*first_).elements[element];
+      const Mark mark = case_.judge_one ? case_.judge_one(*first_, element) : marks_of(*first_).elements[element];
       output.set_bits(element, bits);
       if (mark == Mark::wrong) return true;
       if (mark == Mark::unjudged && case_.just_outside) return false;  // a NaN that a kernel need not give
@@ -138,13 +149,10 @@ class CaseRun {
     std::uint64_t sum = 0;
     std::uint64_t index = base_;
     for (const Tensor& output : *first_) {
-      with_word(output.type(), [&](auto word) {
-        const std::byte* end = output.data() + output.size_in_bytes();
-        for (const std::byte* at = output.data(); at != end; at += sizeof word) {
-          std::memcpy(&word, at, sizeof word);
-          sum += digest_term(index++, word, 8 * sizeof word);
-        }
+      sum += with_word(output.type(), [&]<class Word>(Word) {
+        return vectorised<digest_of<Word>>(best_isa(), output.data(), output.size(), index);
       });
+      index += output.size();
     }
     return sum;
   }

@@ -71,6 +71,8 @@ struct TensorCase {
   /// In place of `inputs` and `launch`: outputs made elsewhere, such as a user's dumps. They are never copied.
   std::shared_ptr<Outputs> given{};
   std::function<Marks(const Outputs&)> judge{};
+  /// For the canary: the same loop's word on one element of the first output, where all of them take long.
+  std::function<Mark(const Outputs&, std::size_t element)> judge_one{};
   /// The oracle's word on one element. Needed where `judge` rests on a fast reference.
   std::function<Mark(const Outputs&, std::size_t element)> oracle{};
   std::size_t resampled = 16;  ///< How many elements it is asked about, beside the witnesses.

@@ -5,6 +5,7 @@
 
 #include <sys/mman.h>
 
+#include "verify/system/isa.hpp"
 #include "verify/system/parallel.hpp"
 #include "verify/tensor/formula/reduction.hpp"
 
@@ -16,16 +17,48 @@ constexpr std::size_t work_item = 1 << 15;
 
 using Balls = std::vector<Ball>;
 
-/// In huge pages, as NumPy's arrays are. Faulting in small ones takes as long as a simple formula does.
-Balls zero_balls(std::size_t count) {
+/// In huge pages, as NumPy's arrays are, which all threads fault in. Otherwise that takes as long as a simple formula.
+Balls zero_balls(std::size_t count, int threads) {
   constexpr std::size_t huge_page = 1 << 21;
   Balls balls;
   balls.reserve(count);
   void* start = balls.data();
   std::size_t bytes = count * sizeof(Ball);
-  if (std::align(huge_page, huge_page, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr) {
+    madvise(start, bytes, MADV_HUGEPAGE);
+    parallel_for(threads, bytes / huge_page,
+                 [&](std::uint64_t page) { static_cast<volatile std::byte*>(start)[page * huge_page] = {}; });
+  }
   balls.resize(count);
   return balls;
+}
+
+/// Says whether every operand was ordinary, as it must be for the results to count.
+template <Step Known>
+bool finite_steps(const Ball* __restrict a, const Ball* __restrict b, Ball* __restrict out, std::size_t count) {
+  std::size_t ordinary = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Ball one{a[i].value, a[i].radius};
+    const Ball other{b[i].value, b[i].radius};
+    const Ball found = finite_step(Known, one, other);
+    out[i].value = found.value;
+    out[i].radius = found.radius;
+    ordinary += one.reach() + other.reach() <= FLT_MAX ? 1 : 0;
+  }
+  return ordinary == count;
+}
+
+/// The greatest, if all are exact. The others then add nothing to a maximum.
+std::span<const Ball> contenders(std::span<const Ball> balls) {
+  if (!std::ranges::all_of(balls, [](Ball ball) { return ball.radius == 0 && ball.is_ordinary(); })) return balls;
+  return {std::ranges::max_element(balls, {}, &Ball::value), 1};
+}
+
+/// By value, so that the row stays in registers.
+template <class Row>
+Row with_terms(Row row, Step step, std::span<const Ball> terms) {
+  for (const Ball ball : step == Step::greatest ? contenders(terms) : terms) row.add(ball);
+  return row;
 }
 
 class Evaluation {
@@ -93,7 +126,7 @@ class Evaluation {
   Balls whole_of(std::size_t id) const {
     const Node& node = nodes_[id];
     if (node.step == Step::table) return plan_.table(id);
-    Balls balls = zero_balls(node.size());
+    Balls balls = zero_balls(node.size(), threads_);
     if (node.step == Step::concatenate) {
       join(node, balls);
     } else if (node.step == Step::scatter) {
@@ -136,11 +169,15 @@ class Evaluation {
     const std::size_t length = nodes_[node.operands[0]].shape.back();
     read_all(node.operands[0], length, [&] {
       return [&, row = empty, left = length](std::size_t i, std::span<const Ball> part) mutable {
-        for (const Ball ball : part) {
-          row.add(ball);
+        while (!part.empty()) {
+          const std::span<const Ball> run =
+              part.first(node.step == Step::running_sum ? 1 : std::min(left, part.size()));
+          row = with_terms(row, node.step, run);
           if (node.step == Step::running_sum) balls[i] = row.total();
-          ++i;
-          if (--left != 0) continue;
+          part = part.subspan(run.size());
+          i += run.size();
+          left -= run.size();
+          if (left != 0) continue;
           left = length;
           if (node.step != Step::running_sum) balls[i / length - 1] = row.total();
           row = empty;
@@ -219,7 +256,11 @@ class Evaluation {
         break;
       default: {
         const Pointwise pointwise = plan_.pointwise(id);
-        if (!pointwise.if_common([&](auto step) { each([&](std::size_t i) { return step_of(step, a[i], b[i]); }); }))
+        const auto common = [&]<Step Known>(std::integral_constant<Step, Known>) {
+          if (!vectorised<finite_steps<Known>>(isa_, a, b, out.data(), out.size()))
+            each([&](std::size_t i) { return step_of(Known, a[i], b[i]); });
+        };
+        if (!pointwise.if_common(common))
           each([&, c = operand(2)](std::size_t i) { return pointwise(a[i], b[i], c[i]); });
       }
     }
@@ -235,6 +276,7 @@ class Evaluation {
   Plan plan_;
   const std::vector<Tensor>* arguments_;
   int threads_;
+  Isa isa_ = best_isa();
   std::vector<Balls> stored_;
   std::size_t ready_ = 0;
 };

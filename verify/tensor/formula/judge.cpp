@@ -45,6 +45,31 @@ void Judge::find_unjudged(const Node& node, Expected& expected) const {
   });
 }
 
+Errors Judge::mark_range(const Expected& expected, const Tensor& output, std::size_t first, std::span<Mark> marks) {
+  // Local copies, since a mark that is written could alias anything else.
+  const Type type = expected.type;
+  const bool is_gradient = expected.is_gradient;
+  const Ball* const balls = expected.balls.data() + first;
+  const Mark* const if_inside = expected.if_inside.data() + first;
+  const Values results(output);
+  Errors errors;
+  for (std::size_t i = 0; i < marks.size(); ++i) {
+    const Ball ball = balls[i];
+    const Cell got = results.cell(first + i);
+    const double share = share_of(ball, got, type, is_gradient);
+    const Mark mark = marks[i] = mark_of(ball, got, share, if_inside[i]);
+    errors.add(type.format, ball, got.value, share, mark, errors.misrounded);
+  }
+  return errors;
+}
+
+Mark Judge::mark(const Outputs& outputs, std::size_t element) const {
+  const std::size_t first = element / work_item * work_item;
+  std::vector<Mark> marks(element - first + 1);
+  mark_range(expected_.front(), outputs.front(), first, marks);
+  return marks.back();
+}
+
 Marks Judge::marks(const Outputs& outputs) const {
   Marks marks{.misrounded = Misrounded{std::vector<std::uint64_t>(histogram_bins)}};
   std::mutex mutex;
@@ -54,21 +79,9 @@ Marks Judge::marks(const Outputs& outputs) const {
     marks.elements.resize(marks.elements.size() + size);
     const std::span<Mark> own = std::span(marks.elements).last(size);
     parallel_for(threads_, (size + work_item - 1) / work_item, [&](std::uint64_t item) {
-      const Type type = expected.type;
-      const bool is_gradient = expected.is_gradient;
-      // Local copies, since a mark that is written could alias anything else.
-      const Ball* const balls = expected.balls.data();
-      const Mark* const if_inside = expected.if_inside.data();
-      const Values results(outputs.at(k));
-      Mark* const out = own.data();
-      Errors errors;
-      for (std::size_t i = item * work_item, end = std::min(size, i + work_item); i < end; ++i) {
-        const Ball ball = balls[i];
-        const Cell got = results.cell(i);
-        const double share = share_of(ball, got, type, is_gradient);
-        const Mark mark = out[i] = mark_of(ball, got, share, if_inside[i]);
-        errors.add(type.format, ball, got.value, share, mark, errors.misrounded);
-      }
+      const std::size_t first = item * work_item;
+      const Errors errors =
+          mark_range(expected, outputs.at(k), first, own.subspan(first, std::min(work_item, size - first)));
       const std::scoped_lock lock(mutex);
       errors.add_to(marks);
     });
@@ -104,6 +117,7 @@ TensorCase case_of(const std::shared_ptr<Judge>& judge) {
   const Problem& problem = judge->problem();
   TensorCase made = judged_by(judge);
   made.just_outside = std::bind_front(&Judge::just_outside, judge);
+  made.judge_one = std::bind_front(&Judge::mark, judge);
   made.resampled = problem.resampled();
   for (std::size_t k = 0; k < problem.result_types.size(); ++k)
     made.outputs.push_back({{problem.result_types[k], problem.formula.nodes[problem.formula.results.at(k)].shape}});

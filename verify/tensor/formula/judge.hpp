@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "verify/tensor/formula/evaluate.hpp"
@@ -9,6 +10,8 @@
 #include "verify/tensor/tensor_case.hpp"
 
 namespace halfcheck::verify::formula {
+
+struct Errors;
 
 /// A result is right if some real in its ball rounds to it. The elements of all results are numbered end to end.
 class Judge {
@@ -21,6 +24,8 @@ class Judge {
   const std::vector<Ball>& balls(std::size_t result) const { return expected_[result].balls; }
 
   Marks marks(const Outputs& outputs) const;
+  /// By the same loop, for an element of the first result.
+  Mark mark(const Outputs& outputs, std::size_t element) const;
   Mark oracle_mark(const Outputs& outputs, std::size_t element);
   Witness describe(const Outputs& outputs, std::size_t element) const;
   /// The nearest pattern that an element of the first result may not have.
@@ -34,6 +39,7 @@ class Judge {
     std::vector<Mark> if_inside;  ///< `unjudged` where the ball is too wide to tell anything.
   };
 
+  static Errors mark_range(const Expected& expected, const Tensor& output, std::size_t first, std::span<Mark> marks);
   void find_unjudged(const Node& node, Expected& expected) const;
   /// The result that holds an element, and its index there.
   std::pair<std::size_t, std::size_t> place_of(std::size_t element) const;

@@ -41,8 +41,7 @@ Steps steps_of(std::int64_t distance, const Extents& shape) {
 
 template <class Positions>
 std::int64_t dot(const Positions& positions, const Steps& strides) {
-  return static_cast<std::int64_t>(
-      std::inner_product(positions.begin(), positions.end(), strides.begin(), std::size_t{0}));
+  return std::inner_product(positions.begin(), positions.end(), strides.begin(), std::int64_t{0});
 }
 
 /// Part of a view, as a view of a box of its operand.
