@@ -147,6 +147,12 @@ class Files(MmaTest):
             text = "\ufeff" + ",".join([*names, "c", last]) + "\r\n" + self.CSV.replace("\n", "\r\n")
             self.assertEqual(self.judge("f16_mma", text)["digest"], digest)
 
+    def test_a_header_under_a_title_is_no_vector(self):
+        names = ",".join([*(f"{letter}{k}" for letter in "ab" for k in range(16)), "c", "d"])
+        for title in ("sep=,", "Dot products" + "," * 33):
+            result = self.judge("f16_mma", f"{title}\n{names}\n{self.CSV}")
+            self.assertEqual(result["digest"], self.judge("f16_mma", self.CSV)["digest"])
+
     def test_columns_in_another_order_are_refused(self):
         paired = [f"{letter}{k}" for k in range(16) for letter in "ab"]
         self.assert_bad(",".join([*paired, "c", "d"]) + "\n" + self.CSV, "'b0' in column 2")

@@ -99,6 +99,8 @@ class Files(VectorsTest):
             plain.replace(" ", ";"),
             "left,right,sum,flags\n" + plain.replace(" ", ","),
             "a,b,c\n" + plain.replace(" ", ","),
+            "sep=,\na,b,c\n" + plain.replace(" ", ","),
+            "Sums of halves,,\n,,\na,b,c\n" + plain.replace(" ", ","),
             "A B ADD\n" + plain,
             "f16,f16,f16\n" + plain,
             "in1,in2,out,exceptions\n" + plain,

@@ -100,7 +100,7 @@ Header header_of_dot_product(const Names& names, std::size_t depth, const Lines&
         "the header has '{}' in column {}; the columns must be all of a, all of b, c and the result, in that order",
         name, k + 1));
   }
-  return has_words ? Header::words : Header::letters;
+  return Header::words;  // `a0` to `b15` are hex too, but no vector is like that
 }
 
 }  // namespace
@@ -121,7 +121,8 @@ Header header_in(const Lines& lines, const Columns& columns) {
   if (names.empty() || std::ranges::any_of(names, may_be_value)) return Header::none;
   if (columns.depth != 0) return header_of_dot_product(names, columns.depth, lines);
   if (!std::ranges::all_of(names, is_hex)) {
-    if (names.size() > arity) require_order(names, arity, lines);
+    if (names.size() <= arity) return Header::title;
+    require_order(names, arity, lines);
     return Header::words;
   }
   const Names operands{"a", "b", "c"};

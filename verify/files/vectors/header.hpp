@@ -10,6 +10,7 @@ namespace halfcheck::verify {
 
 enum class Header : char {
   none,
+  title,  ///< Too few words to name the columns.
   words,
   letters,  ///< Such as `a,b,c`, which is hex too.
 };

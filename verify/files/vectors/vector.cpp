@@ -90,8 +90,13 @@ bool VectorParser::skips_header(const Lines& lines) {
   // Files that were joined repeat it.
   if (count_ != 0) return !header_.empty() && lines.text() == header_;
   const Header header = header_in(lines, *columns_);
-  if (header == Header::none || (header == Header::letters && !header_.empty())) return false;
+  if (header == Header::none) return false;
+  if (header == Header::letters && has_names_) {
+    notes_.push_back(fmt::format("line {} was taken for a vector, since a header comes before it", lines.number()));
+    return false;
+  }
   header_ = lines.text();
+  has_names_ = has_names_ || header != Header::title;
   if (header == Header::letters)
     notes_.push_back(fmt::format("line {} was taken for a header, although it is also hex", lines.number()));
   return true;

@@ -45,6 +45,7 @@ class VectorParser {
   const Columns* columns_;
   std::vector<std::uint64_t> operands_;
   std::string header_;
+  bool has_names_ = false;
   std::vector<std::string> notes_;
 
   // Of the vectors so far.
