@@ -61,7 +61,7 @@ class Layers(unittest.TestCase):
         names = re.findall(r"^  X\((\w+)\)", (ROOT / "verify/operations/operation.cpp").read_text(), re.M)
         self.assertIn("roi_pool", names)
         # Recording a reference takes the names of the frameworks' functions, and some are operations too.
-        recorders = ("formulas.cpp", "reductions.py", "contractions.py")
+        recorders = ("formulas.cpp", "reductions.py", "contractions.py", "traced.py")
         for path in FILES:
             if layer_of(path) in ("tools/cli", "tools/python") and path.name not in recorders:
                 self.assertNotRegex((ROOT / path).read_text(), "|".join(rf"\b{name}\b" for name in names), path)

@@ -41,7 +41,9 @@ Steps steps_of(std::int64_t distance, const Extents& shape) {
 
 template <class Positions>
 std::int64_t dot(const Positions& positions, const Steps& strides) {
-  return std::inner_product(positions.begin(), positions.end(), strides.begin(), std::int64_t{0});
+  std::int64_t sum = 0;
+  for (std::size_t k = 0; k < positions.size(); ++k) sum += static_cast<std::int64_t>(positions[k]) * strides[k];
+  return sum;
 }
 
 /// Part of a view, as a view of a box of its operand.
