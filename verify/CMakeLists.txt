@@ -46,6 +46,9 @@ halfcheck_public(verify)
 add_library(halfcheck_commands STATIC EXCLUDE_FROM_ALL)
 halfcheck_folder(halfcheck_commands catalogue compilers subjects/code api/commands)
 halfcheck_precompile(halfcheck_commands fmt/format.h)
+# Only code for sm_90a has wgmma. The driver prefers it to that for sm_90.
+set_source_files_properties(catalogue/tensor_cores.cu PROPERTIES COMPILE_OPTIONS
+  "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr;--generate-code=arch=compute_90a$<COMMA>code=sm_90a>;$<$<COMPILE_LANG_AND_ID:CUDA,Clang>:--cuda-gpu-arch=sm_90a>")
 
 # Our own headers are no part of what a user of the library sees.
 add_library(halfcheck_internal INTERFACE)

@@ -94,6 +94,25 @@ class Model(MmaTest):
                 result = self.judge(name, simulated(name, block=block, kept=kept, least=least), "--model", model)
                 self.assertIn("has not been run", result["notes"][0])
 
+    def test_a_half_accumulator_rounds_to_nearest_even(self):
+        def half(a, b, c, result):
+            return " ".join(f"{bits:04x}" for bits in [*a, *[0] * (16 - len(a)), *b, *[0] * (16 - len(b)), c, result])
+
+        right = [
+            ([0x1000], [0x3C00], 0x3C00, 0x3C00),  # 1 + 2^-11
+            ([0x1000], [0x3C00], 0x3C01, 0x3C02),
+            ([0x1000, 0x0001], [0x3C00, 0x3800], 0x3C00, 0x3C01),  # 2^-25 more is kept
+            ([0x1000, 0x0001], [0x3C00, 0x3400], 0x3C00, 0x3C00),  # and 2^-26 is cut
+            ([0x4C00], [0x3C00], 0x7BFF, 0x7C00),
+        ]
+        self.judge("f16_mma_f16", "".join(half(*case) + "\n" for case in right))
+        self.judge("f16_mma_f16", half(*right[1][:3], 0x3C01) + "\n", status=1)
+
+    def test_tf32_has_eight_products_and_ten_fraction_bits(self):
+        factors = "3f803fff " * 8 + "3f800000 " * 8
+        self.assertEqual(self.judge("tf32_mma", factors + "00000000 41002000\n")["cases"], 1)
+        self.judge("tf32_mma", factors + "00000000 41003fff\n", status=1)
+
     def test_zeros_overflow_and_what_is_not_finite(self):
         right = [
             ([0x8000] * 16, [0x3F80] * 16, 0x80000000, 0),

@@ -30,6 +30,7 @@ const verify::Check& check_named(const std::string& id) {
 /// The wall time of a whole check as the audit runs it, with the oracle's second look. It must pass on every input.
 double checked_seconds(const std::string& id, RunContext& context) {
   const verify::Result result = verify::run_check(check_named(id), context);
+  if (result.status == Status::skipped) throw Unavailable(result.reason);
   if (result.status != Status::pass || result.cases != std::uint64_t{1} << 32)
     throw std::logic_error(id + " did not pass: " + result.reason);
   return result.seconds;
@@ -96,6 +97,8 @@ void add_device_figures() {
   add_figure("gpu/f16_fma/halfcheck", 5, triples_seconds);
   add_figure("gpu/f16_fma/unchecked", 21, [] { return unchecked_seconds("f16_fma"); });
   add_ratio("gpu/f16_fma/halfcheck", "gpu/f16_fma/unchecked");
+  for (const std::string id : {"f16_mma/cuda/mma.sync/sums", "bf16_mma/cuda/wgmma/sums"})
+    add_figure("gpu/" + id, 21, [id] { return checked_seconds(id, gpu_context()); });
   add_figure("gpu/audit", 1, [] { return audit_seconds({.device = gpu_context().device}); });
 }
 

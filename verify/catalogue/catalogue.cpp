@@ -8,6 +8,7 @@
 
 #include "verify/catalogue/kernels/kernels.hpp"
 #include "verify/catalogue/rows.hpp"
+#include "verify/catalogue/tensor_cores.hpp"
 #include "verify/system/names.hpp"
 
 namespace halfcheck::verify {
@@ -57,6 +58,7 @@ const std::vector<Check>& catalogue() {
     // Later checks come last, so that each shard keeps the earlier ones that it had.
     roi_pool::add_later_checks(checks);
     instance_norm::add_later_checks(checks);
+    mma::add_checks(checks);
     return checks;
   }();
   return all;

@@ -41,8 +41,8 @@ std::string block_text(const Instruction& instruction, const Block& block, int u
                         in_units(term.kept, unit));
   }
   text += fmt::format(row, "sum", "", "", in_units(block.sum, unit));
-  return text + fmt::format("  cut to {}: {}\n", name_of(instruction.accumulator),
-                            both(instruction.accumulator, block.result));
+  return text + fmt::format("  {} to {}: {}\n", instruction.accumulator == F16::type ? "rounded" : "cut",
+                            name_of(instruction.accumulator), both(instruction.accumulator, block.result));
 }
 
 }  // namespace
@@ -50,12 +50,14 @@ std::string block_text(const Instruction& instruction, const Block& block, int u
 std::string explain(const Instruction& instruction, const Architecture& architecture,
                     std::span<const std::string> typed) {
   const std::size_t count = typed.size() / 2;
-  if (typed.size() % 2 == 0 || count == 0 || count > depth) {
+  if (typed.size() % 2 == 0 || count == 0 || count > instruction.depth()) {
     throw UsageError(fmt::format("{} takes 1 to {} of a, as many of b, and then c; not {} operands", instruction.name,
-                                 depth, typed.size()));
+                                 instruction.depth(), typed.size()));
   }
   const Model& model = architecture.model;
   std::string text = fmt::format("{} on {}: {}\n", instruction.name, architecture.name, describe(model));
+  if (instruction.unread_bits != 0)
+    text += fmt::format("the last {} bits of a factor are not read\n", instruction.unread_bits);
   DotProduct operands{.c = read(instruction.accumulator, typed.back(), text)};
   for (std::size_t k = 0; k < count; ++k) {
     operands.a.at(k) = read(instruction.operand, typed[k], text);
@@ -74,7 +76,7 @@ std::string explain(const Instruction& instruction, const Architecture& architec
         fmt::format("\nblock {}: {}", n + 1,
                     block_text(instruction, blocks[n], blocks[n].exponent - model.fraction_bits.value_or(0), names));
   }
-  const Model rounded_once{.sum = Rounding::nearest_even};
+  const Model rounded_once{.block = instruction.depth(), .sum = Rounding::nearest_even};
   return text + fmt::format("\nresult             {}\ncorrectly rounded  {}\n",
                             both(instruction.accumulator, blocks.back().result),
                             both(instruction.accumulator, result_of(instruction, rounded_once, operands)));

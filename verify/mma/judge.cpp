@@ -17,10 +17,9 @@ namespace {
 
 /// A cause must give this many of the first wrong vectors, and as many of the first right ones.
 constexpr std::size_t most_kept = 1024;
-/// Among so many models, one fits fewer wrong vectors by chance.
-constexpr std::size_t fewest_for_a_cause = 8;
 
 Columns columns_of(const Instruction& instruction) {
+  const std::size_t depth = instruction.depth();
   Columns columns{instruction.name, std::vector(2 * depth, instruction.operand), instruction.accumulator, depth};
   columns.operands.push_back(instruction.accumulator);
   return columns;
@@ -36,6 +35,7 @@ class Judge {
       : instruction_(instruction), architecture_(architecture) {}
 
   void add(std::uint64_t index, const Row& row) {
+    const std::size_t depth = instruction_.depth();
     Observed seen{{.c = row.operands.back()}, row.result};
     std::copy_n(row.operands.begin(), depth, seen.operands.a.begin());
     std::copy_n(row.operands.begin() + depth, depth, seen.operands.b.begin());
@@ -53,23 +53,22 @@ class Judge {
     ++tally_.mismatches;
     if (!type.format.is_finite(row.result)) ++tally_.not_finite;
     if (tally_.witnesses.size() == max_witnesses) return;
-    Witness& witness = tally_.witnesses.emplace_back(
-        Witness{index, {}, show(type, row.result), show(type, want), fmt::format("line {}", row.line)});
-    for (std::size_t k = 0; k < row.operands.size(); ++k)
-      witness.inputs.push_back(show(k < 2 * depth ? instruction_.operand : type, row.operands[k]));
+    tally_.witnesses.push_back(witness_of(instruction_, index, seen, want));
+    tally_.witnesses.back().place = fmt::format("line {}", row.line);
   }
 
   void fill(Result& result) const {
     result.add(tally_);
     if (!architecture_.was_measured)
-      result.notes.push_back(
-          fmt::format("the model of {} is from publications, and has not been run", architecture_.name));
+      result.notes.push_back(fmt::format("the model of {} on {} is from publications, and has not been run",
+                                         instruction_.name, architecture_.name));
     if (wrong_.empty()) return;
-    if (all_fit_in_half_) result.notes.emplace_back("every c and result has only 16 bits, and they are read as floats");
+    if (all_fit_in_half_ && instruction_.accumulator == F32::type)
+      result.notes.emplace_back("every c and result has only 16 bits, and they are read as floats");
     name_cause(result);
-    std::string command = fmt::format("halfcheck explain {} --model {}", instruction_.name, architecture_.name);
-    for (const Shown& input : tally_.witnesses.front().inputs) command += " " + input.bits;
-    result.notes.push_back(fmt::format("{}, step by step: {}", tally_.witnesses.front().place, command));
+    const Witness& first = tally_.witnesses.front();
+    result.notes.push_back(
+        fmt::format("{}, step by step: {}", first.place, explain_command(instruction_, architecture_, first)));
   }
 
  private:
@@ -105,11 +104,7 @@ Check check_of_vectors(const Instruction& instruction, const Architecture& archi
   return {.id = fmt::format("{}/cpu/vectors", instruction.name),
           .operation = std::string(instruction.name),
           .family = "tensor cores",
-          .describe =
-              [architecture](Result& result) {
-                result.contract = fmt::format("{}: {}", architecture.name, describe(architecture.model));
-                result.contract_source = architecture.was_measured ? "measured" : "published models";
-              },
+          .describe = [architecture](Result& result) { describe(architecture, result); },
           .run = run,
           .cost = [](const RunOptions& /*options*/) { return 1.0; },
           .splits = true};

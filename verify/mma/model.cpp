@@ -14,10 +14,23 @@ const Instruction* find_instruction(std::string_view name) {
   return found == instructions.end() ? nullptr : found;
 }
 
+Architecture adapted(Architecture row, const Instruction& instruction) {
+  row.model.block = row.model.block * instruction.depth() / most_products;
+  row.model.least_exponent += instruction.accumulator.format.min_exponent() - F32::format.min_exponent();
+  if (instruction.accumulator == F16::type) row.model.sum = Rounding::nearest_even;
+  row.was_measured = row.was_measured && instruction.operand.bits == 16 && instruction.accumulator == F32::type;
+  return row;
+}
+
 Architecture architecture_for(const Instruction& instruction, const std::optional<std::string>& name) {
   const Architecture chosen = name ? choose("model", *name, architectures) : architectures.front();
   if (!has(chosen, instruction)) throw UsageError(fmt::format("{} has no {}", chosen.name, instruction.name));
-  return chosen;
+  return adapted(chosen, instruction);
+}
+
+void describe(const Architecture& architecture, Result& result) {
+  result.contract = fmt::format("{}: {}", architecture.name, describe(architecture.model));
+  result.contract_source = architecture.was_measured ? "measured" : "published models";
 }
 
 std::string describe(const Model& model) {

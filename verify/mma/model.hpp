@@ -7,30 +7,48 @@
 
 #include "verify/numbers/contract.hpp"
 #include "verify/numbers/type.hpp"
+#include "verify/report/report.hpp"
 
 // How a tensor core adds up products. docs/tensor-cores.md has the steps and their sources.
 namespace halfcheck::verify::mma {
 
-/// The products of one element of `mma.sync.m16n8k16`.
-inline constexpr std::size_t depth = 16;
+inline constexpr std::size_t most_products = 16;
 
 struct Instruction {
   std::string_view name;
   Type operand;
   Type accumulator = F32::type;
+  int unread_bits = 0;  ///< The last ones of an operand.
+
+  /// The products of one result: 32 bytes of each operand.
+  constexpr std::size_t depth() const { return 32 / operand.bytes(); }
+  constexpr Format as_read() const {
+    return {operand.format.exponent_bits, operand.format.fraction_bits - unread_bits};
+  }
 };
 
-inline constexpr std::array instructions{Instruction{"f16_mma", F16::type}, Instruction{"bf16_mma", BF16::type}};
+inline constexpr std::array instructions{
+    Instruction{"f16_mma", F16::type},
+    Instruction{"bf16_mma", BF16::type},
+    Instruction{"f16_mma_f16", F16::type, F16::type},
+    Instruction{"tf32_mma", F32::type, F32::type, 13},
+};
+
+/// Signed zeros differ, and NaNs do not.
+constexpr bool is_same(const Instruction& instruction, std::uint64_t got, std::uint64_t want) {
+  const Format format = instruction.accumulator.format;
+  return got == want || (format.is_nan(got) && format.is_nan(want));
+}
 
 /// The bits of a · b + c.
 struct DotProduct {
-  std::array<std::uint64_t, depth> a{};
-  std::array<std::uint64_t, depth> b{};
+  std::array<std::uint64_t, most_products> a{};
+  std::array<std::uint64_t, most_products> b{};
   std::uint64_t c = 0;
 };
 
 struct Model {
-  std::size_t block = depth;           ///< The products that meet in one sum. Its result is the next block's `c`.
+  std::size_t block = most_products;   ///< The products that meet in one sum. Its result is the next block's `c`.
   std::optional<int> fraction_bits{};  ///< Those that a term keeps below the block's exponent. Nothing keeps all.
   int least_exponent = -133;           ///< Of a block.
   Rounding sum = Rounding::toward_zero;
@@ -42,31 +60,38 @@ struct Model {
 
 struct Architecture {
   std::string_view name;
-  Model model;
-  bool has_bfloat16 = true;
-  bool was_measured = false;  ///< If not, the row is from publications.
+  Model model;         ///< In a row, that of 16-bit operands and a float accumulator.
+  int capability = 0;  ///< The first that has it.
+  bool has_only_half = false;
+  bool was_measured = false;  ///< If not, the model is from publications.
 };
 
 /// The first is the default.
 inline constexpr std::array architectures{
-    Architecture{.name = "hopper", .model = {16, 25}, .was_measured = true},
-    Architecture{.name = "volta", .model = {4, 23}, .has_bfloat16 = false},
-    Architecture{.name = "ampere", .model = {8, 24, -132}},
-    Architecture{.name = "ada", .model = {8, 24, -132}},
-    Architecture{.name = "blackwell", .model = {16, 25}},
+    Architecture{.name = "hopper", .model = {16, 25}, .capability = 90, .was_measured = true},
+    Architecture{.name = "volta", .model = {4, 23, -131}, .capability = 70, .has_only_half = true},
+    Architecture{.name = "ampere", .model = {8, 24, -132}, .capability = 80},
+    Architecture{.name = "ada", .model = {8, 24, -132}, .capability = 89},
+    Architecture{.name = "blackwell", .model = {16, 25}, .capability = 100},
 };
 
 constexpr std::string_view name_of(const Architecture& architecture) { return architecture.name; }
 
 constexpr bool has(const Architecture& architecture, const Instruction& instruction) {
-  return architecture.has_bfloat16 || instruction.operand != BF16::type;
+  return !architecture.has_only_half || instruction.operand == F16::type;
 }
 
 /// Null if there is none.
 const Instruction* find_instruction(std::string_view name);
 
+/// A row, with the model that it has for `instruction`.
+Architecture adapted(Architecture row, const Instruction& instruction);
+
 /// The default, without a name. Throws UsageError.
 Architecture architecture_for(const Instruction& instruction, const std::optional<std::string>& name);
+
+/// Fills in the contract and its source.
+void describe(const Architecture& architecture, Result& result);
 
 /// "blocks of 16 products, terms cut to 25 fraction bits, sums rounded toward-zero"
 std::string describe(const Model& model);

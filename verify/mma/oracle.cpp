@@ -55,15 +55,16 @@ void add_up(const Model& model, Format format, Block& block) {
 }  // namespace
 
 std::vector<Block> blocks_of(const Instruction& instruction, const Model& model, const DotProduct& operands) {
-  std::vector<Block> blocks(depth / model.block);
+  std::vector<Block> blocks(instruction.depth() / model.block);
+  const std::uint64_t read = ~std::uint64_t{0} << instruction.unread_bits;
   std::uint64_t c = operands.c;
   std::size_t k = 0;
   for (Block& block : blocks) {
     block.terms.reserve(model.block + 1);
     block.terms.push_back(operand(model, instruction.accumulator, c));
     for (const std::size_t end = k + model.block; k < end; ++k) {
-      block.terms.push_back(product(model, operand(model, instruction.operand, operands.a.at(k)),
-                                    operand(model, instruction.operand, operands.b.at(k))));
+      block.terms.push_back(product(model, operand(model, instruction.operand, operands.a.at(k) & read),
+                                    operand(model, instruction.operand, operands.b.at(k) & read)));
     }
     add_up(model, instruction.accumulator.format, block);
     c = block.result;

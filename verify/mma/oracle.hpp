@@ -28,10 +28,4 @@ inline std::uint64_t result_of(const Instruction& instruction, const Model& mode
   return blocks_of(instruction, model, operands).back().result;
 }
 
-/// Signed zeros differ, and NaNs do not.
-inline bool is_same(const Instruction& instruction, std::uint64_t got, std::uint64_t want) {
-  const Format format = instruction.accumulator.format;
-  return got == want || (format.is_nan(got) && format.is_nan(want));
-}
-
 }  // namespace halfcheck::verify::mma

@@ -1,6 +1,7 @@
 #include "verify/operations/roi_pool/pair_batch.hpp"
 
 #include "verify/run/device/device.hpp"
+#include "verify/run/device/warp.cuh"
 
 namespace halfcheck::verify::roi_pool {
 
@@ -13,11 +14,6 @@ constexpr unsigned judged_per_thread = 32;
 __global__ void fill_pairs(PairBatch batch) {
 #pragma unroll 4
   for (unsigned i = threadIdx.x; i < pairs_per_plane; i += threads) batch.fill(blockIdx.x * pairs_per_plane + i);
-}
-
-__device__ void add_warp_sum(std::uint64_t& total, std::uint64_t own) {
-  for (int distance = 16; distance != 0; distance /= 2) own += __shfl_down_sync(~0U, own, distance);
-  if (threadIdx.x % 32 == 0 && own != 0) atomicAdd(reinterpret_cast<unsigned long long*>(&total), own);
 }
 
 __global__ void judge_pairs(PairBatch batch, PairTally* total) {
