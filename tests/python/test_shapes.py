@@ -61,7 +61,7 @@ def test_a_limit_on_the_outputs_is_not_taken_for_a_multiple():
         return output
 
     diagnosis = shapes_of("instance_norm", capped).diagnosis
-    assert diagnosis == "fails at some shapes only" or "x height * width is at least" in diagnosis
+    assert diagnosis == "fails at some shapes only" or "channels * height * width is at least" in diagnosis
 
 
 def test_a_kernel_that_refuses_the_trial_call_still_has_its_argmax_judged():

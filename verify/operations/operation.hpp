@@ -64,7 +64,7 @@ struct TensorOperation {
   std::vector<Extents> view_shapes{};  ///< Those at which the forms of memory are tried: an aligned and a ragged one.
   Extents repeated_shape{};            ///< What a tensor past 2^31 elements repeats, if not the aligned one of those.
   /// Changes a generated shape to one that the operation takes, if its axes depend on each other.
-  void (*fit)(Extents& shape) = nullptr;
+  std::function<void(Extents& shape)> fit{};
   bool may_refuse_smallest = false;
   bool is_given_by_argument = false;  ///< A user names a shape by that of each argument, and not by the axes.
   bool judges_on_device = false;      ///< Its `judge` takes tensors that lie on a GPU, and works there.

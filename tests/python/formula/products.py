@@ -23,6 +23,8 @@ def matmul(a, b, fault="", block=64):
         sums = half(sums) if fault == "an accumulator in half" else sums
     if fault == "a last row that is left out" and rows > 128:
         sums[rows // 128 * 128 :] = 0
+    if fault == "a short last group of tiles" and rows > 1024 and rows % 1024:
+        sums[rows // 1024 * 1024 :, 128:] = 0
     if fault == "at most 65,535 columns":
         sums[:, 65535:] = 0
     return sums
@@ -39,9 +41,13 @@ def attention(q, k, v, fault="", causal=False, block=64):
         k, v = (np.pad(x, [(0, 0), (0, 0), (0, -keys % block), (0, 0)]) for x in (k, v))
     if fault == "a last block that is left out" and keys > block:
         k = k[:, :, : keys // block * block]
+    if fault == "at most 4,096 keys":
+        k = k[:, :, :4096]
     if fault == "scaled queries in half":
         q, scale = half(q * scale * np.float32(1.442695)), np.float32(0.6931472)
     reach = {"a mask one late": 1, "a mask one early": -1, "a mask from the last key": keys - queries}.get(fault, 0)
+    if fault == "a mask one early in late tiles":
+        reach = -(np.arange(queries)[:, None] % 384 == 383).astype(int)
     best, sums = np.full((*q.shape[:3], 1), -np.inf, np.float32), np.zeros((*q.shape[:3], 1), np.float32)
     output = np.zeros(q.shape, np.float32)
     for first in range(0, k.shape[2], block):

@@ -159,7 +159,7 @@ def test_a_kernel_of_one_width_is_checked_at_that_width():
 
     report = sweep(fixed, lambda x: in_float32(layer_norm)(x, W, B), like=(X,), level="quick")
     assert_passes(report)
-    assert "the reference does not take it" in report.results[1].shapes.refused[0]
+    assert report.results[1].shapes.ranges == f"x.shape[0] 1 to 65,537, x.shape[1] {X.shape[1]}"
     assert not sweep(fixed, lambda x: in_float32(layer_norm)(x, W, B, 1e-4), like=(X,), level="quick", filter="*lambda")
 
 

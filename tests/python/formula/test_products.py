@@ -46,6 +46,14 @@ def test_a_right_kernel_passes(kernel, variant, options):
         (matmul, "at most 16,384 terms", {"check": OF_SHAPES}, "fails when depth is at least 16,385"),
         (matmul, "a last row that is left out", {"check": OF_SHAPES}, "fails"),
         (matmul, "at most 65,535 columns", {"check": OF_SHAPES}, "fails when columns is at least 65,536"),
+        (matmul, "a short last group of tiles", {"check": OF_SHAPES}, "fails"),
+        (attention, "at most 4,096 keys", {"check": OF_SHAPES}, "fails"),
+        (
+            attention,
+            "a mask one early in late tiles",
+            {"causal": True, "dtype": "bfloat16", "check": OF_SHAPES},
+            "fails",
+        ),
         (attention, "stored scores", {}, "matches rounding the scores to float16"),
         (attention, "padded keys", {}, "matches counting the keys that pad the last block"),
         (attention, "an output that is not rescaled", {}, "does not rescale its output"),
@@ -92,6 +100,53 @@ def test_a_bias_may_begin_the_sum_but_not_follow_a_rounding():
     assert_passes(sweep(layer, in_float32(layer), **options))
     report = sweep(layer, in_float32(lambda a, b, bias: np.maximum(half(a @ b) + bias, 0)), **options)
     assert "matches rounding `" in report.diagnosis and "a @ b" in report.diagnosis
+
+
+def test_two_axes_of_a_reference_are_long_at_once():
+    kernel = in_float32(lambda a, b: matmul(a, b, "a short last group of tiles"))
+    assert sweep(np.matmul, kernel, like=(A, B), level="quick", filter=OF_SHAPES).status == "fail"
+
+
+def test_axes_that_a_reference_ties_grow_together():
+    def grouped(x, w):
+        return np.einsum("ngi,gio->ngo", x.reshape(len(x), 2, len(w)), np.stack(np.split(w, 2, 1)))
+
+    def dropping(x, w):
+        return grouped(x, w * (np.arange(len(w)) < 64)[:, None])
+
+    options = {"like": (A[:5, :12], B[:6, :10]), "level": "quick", "filter": OF_SHAPES}
+    report = sweep(grouped, in_float32(grouped), **options)
+    assert report.status == "pass" and not report.result.shapes.refused
+    assert sweep(grouped, in_float32(dropping), **options).status == "fail"
+
+
+@pytest.mark.parametrize("mask", [A[:3, :21] > 0, A[:3, :21]])
+def test_a_mask_hides_a_whole_first_block(mask):
+    def scores(q, k, mask):
+        return np.where(mask, q @ k.T, -np.inf) if "bool" in str(mask.dtype) else q @ k.T + mask
+
+    def reference(q, k, mask):
+        s = scores(q, k, mask)
+        return np.exp(s - s.max(-1, keepdims=True)) @ k
+
+    def unguarded(q, k, mask):
+        first = scores(q, k, mask)[:, :64].max(-1, keepdims=True)
+        return reference(q, k, mask) + (first - first if len(k) > 64 else 0)
+
+    options = {"like": (A[:3, :8], B[:21, :8], mask), "level": "quick"}
+    assert_passes(sweep(reference, in_float32(reference), **options))
+    assert sweep(reference, in_float32(unguarded), **options).status == "fail"
+
+
+def test_nan_after_a_masked_block_is_named():
+    q, k = RANDOM.normal(size=(2, 100, 8)).astype(np.float16)
+    report = judge("attention", query=q, key=k, value=k, mask=np.arange(100) >= 70, output=q * np.nan)
+    assert "subtracts a maximum of -inf" in report.diagnosis
+
+
+def test_a_large_failure_is_not_searched_for_a_cause():
+    q = np.zeros((2049, 1), np.float16)
+    assert "judge a slice" in judge("attention", query=q, key=q, value=q, output=q + 1).diagnosis
 
 
 def test_whole_numbers_are_exact_and_a_subnormal_factor_counts_as_normal():

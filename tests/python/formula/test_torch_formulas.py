@@ -188,3 +188,12 @@ def test_torchvisions_roi_align_passes_but_for_its_first_cell():
     assert_passes(sweep("roi_align", widened(mended), **options))
     report = sweep("roi_align", widened(roi_align), **options)
     assert 0 < report.results[0].mismatches == report.results[0].not_finite
+
+
+def test_the_scale_of_addmm_may_follow_the_product_in_either_pass():
+    def kernel(c, a, b):
+        return (1.7 * (a.float() @ b.float()) + c.float()).half()
+
+    like = (torch.randn(24, 56).half(), torch.randn(24, 40).half(), torch.randn(40, 56).half())
+    options = {"like": like, "backward": True, "level": "quick", "filter": "*backward"}
+    assert_passes(sweep(lambda c, a, b: torch.addmm(c, a, b, alpha=1.7), kernel, **options))

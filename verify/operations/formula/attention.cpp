@@ -45,7 +45,8 @@ void adapt(TensorOperation& operation, formula::Definition& definition, const Se
 
 /// Many kernels take as many keys as queries, or only some depths.
 Shapes real_shapes() {
-  Shapes shapes{{1, 8, 1, 128, 4096}, {2, 4, 256, 64, 77}, {1, 1, 513, 64, 513}, {4096, 4, 2, 128, 2}};
+  Shapes shapes{{1, 8, 1, 128, 4096}, {2, 4, 256, 64, 77}, {1, 1, 513, 64, 513},
+                {4096, 4, 2, 128, 2}, {1, 2, 3, 64, 8195}, {1, 1, 1, 64, 33001}};
   for (const std::size_t length : {1, 2, 3, 15, 16, 17, 31, 33, 63, 65, 127, 128, 129, 197, 255, 256})
     shapes.push_back({1, 2, length, length % 4 == 3 ? 32U : 64U, length});
   for (const std::size_t length : {64, 100, 192}) shapes.push_back({1, 2, length, 128, length});

@@ -128,6 +128,8 @@ TensorCase Cases::case_with(const Instance& instance) const {
 TensorCase Cases::case_at(const CaseRequest& request) const {
   return case_with(instance_at(request, [&](std::size_t input, const TensorSpec& spec, std::uint64_t seed) {
     if (subject_.has_contractions && request.hard == 0) return tensor_of(spec, whole_numbers().value, seed);
+    // Equal rows, as of a query and its own key, have by far the largest product.
+    if (subject_.has_contractions && request.hard == 2) return tensor_of(spec, whole_numbers().value, request.seed);
     const bool has_few_rows = request.hard == CaseRequest::few_rows;
     const auto telling = request.hard != 0 && !has_few_rows ? hard_value : ordinary_value;
     const std::size_t first_row = telling == hard_value ? (request.hard - 1) * rows_at(request.shape) : 0;
@@ -145,7 +147,12 @@ std::size_t Cases::rows_at(const Extents& shape) const {
 }
 
 std::size_t Cases::hard_rounds(const Extents& shape) const {
-  return subject_.has_contractions ? 1 : (hard_rows() - 1) / rows_at(shape) + 1;
+  if (!subject_.has_contractions) return (hard_rows() - 1) / rows_at(shape) + 1;
+  const auto row_axes = [&](std::size_t k) {
+    const Extents own = extents_of(operation(), inputs_[k].axes, shape);
+    return Extents(own.end() - std::min<std::ptrdiff_t>(std::ssize(own), 2), own.end());
+  };
+  return operation().arguments.size() > 1 && row_axes(0) == row_axes(1) ? 2 : 1;
 }
 
 bool Cases::has_many_rows(const Extents& shape) const {
@@ -235,6 +242,7 @@ Tensor Cases::integers(const Formula& formula, std::size_t argument, const Tenso
                              });
   Tensor tensor(spec);
   Draws draws(seed);
+  const std::size_t length = spec.shape.empty() ? 1 : spec.shape.back();
   for (std::size_t i = 0; i < tensor.size(); ++i) {
     if (extent != 0 && may_be_a_mark && i % 4 == 2) {
       tensor.set_bits(i, subject_.choices[argument].front());
@@ -242,7 +250,11 @@ Tensor Cases::integers(const Formula& formula, std::size_t argument, const Tenso
       tensor.set_bits(i, i % 4 == 1 ? extent - 1 : draws.below(extent));
     } else {
       const std::vector<std::uint64_t>& choices = subject_.choices.at(argument);
-      tensor.set_bits(i, choices[draws.below(choices.size())]);
+      // Padding masks a long run at either end of a row.
+      const std::uint64_t of_row = draw(~seed, i / length);
+      const bool is_in_a_run =
+          of_row % 2 == 0 && (of_row / 2 % 2 == 0 ? i % length < length * 3 / 4 : i % length > length / 4);
+      tensor.set_bits(i, choices[(is_in_a_run ? of_row / 4 : draws.next()) % choices.size()]);
     }
   }
   return tensor;

@@ -108,7 +108,10 @@ Check check_of_given(const TensorOperation& operation, Formula formula, std::vec
     const std::shared_ptr<Judge> judge = contract.judge_of(problem, context.options.threads);
     TensorCase made = case_of(judge);
     made.given = given;
-    made.diagnose = [&](const Outputs& seen) {
+    made.diagnose = [&](const Outputs& seen) -> std::string {
+      // Each of some dozens of suspects takes as long as the verdict did.
+      if (largest_node(problem->formula) > std::size_t{1} << (products_in(problem->formula) != 0 ? 22 : 25))
+        return "too large to search for a cause on the host; judge a slice that has a wrong element";
       Diagnosis diagnosis;
       diagnosis.consider(*judge, seen);
       return diagnosis.text(context.options.syntax);

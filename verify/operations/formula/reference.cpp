@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
 
 #include "verify/operations/formula/built_in.hpp"
+#include "verify/operations/formula/taken_shapes.hpp"
 #include "verify/operations/shapes.hpp"
 
 namespace halfcheck::verify::formula {
@@ -51,6 +53,40 @@ struct Derived {
     for (const Axis& axis : operation.axes) ragged.push_back(axis.small + 2 * (ragged.size() % 3));
     operation.view_shapes = {aligned, ragged};
     if (aligned != example && largest_tensor(operation, example) <= 1 << 20) operation.view_shapes.front() = example;
+  }
+
+  /// For each pair of axes, a shape with many tiles along both.
+  void add_tiled_shapes(const Extents& example) {
+    for (std::size_t i = 0; i < example.size(); ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        for (const std::size_t extent : {1283, 259, 131}) {
+          Extents shape = example;
+          for (std::size_t& other : shape) other = std::min<std::size_t>(other, 16);
+          shape[i] = extent - extent / 5;
+          shape[j] = extent;
+          const double products = std::reduce(shape.begin(), shape.end(), 1.0, std::multiplies<double>());
+          if (products > 0x1p26 || largest_tensor(operation, shape) > 1 << 21) continue;
+          operation.real_shapes.push_back(shape);
+          break;
+        }
+      }
+    }
+  }
+
+  void keep_to(const std::function<Formula(const std::vector<TensorSpec>&)>& record, const Extents& example,
+               std::vector<TensorSpec> specs) {
+    fit_to_reference(operation, example, [&](const Extents& shape) {
+      for (std::size_t k = 0; k < specs.size(); ++k)
+        specs[k] = {specs[k].type, extents_of(operation, operation.arguments[k].axes, shape)};
+      try {
+        record(specs);
+        return true;
+      } catch (const UsageError&) {
+        return false;
+      }
+    });
+    std::ranges::for_each(operation.real_shapes, operation.fit);
+    std::ranges::for_each(operation.view_shapes, operation.fit);
   }
 };
 
@@ -112,6 +148,8 @@ std::vector<Check> checks_of_reference(const std::string& name, const std::vecto
     }
   }
   derived->add_shapes(made.example);
+  if (made.has_contractions) derived->add_tiled_shapes(made.example);
+  if (sets.size() == 1) derived->keep_to(record, made.example, specs);
 
   Settings own = settings;
   std::vector<std::string> given;

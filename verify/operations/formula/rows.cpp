@@ -58,6 +58,8 @@ constexpr std::size_t masked = 3;
 
 std::span<const RowKind> row_kinds() { return kinds; }
 
+const RowKind& masked_rows() { return kinds[masked]; }
+
 const RowKind& one_hot() {
   static constexpr RowKind kind{"one-hot", [](const Position& at) { return is_chosen(at) ? 1.0 : 0.0; }};
   return kind;

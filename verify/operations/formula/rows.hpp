@@ -24,6 +24,7 @@ struct RowKind {
 
 /// The first is normal data.
 std::span<const RowKind> row_kinds();
+const RowKind& masked_rows();
 
 /// Normal data, with one element in each row that a sum cannot lose unseen.
 double ordinary_value(const Position& at);

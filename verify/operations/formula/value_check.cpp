@@ -43,6 +43,7 @@ class ValueRun {
       for (const Extents& shape : shapes_for_sums(usual)) {
         if (taken(shape, {}) == shape || shape == usual) add_sharp_kinds(shape);
       }
+      if (given.empty()) add_long_masks(usual);
     }
     if (!cases.subject().example_values.empty() && given.empty()) recipes_.push_back({example, as_in_example, nullptr});
   }
@@ -156,6 +157,22 @@ class ValueRun {
   Extents with_short_rows(Extents shape) const {
     if (row_axis() < shape.size()) shape[row_axis()] = std::min<std::size_t>(shape[row_axis()], 16);
     return shape;
+  }
+
+  /// A mask that is added must hide whole tiles.
+  void add_long_masks(const Extents& usual) {
+    const TensorOperation& operation = cases_->operation();
+    for (std::size_t k = 1; k < operation.arguments.size(); ++k) {
+      const TensorRole& role = operation.arguments[k];
+      const std::size_t last = role.axes.empty() ? SIZE_MAX : position_of(role.axes.back());
+      if (role.is_index || last >= usual.size() || last == row_axis()) continue;
+      Extents shape = usual;
+      for (std::size_t& extent : shape) extent = std::min<std::size_t>(extent, 16);
+      shape[last] = 352;
+      if (operation.fit != nullptr) operation.fit(shape);
+      if (largest_tensor(operation, shape) <= 1 << 21 && is_taken(shape))
+        recipes_.push_back({shape, k, &masked_rows()});
+    }
   }
 
   /// Long rows have wide bounds, so an axis that divides them, as a number of groups does, grows.

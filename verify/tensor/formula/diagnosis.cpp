@@ -16,8 +16,6 @@ namespace {
 constexpr std::size_t most_suspects = 64;
 constexpr std::size_t most_named = 2;
 
-std::size_t largest_node(const Formula& formula) { return std::ranges::max(formula.nodes, {}, &Node::size).size(); }
-
 /// By their labels. Those of nodes that no result depends on are left out.
 std::map<std::string, std::vector<const Fault*>> faults_of(const Formula& formula) {
   std::map<std::string, std::vector<const Fault*>> faults;
@@ -40,6 +38,8 @@ std::optional<Formula> with_form(const Formula& formula, const Fault& fault, std
 }
 
 }  // namespace
+
+std::size_t largest_node(const Formula& formula) { return std::ranges::max(formula.nodes, {}, &Node::size).size(); }
 
 void Diagnosis::consider(const Judge& judge, const Outputs& outputs) {
   consider(judge.problem(), judge.precision(), judge.marks(outputs).elements,

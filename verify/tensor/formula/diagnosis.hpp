@@ -9,6 +9,8 @@
 
 namespace halfcheck::verify::formula {
 
+std::size_t largest_node(const Formula& formula);
+
 /// What would explain a kernel's results. It is narrowed by one case after another, right ones too.
 class Diagnosis {
  public:

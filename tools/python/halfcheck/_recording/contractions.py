@@ -42,7 +42,8 @@ def _linear(r: Recording, x: object, weight: object, bias: object = None) -> Any
 
 @known_as("addmm", "baddbmm", "addmv")
 def _add_product(r: Recording, x: Any, a: Any, b: object, *, beta: float = 1, alpha: float = 1) -> Any:
-    product = matmul(r, a if alpha == 1 else a * alpha, b)
+    # The scale may round a factor or the product, and so may the gradients of either.
+    product = matmul(r, a, b) if alpha == 1 else matmul(r, a * alpha, b) * 1.0
     return product if beta == 0 else product + (x if beta == 1 else x * beta)
 
 

@@ -60,6 +60,7 @@ Term again(Term beside, Term term) { return {beside.formula, term.id}; }
 void add_faults(const Attention& attention, Term unmasked, Term scores, Term weights) {
   const Extents shape = scores.shape();
   Fault padding{"counting the keys that pad the last block, with a score of zero", weights.id};
+  Fault unguarded{"an online softmax that subtracts a maximum of -inf after a block of masked keys", weights.id};
   Fault outputs{"an online softmax that does not rescale its output when the maximum rises", weights.id};
   Fault totals{"an online softmax that does not rescale its sum when the maximum rises", weights.id};
   for (std::size_t block = 16; block <= 256; block *= 2) {
@@ -67,16 +68,22 @@ void add_faults(const Attention& attention, Term unmasked, Term scores, Term wei
       const Term all = padded(again(right, scores), (shape.back() + block - 1) / block * block);
       return slice(softmax_of(all), shape.size() - 1, 0, shape.back());
     });
+    unguarded.forms.emplace_back([=](Term right, Type /*narrow*/) {
+      const Term own = again(right, scores);
+      return right + sum(apply(Step::exp, {own - running_top(own, block)})) * 0;
+    });
     for (Fault* fault : {&outputs, &totals}) {
       fault->forms.emplace_back([=, is_of_output = fault == &outputs](Term right, Type /*narrow*/) {
         const Term own = again(right, scores);
         const Term scaled = apply(Step::exp, {own - top_of(own)});
-        const Term unscaled = apply(Step::exp, {own - running_top(own, block)});
+        const Term guarded = apply(Step::maximum, {running_top(own, block), constant(own, -0x1p100)});
+        const Term unscaled = apply(Step::exp, {own - guarded});
         return is_of_output ? unscaled / sum(scaled) : scaled / sum(unscaled);
       });
     }
   }
   std::vector<Fault>& faults = scores.formula->faults;
+  if (attention.mask) faults.push_back(unguarded);
   faults.insert(faults.end(), {padding, outputs, totals});
   if (!attention.is_causal) return;
   const double offset = static_cast<double>(shape.back()) - static_cast<double>(shape[shape.size() - 2]);
