@@ -23,9 +23,8 @@ class ValueRun {
     const TensorOperation& operation = cases.operation();
     const auto size_of = [&](const Extents& shape) { return largest_tensor(operation, shape); };
     const Extents example = given.empty() ? cases.subject().example : std::ranges::min(given, {}, size_of);
-    const auto taken = [&](Extents shape, const Extents& otherwise) {
-      if (operation.fit != nullptr) operation.fit(shape);
-      return given.empty() && is_taken(shape) ? shape : otherwise;
+    const auto taken = [&](const Extents& shape, const Extents& otherwise) {
+      return given.empty() && is_taken(fitted(shape)) ? fitted(shape) : otherwise;
     };
     Extents modest = resized(example, 0, patterns / 2, false);
     const std::size_t most = cases.subject().has_contractions ? 1 << 17 : 1 << 20;
@@ -39,12 +38,7 @@ class ValueRun {
       add_patterns(k, taken(with_small_groups(resized(short_rows, k, patterns / 16, true)), usual));
     }
     if (cases.inputs().size() > 1) add_kinds(all_at_once, short_rows);
-    if (cases.subject().has_contractions) {
-      for (const Extents& shape : shapes_for_sums(usual)) {
-        if (taken(shape, {}) == shape || shape == usual) add_sharp_kinds(shape);
-      }
-      if (given.empty()) add_long_masks(usual);
-    }
+    if (cases.subject().has_contractions) add_for_contractions(usual, given.empty());
     if (!cases.subject().example_values.empty() && given.empty()) recipes_.push_back({example, as_in_example, nullptr});
   }
 
@@ -95,6 +89,13 @@ class ValueRun {
     if (k != all_at_once && is_gradient(k)) recipes_.push_back({shape, k, &one_hot()});
   }
 
+  void add_for_contractions(const Extents& usual, bool may_resize) {
+    for (const Extents& shape : may_resize ? shapes_for_sums(usual) : Shapes{usual}) {
+      if (shape == usual || is_taken(fitted(shape))) add_sharp_kinds(fitted(shape));
+    }
+    if (may_resize) add_long_masks(usual);
+  }
+
   /// Those that make the bound of a long dot product sharp.
   void add_sharp_kinds(const Extents& shape) {
     for (const std::size_t all : {all_with_signs, all_at_once}) recipes_.push_back({shape, all, &whole_numbers()});
@@ -136,6 +137,11 @@ class ValueRun {
       recipes_.push_back({shape, k, nullptr, i * needed / count * size});
   }
 
+  Extents fitted(Extents shape) const {
+    if (cases_->operation().fit != nullptr) cases_->operation().fit(shape);
+    return shape;
+  }
+
   bool is_taken(const Extents& shape) const try {
     launch_guarded(cases_->case_at({shape}), cases_->subject().subject.target, first_fill, *context_);
     return true;
@@ -169,7 +175,7 @@ class ValueRun {
       Extents shape = usual;
       for (std::size_t& extent : shape) extent = std::min<std::size_t>(extent, 16);
       shape[last] = 352;
-      if (operation.fit != nullptr) operation.fit(shape);
+      shape = fitted(shape);
       if (largest_tensor(operation, shape) <= 1 << 21 && is_taken(shape))
         recipes_.push_back({shape, k, &masked_rows()});
     }
