@@ -1,4 +1,4 @@
-// Formulas through the Python package. numpy_formulas.py and torch_formulas.py do the work.
+// Formulas through the Python package. The modules that are named here do the work.
 #include <string>
 
 #include "tools/benchmark/measure.hpp"
@@ -6,14 +6,18 @@
 namespace halfcheck::bench {
 namespace {
 
+void add_python_figure(const std::string& name, int repetitions, const std::string& module, const std::string& work,
+                       long which) {
+  add_figure(name, repetitions, [=] {
+    if (name.starts_with("gpu/")) gpu_context();  // it says if there is none
+    return python_seconds(module, work, {which});
+  });
+}
+
 void add_figures_of(const std::string& target, const std::string& module) {
   for (long which = 0; const std::string& name : {target + "/formula/softmax/", target + "/formula/rms/"}) {
-    for (const std::string work : {"usual", "judge", "sweep"}) {
-      add_figure(name + work, work == "sweep" ? 3 : 5, [=] {
-        if (target == "gpu") gpu_context();  // it says if there is none
-        return python_seconds(module, work, {which});
-      });
-    }
+    for (const std::string work : {"usual", "judge", "sweep"})
+      add_python_figure(name + work, work == "sweep" ? 3 : 5, module, work, which);
     add_ratio(name + "judge", name + "usual");
     ++which;
   }
@@ -21,6 +25,11 @@ void add_figures_of(const std::string& target, const std::string& module) {
 
 void add_figures() {
   add_figures_of("gpu", "torch_formulas");
+  for (long which = 0; const std::string name : {"gpu/formula/matmul/", "gpu/formula/attention/"}) {
+    for (const std::string work : {"usual", "judge"}) add_python_figure(name + work, 11, "torch_products", work, which);
+    add_ratio(name + "judge", name + "usual");
+    ++which;
+  }
   add_figures_of("cpu", "numpy_formulas");
 }
 

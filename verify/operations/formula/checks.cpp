@@ -110,7 +110,7 @@ Check check_of_given(const TensorOperation& operation, Formula formula, std::vec
     made.given = given;
     made.diagnose = [&](const Outputs& seen) -> std::string {
       // Each of some dozens of suspects takes as long as the verdict did.
-      if (largest_node(problem->formula) > std::size_t{1} << (products_in(problem->formula) != 0 ? 22 : 25))
+      if (largest_node(problem->formula) > std::size_t{1} << (problem->formula.has_contraction ? 22 : 25))
         return "too large to search for a cause on the host; judge a slice that has a wrong element";
       Diagnosis diagnosis;
       diagnosis.consider(*judge, seen);

@@ -139,7 +139,7 @@ std::vector<Check> checks_of_reference(const std::string& name, const std::vecto
   // A result's axes only say what a shape costs.
   const Formula formula = record(specs);
   require_result_types(formula, result_types);
-  made.has_contractions = products_in(formula) != 0;
+  made.has_contractions = formula.has_contraction;
   for (const std::size_t result : formula.results) {
     TensorRole& role = operation.results.emplace_back(TensorRole{result_name(operation.results.size()), {}, true});
     for (const std::size_t extent : formula.nodes[result].shape) {

@@ -126,6 +126,12 @@ void release_on_device(void* memory) noexcept {
   if (cudaDeviceSynchronize() != cudaSuccess || cudaFree(memory) != cudaSuccess) cudaGetLastError();
 }
 
+std::shared_ptr<void> enqueue_allocation(std::size_t bytes) {
+  void* memory = nullptr;
+  require(cudaMallocFromPoolAsync(&memory, bytes, pool(), own_stream()), "allocating device memory");
+  return {memory, [](void* own) { cudaFreeAsync(own, own_stream()); }};
+}
+
 void enqueue_upload(void* destination, const void* source, std::size_t bytes) {
   require(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyHostToDevice, own_stream()), "a copy to the device");
 }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -47,6 +48,8 @@ inline void*& thread_stream() {
 void use_device(const Device& device);  ///< For the calling thread.
 void* allocate_on_device(std::size_t bytes);
 void release_on_device(void* memory) noexcept;
+/// For the thread's stream alone. Neither this nor its release waits, and later work there may reuse the memory.
+std::shared_ptr<void> enqueue_allocation(std::size_t bytes);
 void copy_to_device(void* destination, const void* source, std::size_t bytes);
 void copy_to_host(void* destination, const void* source, std::size_t bytes);
 /// `source` may go at once, since CUDA stages pageable memory.

@@ -11,6 +11,7 @@ Device find_device(int /*ordinal*/) { return {.state = Device::State::absent, .p
 void use_device(const Device& /*device*/) { throw CudaError(no_toolkit); }
 void* allocate_on_device(std::size_t /*bytes*/) { throw CudaError(no_toolkit); }
 void release_on_device(void* /*memory*/) noexcept {}
+std::shared_ptr<void> enqueue_allocation(std::size_t /*bytes*/) { throw CudaError(no_toolkit); }
 void copy_to_device(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) {
   throw CudaError(no_toolkit);
 }

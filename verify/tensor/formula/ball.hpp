@@ -19,7 +19,7 @@ inline constexpr double margin = 1 + 0x1p-20;
 
 /// A step's real value, and how far from it any float32 evaluation may be. An infinity or a NaN with no radius is
 /// certain. A finite ball that reaches past float32's range may also have become an infinity.
-struct Ball {
+struct alignas(16) Ball {
   double value = 0;
   double radius = 0;
 

@@ -78,8 +78,8 @@ void contract(const Contraction& contraction, int threads, Ball* out) {
       for (Index j = 0; j < columns.count; ++j) {
         const std::size_t row = rows.first + i;
         const std::size_t column = columns.first + j;
-        out[c.place_of(row, column)] =
-            c.total(row, column, {values(i, j), magnitudes(i, j), reaches(i, j)}, of_a[row], of_b[column]);
+        const std::size_t place = row * c.columns + column % c.columns;
+        out[place] = c.total(place, row, column, {values(i, j), magnitudes(i, j), reaches(i, j)}, of_a[row], of_b[column]);
       }
     }
   });

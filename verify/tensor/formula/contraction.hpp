@@ -57,18 +57,13 @@ struct Contraction {
   std::uint64_t depth;
   double least_normal;  ///< Of the type in which the factors may meet.
 
-  /// `row` and `column` count through all the batches, as the Factors do.
-  HALFCHECK_HOST_DEVICE std::size_t place_of(std::size_t row, std::size_t column) const {
-    return row * columns + column % columns;
-  }
-
-  HALFCHECK_HOST_DEVICE Ball total(std::size_t row, std::size_t column, DotSums sums, const Factors& of_a,
-                                   const Factors& of_b) const {
+  /// The result at `place`. `row` and `column` count through all the batches, as the Factors do.
+  HALFCHECK_HOST_DEVICE Ball total(std::size_t place, std::size_t row, std::size_t column, DotSums sums,
+                                   const Factors& of_a, const Factors& of_b) const {
     if (!of_a.are_ordinary || !of_b.are_ordinary)
       return special(a + row * length, b + column * length, of_a.largest * of_b.largest);
     if (sums.reach == 0) return {0, 0};
-    const Ball start =
-        starts != nullptr && starts[place_of(row, column)].is_ordinary() ? starts[place_of(row, column)] : Ball{};
+    const Ball start = starts != nullptr && starts[place].is_ordinary() ? starts[place] : Ball{};
     const double spread = std::max(sums.reach - sums.magnitude, 0.0);
     // A tensor core aligns a subnormal factor as if it were normal.
     const double hidden = least_normal * ((of_a.least < least_normal ? of_b.largest : 0) +

@@ -12,12 +12,9 @@ namespace halfcheck::verify::formula {
 namespace {
 
 Term add_node(Formula& formula, Node node) {
-  double elements = 1;
-  for (const std::size_t extent : node.shape) elements *= static_cast<double>(extent);
-  if (elements == 0) throw UsageError(fmt::format("a tensor of the shape {} has no elements", shape_text(node.shape)));
-  if (elements > Formula::most_elements)
-    throw UsageError(
-        fmt::format("a tensor of the shape {} is past the limit of 2^31 - 1 elements", shape_text(node.shape)));
+  // Attention's scores are far larger than its tensors, and are computed in slabs.
+  formula.has_contraction = formula.has_contraction || node.step == Step::contract;
+  require_size(node.shape, formula.has_contraction && !node.operands.empty() ? 40 : 31);
   const auto all_are = [&](bool Node::* trait, std::size_t first, std::size_t end) {
     return std::all_of(node.operands.begin() + static_cast<std::ptrdiff_t>(first),
                        node.operands.begin() + static_cast<std::ptrdiff_t>(end),
@@ -43,6 +40,15 @@ Term add_node(Formula& formula, Node node) {
 }
 
 }  // namespace
+
+void require_size(const Extents& shape, int bits) {
+  double elements = 1;
+  for (const std::size_t extent : shape) elements *= static_cast<double>(extent);
+  if (elements == 0) throw UsageError(fmt::format("a tensor of the shape {} has no elements", shape_text(shape)));
+  if (elements >= std::ldexp(1, bits))
+    throw UsageError(
+        fmt::format("a tensor of the shape {} is past the limit of 2^{} - 1 elements", shape_text(shape), bits));
+}
 
 Extents common_shape(const std::vector<Extents>& shapes) {
   Extents common;
@@ -77,6 +83,7 @@ Term slice(Term source, std::size_t axis, std::size_t first, std::size_t count, 
 }
 
 Term counting(Formula& formula, const Extents& shape, std::size_t step) {
+  require_size(shape);
   std::vector<double> values(TensorSpec({}, shape).size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<double>(i * step);
   return table(formula, shape, std::move(values));
@@ -194,7 +201,7 @@ double products_in(const Formula& formula) {
   double products = 0;
   for (const Node& node : formula.nodes) {
     if (node.step == Step::contract && node.operands.size() == 2)
-      products += static_cast<double>(node.size() * formula.nodes[node.operands[0]].shape.back());
+      products += static_cast<double>(node.size()) * static_cast<double>(formula.nodes[node.operands[0]].shape.back());
   }
   return products;
 }

@@ -114,13 +114,12 @@ using Pass = std::function<void(Term to, Term gradient)>;
 
 /// Each node comes after its operands. It is copied, so what it holds names nodes by their numbers.
 struct Formula {
-  static constexpr std::size_t most_elements = (std::size_t{1} << 31) - 1;
-
   std::vector<Node> nodes{};
   std::vector<std::size_t> results{};
   /// The last results may be gradients. These are their names.
   std::vector<std::string> gradients{};
   std::string label{};  ///< That of the nodes which are added next.
+  bool has_contraction = false;
   std::vector<Fault> faults{};
   /// For the nodes that state their own.
   std::map<std::size_t, std::function<void(Term node, Term gradient, const Pass&)>> derivatives{};
@@ -169,6 +168,9 @@ inline Term operator+(Term a, double b) { return a + constant(a, b); }
 inline Term operator-(double a, Term b) { return constant(b, a) - b; }
 inline Term operator*(Term a, double b) { return a * constant(a, b); }
 inline Term operator/(double a, Term b) { return constant(b, a) / b; }
+
+/// Throws UsageError if it has no elements, or 2^`bits` or more.
+void require_size(const Extents& shape, int bits = 31);
 
 Extents common_shape(const std::vector<Extents>& shapes);
 

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <map>
+#include <mutex>
 #include <unordered_map>
 #include <utility>
 
@@ -31,6 +32,30 @@ Real pointwise(Step step, const Real& a, const Real& b) {
     return real_step(step, static_cast<double>(a), 0.0);
   return real_step(step, a, b);
 }
+
+/// The functions are slow, and a row of 16-bit numbers repeats its values. The threads of one row share this.
+template <class Real>
+class KnownValues {
+ public:
+  Real of(Step step, const Real& operand) {
+    const std::uint64_t key = std::bit_cast<std::uint64_t>(static_cast<double>(operand)) % 65521;
+    Shard& shard = shards_.at(key % shards_.size());
+    const std::scoped_lock lock(shard.mutex);
+    auto& [known_step, known_operand, value] = shard.values[key];
+    if (known_step != step || known_operand != operand) value = pointwise(step, operand, Real(0));
+    known_step = step;
+    known_operand = operand;
+    return value;
+  }
+
+ private:
+  struct Shard {
+    std::mutex mutex;
+    std::unordered_map<std::uint64_t, std::tuple<Step, Real, Real>> values;
+  };
+
+  std::array<Shard, 512> shards_;
+};
 
 template <class Real>
 class Evaluator {
@@ -86,9 +111,16 @@ class Evaluator {
 
   const std::vector<Real>& row_of(std::size_t id, std::size_t number) {
     std::vector<Real>& row = rows_[{id, number}];
-    for (const std::size_t length = formula_->nodes[id].shape.back(); row.size() < length;)
-      row.push_back(at(id, number * length + row.size()));
+    const Node& node = formula_->nodes[id];
+    const std::size_t length = node.shape.back();
+    row.reserve(length);
+    for (std::size_t i = number * length; row.size() < length; ++i)
+      row.push_back(node.step == Step::argument ? Real(given(node, i)) : at(id, i));
     return row;
+  }
+
+  double given(const Node& node, std::size_t index) const {
+    return to_double(node.type, bits_of(arguments_->at(node.number), index));
   }
 
   Real dot_product(const Node& node, std::size_t index) {
@@ -131,7 +163,7 @@ class Evaluator {
       return k < node.operands.size() ? at(node.operands[k], index) : Real(0);
     };
     switch (node.step) {
-      case Step::argument: return to_double(node.type, bits_of(arguments_->at(node.number), index));
+      case Step::argument: return given(node, index);
       case Step::table: return node.values[index];
       case Step::view: return at(node.operands[0], source_of(node, index));
       case Step::concatenate: return joined(node, index);
@@ -144,19 +176,9 @@ class Evaluator {
                    : Real(0);
       }
       default:
-        return node.step >= Step::exp && node.step <= Step::cos ? function_at(node.step, operand(0))
+        return node.step >= Step::exp && node.step <= Step::cos ? functions_->of(node.step, operand(0))
                                                                 : pointwise(node.step, operand(0), operand(1));
     }
-  }
-
-  /// The functions are slow, and a row of 16-bit numbers repeats its values.
-  Real function_at(Step step, const Real& operand) {
-    const auto near = static_cast<double>(operand);
-    auto& [known_step, known_operand, value] = functions_[std::bit_cast<std::uint64_t>(near) % 65521];
-    if (known_step != step || known_operand != operand) value = pointwise(step, operand, Real(0));
-    known_step = step;
-    known_operand = operand;
-    return value;
   }
 
   /// The terms that go to each position, as linked lists.
@@ -173,7 +195,7 @@ class Evaluator {
   int threads_;
   std::vector<std::pair<std::size_t, Real>> latest_;
   std::map<std::pair<std::size_t, std::size_t>, Real> reduced_;
-  std::unordered_map<std::uint64_t, std::tuple<Step, Real, Real>> functions_;
+  std::shared_ptr<KnownValues<Real>> functions_ = std::make_shared<KnownValues<Real>>();
   std::map<std::pair<std::size_t, std::size_t>, std::vector<Real>> rows_;  ///< Of the contractions' operands.
 };
 

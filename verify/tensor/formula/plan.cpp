@@ -43,11 +43,12 @@ void Plan::find_stored() {
 }
 
 Plan Plan::in_slabs(std::size_t most) const {
+  require_size(node(result_).shape);
   std::size_t held = std::max(most, node(result_).size());
   std::size_t largest = 0;
   for (std::size_t id = 0; id <= result_; ++id) {
     if (node(id).operands.empty()) held = std::max(held, node(id).size());
-    if (is_stored(id)) largest = std::max(largest, node(id).size());
+    if (is_stored(id) || node(id).size() > INT32_MAX) largest = std::max(largest, node(id).size());
   }
   Plan made = *this;
   if (largest <= held) return made;

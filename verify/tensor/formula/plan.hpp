@@ -86,7 +86,7 @@ class Plan {
   Plan(const Formula& formula, std::size_t result, const Precision& precision, Type stored_as);
 
   /// If it stores a node that is larger than the result and every argument, as attention's scores are, this one has
-  /// that in slabs of `most` elements. Its nodes have other numbers.
+  /// that in slabs of `most` elements. Its nodes have other numbers. Throws UsageError if 2^31 elements stay together.
   Plan in_slabs(std::size_t most) const;
 
   std::size_t result() const { return result_; }

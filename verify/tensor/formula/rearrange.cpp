@@ -67,7 +67,8 @@ Term moved_back(Term moved, Term tensor) {
 Formula with_replaced(const Formula& formula, std::size_t id, const std::function<Term(Term)>& make) {
   Formula changed{.nodes = {formula.nodes.data(), formula.nodes.data() + id + 1},
                   .results = formula.results,
-                  .gradients = formula.gradients};
+                  .gradients = formula.gradients,
+                  .has_contraction = formula.has_contraction};
   const std::size_t replacement = make({&changed, id}).id;
   const auto renumber = [&, added = changed.nodes.size() - id - 1](std::size_t& k) {
     if (k >= id) k = k == id ? replacement : k + added;

@@ -182,6 +182,7 @@ class Slicer {
   }
 
   Term in_one(std::size_t id, const Box& box) {
+    require_size(box.shape);
     Node own = node(id);
     if (moves(own)) {
       const Window window = window_of(own, box);

@@ -8,7 +8,21 @@
 namespace halfcheck::verify::formula::device {
 namespace {
 
-/// Every size fits, by Formula::most_elements.
+constexpr std::size_t slab = 1 << 24;
+
+template <class T>
+std::shared_ptr<T> room_for(std::size_t count) {
+  return std::static_pointer_cast<T>(enqueue_allocation(std::max<std::size_t>(count, 1) * sizeof(T)));
+}
+
+template <class T>
+std::shared_ptr<T> zeros(std::size_t count) {
+  std::shared_ptr<T> made = room_for<T>(count);
+  enqueue_fill(made.get(), count * sizeof(T), std::byte{0});
+  return made;
+}
+
+/// Every size fits, by Plan::in_slabs().
 std::uint32_t narrow(std::size_t size) { return static_cast<std::uint32_t>(size); }
 
 /// Neighbours that step as one axis become one, since each costs a division.
@@ -28,10 +42,19 @@ std::vector<Stride> axes_of(const Node& view) {
 
 }  // namespace
 
-Evaluation::Evaluation(Plan plan, std::size_t result, const std::vector<Tensor>& arguments)
-    : plan_(std::move(plan)), arguments_(&arguments) {
-  for (std::size_t id = 0; id <= result; ++id) stored_.push_back(plan_.is_stored(id) ? whole_of(id) : nullptr);
-  program_ = compile(result);
+Evaluation::Evaluation(const Plan& plan, const std::vector<Tensor>& arguments)
+    : plan_(plan.in_slabs(slab)), arguments_(&arguments) {
+  const std::vector<std::vector<std::size_t>> last_reads = plan_.last_reads();
+  for (std::size_t id = 0; id <= plan_.result(); ++id) {
+    std::shared_ptr<Ball> balls;
+    if (plan_.is_stored(id)) {
+      balls = room_for<Ball>(plan_.node(id).size());
+      compute(id, balls.get());
+      for (const std::size_t done : last_reads[id]) stored_[done].reset();
+    }
+    stored_.push_back(std::move(balls));
+  }
+  program_ = compile(plan_.result());
 }
 
 Ball Evaluation::ball(std::size_t index) {
@@ -50,8 +73,7 @@ std::byte* Evaluation::allocate_bytes(std::size_t bytes) {
   bytes = (bytes / 256 + 1) * 256;
   if (bytes > free_.size()) {
     const std::size_t size = bytes + (1 << 20);
-    free_ = {blocks_.emplace_back(size).data(), size};
-    enqueue_fill(free_.data(), size, std::byte{0});
+    free_ = {blocks_.emplace_back(zeros<std::byte>(size)).get(), size};
   }
   return std::exchange(free_, free_.subspan(bytes)).data();
 }
@@ -65,7 +87,7 @@ T* Evaluation::upload(const std::vector<T>& values) {
 
 Source Evaluation::source_of(std::size_t id) const {
   const Node& node = plan_.node(id);
-  if (node.step != Step::argument) return {stored_[id], narrow(node.size()), true};
+  if (node.step != Step::argument) return {stored_[id].get(), narrow(node.size()), true};
   return {device_data(arguments_->at(node.number)), narrow(node.size()), false, node.type};
 }
 
@@ -113,12 +135,12 @@ Program Evaluation::compile(std::size_t root) {
   return {upload(code), narrow(code.size()), narrow(needed_until.size()), narrow(plan_.node(root).size())};
 }
 
-const Ball* Evaluation::whole_of(std::size_t id) {
+void Evaluation::compute(std::size_t id, Ball* balls) {
   const Node& node = plan_.node(id);
-  if (node.step == Step::table) return upload(plan_.table(id));
   const std::uint32_t size = narrow(node.size());
-  Ball* const balls = allocate<Ball>(size);
-  if (node.step == Step::concatenate) {
+  if (node.step == Step::table) {
+    enqueue_upload(balls, plan_.table(id).data(), size * sizeof(Ball));
+  } else if (node.step == Step::concatenate) {
     const std::size_t inner = TensorSpec({}, node.shape).strides[node.number];
     for (std::size_t start = 0; const std::size_t operand : node.operands) {
       const std::size_t run = plan_.node(operand).shape[node.number] * inner;
@@ -127,13 +149,13 @@ const Ball* Evaluation::whole_of(std::size_t id) {
     }
   } else if (node.step == Step::scatter) {
     const Program places = compile(node.operands[1]);
-    Ball* const positions = allocate<Ball>(places.elements);
-    store(places, 0, positions, places.elements, places.elements);
-    scatter(compile(node.operands[0]), positions, size, plan_.depth(), plan_.rounding_after(id),
-            allocate<BallSum>(size + 1), balls);
+    const auto positions = room_for<Ball>(places.elements);
+    store(places, 0, positions.get(), places.elements, places.elements);
+    scatter(compile(node.operands[0]), positions.get(), size, plan_.depth(), plan_.rounding_after(id),
+            zeros<BallSum>(size + 1).get(), balls);
   } else if (node.step == Step::contract) {
-    const Contraction made = plan_.contraction(id, [&](std::size_t k) { return stored_[k]; });
-    contract(made, plan_.rounding_after(id), allocate<Factors>(made.batches * (made.rows + made.columns)), balls);
+    const Contraction made = plan_.contraction(id, [&](std::size_t k) { return stored_[k].get(); });
+    contract(made, plan_.rounding_after(id), room_for<Factors>(made.batches * (made.rows + made.columns)).get(), balls);
   } else if (is_reduction(node.step)) {
     const Program terms = compile(node.operands[0]);
     const std::uint32_t length = narrow(plan_.node(node.operands[0]).shape.back());
@@ -144,12 +166,11 @@ const Ball* Evaluation::whole_of(std::size_t id) {
       rounded_sums(terms, length, {node.type}, balls);
     } else {
       reduce(terms, length, empty, plan_.rounding_after(id),
-             allocate<Reduction>(partial_reductions(terms.elements, length)), balls);
+             room_for<Reduction>(partial_reductions(terms.elements, length)).get(), balls);
     }
   } else {
     store(compile(id), 0, balls, size, size);
   }
-  return balls;
 }
 
 }  // namespace halfcheck::verify::formula::device

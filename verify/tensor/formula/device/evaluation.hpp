@@ -12,7 +12,7 @@ namespace halfcheck::verify::formula::device {
 /// once. The result itself takes no memory, since whatever reads it runs its program.
 class Evaluation {
  public:
-  Evaluation(Plan plan, std::size_t result, const std::vector<Tensor>& arguments);
+  Evaluation(const Plan& plan, const std::vector<Tensor>& arguments);
 
   Program program() const { return program_; }
   Ball ball(std::size_t index);
@@ -31,13 +31,13 @@ class Evaluation {
   Source source_of(std::size_t id) const;
   Instruction instruction_for(std::size_t id);
   Program compile(std::size_t root);
-  const Ball* whole_of(std::size_t id);
+  void compute(std::size_t id, Ball* balls);
 
   Plan plan_;
   const std::vector<Tensor>* arguments_;
-  std::vector<DeviceBuffer> blocks_;
+  std::vector<std::shared_ptr<std::byte>> blocks_;
   std::span<std::byte> free_;
-  std::vector<const Ball*> stored_;  ///< It grows as the nodes are passed.
+  std::vector<std::shared_ptr<Ball>> stored_;  ///< It grows as the nodes are passed.
   Program program_{};
 };
 

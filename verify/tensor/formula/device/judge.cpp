@@ -18,8 +18,7 @@ using device::Tally;
 class Marked {
  public:
   Marked(const Problem& problem, std::size_t k, const Precision& precision, const Tensor& output)
-      : evaluation_(Plan(problem.formula, problem.formula.results[k], precision, output.type()),
-                    problem.formula.results[k], problem.arguments),
+      : evaluation_(Plan(problem.formula, problem.formula.results[k], precision, output.type()), problem.arguments),
         all_{.program = evaluation_.program(),
              .first = 0,
              .got = device_data(output),
@@ -131,6 +130,9 @@ class DeviceRunner : public CaseRunner {
   }
 
   std::string diagnosis() override {
+    // Some faults hold all the scores at once.
+    if (problem_->formula.has_contraction && largest_node(problem_->formula) > 1 << 26)
+      return "too large to search for a cause; judge a slice that has a wrong element";
     marked_.clear();  // for the room
     Diagnosis found;
     found.consider(*problem_, precision_, marks_, [&](const Problem& problem, const Precision& precision) {

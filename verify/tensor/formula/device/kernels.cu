@@ -1,5 +1,7 @@
 #include "verify/tensor/formula/device/kernels.hpp"
 
+#include "verify/run/device/warp.cuh"
+
 #if HALFCHECK_WITH_CUDA
 namespace halfcheck::verify::formula::device {
 namespace {
@@ -138,16 +140,6 @@ __device__ void run(const Program& program, std::uint32_t first, std::uint32_t e
 template <class Use>
 __device__ void run(const Program& program, std::uint32_t first, Use use) {
   run(program, first + thread_number(), program.elements, thread_count(), use);
-}
-
-/// That of the lane `distance` higher.
-template <class Value>
-__device__ Value from_above(Value value, int distance) {
-  std::array<unsigned, sizeof(Value) / 4> words{};
-  memcpy(&words, &value, sizeof value);
-  for (unsigned& word : words) word = __shfl_down_sync(~0U, word, distance);
-  memcpy(static_cast<void*>(&value), &words, sizeof value);
-  return value;
 }
 
 /// Doubles that are not negative have the order of their bits.
