@@ -13,7 +13,7 @@ using properties::Pattern;
 using properties::pick;
 
 verify::Type type_of(Format format) {
-  if (verify::position_of(format) < verify::formats.size()) return verify::type_of(format);
+  if (verify::position_of(format) < verify::formats.size() && format.width() >= 16) return verify::type_of(format);
   throw std::invalid_argument("a generator's format is binary16, bfloat16, binary32 or binary64");
 }
 

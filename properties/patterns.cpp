@@ -69,6 +69,8 @@ rc::Gen<Pattern> finite_pattern(Type type) {
 }
 
 rc::Gen<Pattern> any_pattern(Type type) {
+  if (type.is_small_float())
+    return rc::gen::map(between(0, type.mask()), [type](std::uint64_t bits) { return Pattern{type, bits}; });
   if (type.is_floating()) {
     return rc::gen::weightedOneOf<Pattern>({{8, finite_pattern(type)},
                                             {1, pattern_of_class(type, PatternClass::infinity)},

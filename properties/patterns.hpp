@@ -17,7 +17,13 @@ struct Pattern {
 
   double value() const;
   bool is_nan() const { return type.is_floating() && type.format.is_nan(bits); }
-  Pattern negated() const { return {type, bits ^ type.top_bit()}; }  ///< Floating types only.
+  /// Floating types only.
+  Pattern negated() const {
+    const Format format = type.format;
+    return {type, is_nan() && !format.has_negative_zero
+                      ? bits
+                      : format.with_sign(!format.is_negative(bits), bits & format.magnitude_mask())};
+  }
 };
 
 std::ostream& operator<<(std::ostream& stream, const Pattern& pattern);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "properties/patterns.hpp"
+#include "verify/numbers/value.hpp"
 #include "verify/scalar/sweep/sweep.hpp"
 
 namespace halfcheck::properties {
@@ -16,9 +17,23 @@ Pattern apply(const ScalarFunction& function, Pattern a, Pattern b) {
 
 bool same(Pattern a, Pattern b) { return a.bits == b.bits || (a.is_nan() && b.is_nan()); }
 
+/// Some formats lack NaN, a sign or a zero, and leave open what becomes of those.
+bool is_defined(const ScalarFunction& function, Pattern a) {
+  const Format format = function.signature.result.format;
+  return a.is_nan() ? format.has_nan : !format.is_positive || a.value() > 0;
+}
+
+/// NaN stands for an overflow where there is no infinity.
+double ordered_result(const ScalarFunction& function, Pattern a) {
+  const Pattern result = apply(function, a);
+  const Format format = result.type.format;
+  const bool overflows = !format.has_infinity && std::abs(a.value()) > verify::to_double(format, format.max_finite());
+  return overflows && result.is_nan() ? a.value() * HUGE_VAL : result.value();
+}
+
 rc::Gen<Pattern> narrowing_operand(const ScalarFunction& narrow) {
   const verify::Type wide = narrow.signature.operands[0];
-  if (wide.bits == 16) return any_pattern(wide);
+  if (wide.bits <= 16) return any_pattern(wide);
   return rc::gen::oneOf(near_tie(wide, narrow.signature.result.format), any_pattern(wide));
 }
 
@@ -47,15 +62,16 @@ Law monotonic(const ScalarFunction& narrow) {
   return {"monotonic", [narrow] {
             const Pattern a = *narrowing_operand(narrow);
             const Pattern b = *rc::gen::oneOf(narrowing_operand(narrow), partner_of(a));
-            RC_PRE(!a.is_nan() && !b.is_nan());
+            RC_PRE(!a.is_nan() && !b.is_nan() && is_defined(narrow, a) && is_defined(narrow, b));
             const auto [low, high] = a.value() <= b.value() ? std::pair(a, b) : std::pair(b, a);
-            RC_ASSERT(apply(narrow, low).value() <= apply(narrow, high).value());
+            RC_ASSERT(ordered_result(narrow, low) <= ordered_result(narrow, high));
           }};
 }
 
 Law symmetric(const ScalarFunction& narrow) {
   return {"symmetric", [narrow] {
             const Pattern a = *narrowing_operand(narrow);
+            RC_PRE(is_defined(narrow, a) && a.negated().bits != a.bits);
             RC_ASSERT(same(apply(narrow, a.negated()), apply(narrow, a).negated()));
           }};
 }
@@ -64,7 +80,7 @@ Law nearest(const ScalarFunction& narrow) {
   return {"nearest", [narrow] {
             const Pattern a = *near_tie(narrow.signature.operands[0], narrow.signature.result.format);
             const Pattern result = apply(narrow, a);
-            RC_PRE(std::isfinite(result.value()));
+            RC_PRE(std::isfinite(result.value()) && is_defined(narrow, a));
             for (const std::uint64_t bits : {result.bits - 1, result.bits + 1}) {
               const Pattern neighbour{result.type, bits & result.type.mask()};
               RC_ASSERT_FALSE(std::abs(neighbour.value() - a.value()) < std::abs(result.value() - a.value()));
@@ -116,7 +132,8 @@ std::vector<Law> scalar_laws(const verify::Operation& operation, const verify::R
                             "tanh", "erf", "sigmoid", "softplus"})) {
     laws.push_back(monotonic(function));
   }
-  if ((is_nearest || rules.rounding == Rounding::toward_zero) &&
+  const bool has_signs = !signature.operands[0].format.is_positive && !signature.result.format.is_positive;
+  if (has_signs && (is_nearest || rules.rounding == Rounding::toward_zero) &&
       (converts || is_among({"identity", "neg", "trunc", "rint", "rcp", "sin", "tanh", "erf"}))) {
     laws.push_back(symmetric(function));
   }

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
-SCALAR_ON_DEVICE = re.compile(r"(?P<operation>(b?f|[iu])\d+_\w+)/cuda/(?P<subject>[^/]+)(/.*)?")
+SCALAR_ON_DEVICE = re.compile(r"(?P<operation>(b?f|[iu]|e\dm)\d+\w+)/cuda/(?P<subject>[^/]+)(/.*)?")
 
 INTRODUCTION = """\
 # Accuracy of CUDA's intrinsics

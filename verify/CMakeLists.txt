@@ -46,6 +46,9 @@ halfcheck_public(verify)
 add_library(halfcheck_commands STATIC EXCLUDE_FROM_ALL)
 halfcheck_folder(halfcheck_commands catalogue compilers subjects/code api/commands)
 halfcheck_precompile(halfcheck_commands fmt/format.h)
+# `double4` is deprecated, and has its conversions still.
+set_source_files_properties(catalogue/small_formats/fp8.cu catalogue/small_formats/fp6_fp4.cu PROPERTIES
+                            COMPILE_DEFINITIONS __NV_NO_VECTOR_DEPRECATION_DIAG)
 # Only code for sm_90a has wgmma. The driver prefers it to that for sm_90.
 set_source_files_properties(catalogue/tensor_cores.cu PROPERTIES COMPILE_OPTIONS
   "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr;--generate-code=arch=compute_90a$<COMMA>code=sm_90a>;$<$<COMPILE_LANG_AND_ID:CUDA,Clang>:--cuda-gpu-arch=sm_90a>")

@@ -83,6 +83,28 @@ def declarations(header, tag):
             yield name, [prefix] if one_row else [prefix, prefix + "/high"]
 
 
+KINDS = {"fp8": ["e4m3", "e5m2"], "fp6": ["e2m3", "e3m2"], "fp4": ["e2m1"], "e8m0": ["e8m0"]}
+VECTORS = {"__half2": "__half", "__nv_bfloat162": "__nv_bfloat16"}
+LANES = {"": [""], "2": ["", "[/-]high"], "4": ["", "[/-]lane1", "[/-]lane2", "[/-]lane3"]}
+
+
+def small_declarations(header):
+    """The same for a header of small formats and its implementation, which has the classes."""
+    text = re.sub(r"/\*.*?\*/|//[^\n]*", "", header, flags=re.S)
+    for name in set(re.findall(r"\b__nv_cvt_\w+(?=\()", text)):
+        kind, count = re.search(rf"({'|'.join(KINDS)})x?(2?)", name).groups()
+        operations = [rf"(\w+_to_{tag}|{tag}_to_\w+)" for tag in KINDS[kind]]
+        yield name, [f"{each}/cuda/{name}(/[a-z-]+?)?{lane}" for each in operations for lane in LANES[count]]
+    for count, tag, body in re.findall(r"^struct \S+ __nv_fp\dx?(\d?)_(\w+) {(.*?)^};", text, flags=re.S | re.M):
+        found = re.findall(r"__\s+(?:operator ([\w ]+)\(\)|__nv_fp\w+\(const ([\w ]+) \w+[,)])", body)
+        for target, source in found:
+            declared = re.sub(r"(?<=short|.long) int", "", target or source)
+            other = re.sub(r"^(float|double)[24]\w*", r"\1", VECTORS.get(declared, declared))
+            pattern = conversion_id(tag, other, f"cast{count}", inward=not target)
+            aligned = "/" + declared.partition("4_")[2] if "4_" in declared else ""
+            yield f"{tag} {declared}", [pattern + aligned + lane for lane in LANES[count]]
+
+
 class Toolkit(unittest.TestCase):
     def setUp(self):
         self.include = Path(os.environ.get("HALFCHECK_CUDA_INCLUDE", ""))
@@ -91,15 +113,20 @@ class Toolkit(unittest.TestCase):
         listed = subprocess.run([os.environ["HALFCHECK"], "list"], capture_output=True, text=True, check=True)
         self.ids = listed.stdout
 
+    def unlisted(self, found):
+        return [name for name, ids in found if not all(re.search(f"^{each}$", self.ids, re.M) for each in ids)]
+
     def unchecked(self, header, tag, stem):
         def is_excluded(name):
             return any(re.fullmatch(pattern.replace("T", stem), name) for pattern in EXCLUDED)
 
-        def is_listed(pattern):
-            return re.search(f"^{pattern}$", self.ids, re.M)
+        return self.unlisted((name, ids) for name, ids in declarations(header, tag) if not is_excluded(name))
 
-        found = declarations(header, tag)
-        return [name for name, patterns in found if not is_excluded(name) and not all(map(is_listed, patterns))]
+    def test_every_conversion_of_a_small_format_is_in_the_catalogue(self):
+        header = "".join(path.read_text() for path in self.include.glob("cuda_fp[864].h*"))
+        self.assertGreater(len(list(small_declarations(header))), 80)
+        self.assertEqual(self.unlisted(small_declarations(header)), [])
+        self.assertEqual(self.unlisted(small_declarations("__nv_cvt_int_to_fp6(")), ["__nv_cvt_int_to_fp6"])
 
     def test_every_numeric_function_is_in_the_catalogue(self):
         for name, tag, stem in [("cuda_fp16.h", "f16", "half"), ("cuda_bf16.h", "bf16", "bfloat16")]:

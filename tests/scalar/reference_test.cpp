@@ -70,7 +70,8 @@ void hold_against_oracle(const Operation& operation, const Domain& domain, const
     const Expectation exact = operation.oracle(input, rules);
     ASSERT_EQ(fast.bits, exact.bits) << std::hex << "input " << input;
     const bool has_error = type.is_floating() && type.format.is_finite(fast.bits) &&
-                           std::abs(exact.unrounded) <= to_double(type, type.format.max_finite());
+                           std::abs(exact.unrounded) <= to_double(type, type.format.max_finite()) &&
+                           (!type.format.is_positive || exact.unrounded >= to_double(type, 0));
     if (!has_error || rules.flush_subnormals || rules.via_float) continue;
     ASSERT_LE(ulp_distance(type.format, fast.unrounded, exact.unrounded), 0x1p-30) << std::hex << "input " << input;
     // Far below the last place, a reference keeps only that something is there.
@@ -111,6 +112,8 @@ TEST(Reference, AgreesWithTheOracleUnderEveryOtherRule) {
                                     {.rounding = Rounding::up},
                                     {.rounding = Rounding::down},
                                     {.flush_subnormals = true},
+                                    {.saturates = true},
+                                    {.rounding = Rounding::down, .saturates = true},
                                     {.rounding = Rounding::up, .flush_subnormals = true},
                                     {.via_float = true, .keep_first = true, .nan_integer = 0x8000000000000080}};
   DomainCache domains;
@@ -123,17 +126,19 @@ TEST(Reference, AgreesWithTheOracleUnderEveryOtherRule) {
 }
 
 TEST(Reference, RunsOfConsecutiveFloatsGiveWhatSingleCasesGive) {
-  const Operation& operation = operation_named("f32_to_f16");
-  const Domain all = Domain::all(operation.signature);
-  for (const Packed boundary :
-       {0x00000000U, 0x33000000U, 0x38800000U, 0x3f801000U, 0xbf803000U, 0x477ff000U, 0x7f800000U, 0xff800000U}) {
-    for (const Rounding rounding : all_roundings) {
-      for (const auto& [offset, count] :
-           {std::pair{0, 2048}, {2048, 2048}, {0, 2}, {1, 4095}, {1, 4096}, {4000, 200}}) {
-        const Rules rules{.rounding = rounding};
-        ASSERT_TRUE(in_one_batch(operation, all, boundary + offset, count, rules, best_isa()) ==
-                    one_by_one(operation, all, boundary + offset, count, rules))
-            << std::hex << boundary + offset << " " << name_of(rounding);
+  for (const char* name : {"f32_to_f16", "f32_to_e4m3", "f32_to_e2m1", "f32_to_e8m0"}) {
+    const Operation& operation = operation_named(name);
+    const Domain all = Domain::all(operation.signature);
+    for (const Packed boundary : {0x00000000U, 0x33000000U, 0x38800000U, 0x3f801000U, 0xbf803000U, 0x477ff000U,
+                                  0x7f800000U, 0xff800000U, 0x00400000U, 0x3e800000U, 0x3fc00000U, 0x43e80000U}) {
+      for (const Rounding rounding : all_roundings) {
+        for (const auto& [offset, count] :
+             {std::pair{0, 2048}, {2048, 2048}, {0, 2}, {1, 4095}, {1, 4096}, {4000, 200}}) {
+          const Rules rules{.rounding = rounding};
+          ASSERT_TRUE(in_one_batch(operation, all, boundary + offset, count, rules, best_isa()) ==
+                      one_by_one(operation, all, boundary + offset, count, rules))
+              << std::hex << boundary + offset << " " << name_of(rounding);
+        }
       }
     }
   }

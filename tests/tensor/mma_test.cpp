@@ -25,14 +25,11 @@ std::vector<DotProduct> sums(const Instruction& instruction, std::uint64_t count
 }
 
 std::uint32_t fast_result(const Instruction& instruction, const Model& model, const DotProduct& operands) {
-  const Parameters parameters(model);
-  Factors a{};
-  Factors b{};
-  for (std::size_t k = 0; k < instruction.depth(); ++k) {
-    a.at(k) = factor_of(instruction, parameters, true, static_cast<std::uint32_t>(operands.a.at(k)));
-    b.at(k) = factor_of(instruction, parameters, false, static_cast<std::uint32_t>(operands.b.at(k)));
-  }
-  return expected(instruction, parameters, a, b, static_cast<std::uint32_t>(operands.c));
+  const auto decoded = [&](const auto& all) {
+    return factors_of<most_products>(instruction, [&](std::uint32_t k) { return all.at(k); });
+  };
+  return expected(instruction, Parameters(model), decoded(operands.a), decoded(operands.b),
+                  static_cast<std::uint32_t>(operands.c));
 }
 
 Subject simulator(const Instruction& instruction, const Model& model) {
@@ -55,6 +52,7 @@ TEST(Mma, TheFastReferenceIsTheOracleOnEveryArchitecture) {
     const Batch pairs{{Suite::pairs}, Parameters(hopper(instruction).model)};
     for (std::uint64_t n = 0; n < 4000; ++n) all.push_back(operands_of(instruction, pairs, draw(6, n) >> 26));
     for (const char* name : {"hopper", "ampere"}) {
+      if (name != std::string_view("hopper") && instruction.operand.is_small_float()) continue;
       const Model model = architecture_for(instruction, name).model;
       for (const DotProduct& operands : all)
         ASSERT_EQ(fast_result(instruction, model, operands), result_of(instruction, model, operands))
@@ -119,8 +117,8 @@ TEST(Mma, TheSumsReachEveryClassOfResult) {
     EXPECT_EQ(results.size(), 5U) << instruction.name;
     EXPECT_GT(results[PatternClass::normal], 40000 / 2) << instruction.name;
     EXPECT_GT(negative_zeros, 0) << instruction.name;
-    // Products of halves are too small to carry a float past its end.
-    EXPECT_EQ(overflows != 0, instruction.name != "f16_mma") << instruction.name;
+    // Products of halves, or of less, are too small to carry a float past its end.
+    EXPECT_EQ(overflows != 0, 2 * operand.max_exponent() > format.max_exponent()) << instruction.name;
   }
 }
 
@@ -196,7 +194,7 @@ class DeviceMma : public tests::OnDevice {};
 TEST_F(DeviceMma, TheGpuFitsItsModelWhicheverSideJudges) {
   context.options.level = Level::quick;
   const std::vector<Check> checks = select_checks({"*_mma*"});
-  ASSERT_EQ(checks.size(), 16U);
+  ASSERT_EQ(checks.size(), 20U);
   for (const Check& check : checks) {
     context.options.host_reference = false;
     const Result fused = run_check(check, context);

@@ -80,6 +80,12 @@ void add_device_figures() {
     add_ratio(name + "/pytorch", name + "/halfcheck");
     add_ratio(name + "/halfcheck", name + "/unchecked");
   }
+  add_figure("gpu/f32_to_e4m3/halfcheck", 21, [] { return checked_seconds("f32_to_e4m3/cuda/cast", gpu_context()); });
+  add_figure("gpu/f32_to_e4m3/pytorch", 7, [] {
+    gpu_context();
+    return python_seconds("torch_sweeps", "f32_to_e4m3");
+  });
+  add_ratio("gpu/f32_to_e4m3/pytorch", "gpu/f32_to_e4m3/halfcheck");
   // The first such sweep of a run also proves the conversion on which the interval test rests.
   add_figure("gpu/f16_add/halfcheck_with_proof", 21, [] {
     RunContext fresh{.device = gpu_context().device};

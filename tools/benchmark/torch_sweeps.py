@@ -52,3 +52,14 @@ def f32_to_f16() -> float:
         return differences(floats.half(), floats.double().half())
 
     return sweep(count_wrong)
+
+
+def f32_to_e4m3() -> float:
+    offsets = torch.arange(ROWS * 65536, dtype=torch.int32, device="cuda")
+
+    def count_wrong(row: int) -> torch.Tensor:
+        floats = (offsets + (row * 65536 - 2**31)).view(torch.float32)
+        got, want = (each.to(torch.float8_e4m3fn).view(torch.uint8) for each in (floats, floats.double()))
+        return ((got != want) & ((got & want & 0x7F) != 0x7F)).sum()
+
+    return sweep(count_wrong)

@@ -79,7 +79,11 @@ detail::Erased erased(const TensorKernel& kernel, std::uint32_t type) {
 }
 
 verify::Settings with_contract(verify::Settings settings, const TensorKernel& kernel) {
+  if (kernel.is_stepwise && kernel.has_short_accumulator)
+    throw std::invalid_argument("is_stepwise and has_short_accumulator are two contracts; choose one");
   if (kernel.is_stepwise) settings.set("accuracy", "stepwise");
+  if (kernel.has_short_accumulator) settings.set("accuracy", "hopper-fp8");
+  if (kernel.saturate_overflow) settings.set("overflow", "saturate");
   if (kernel.sum_depth) settings.set("sum_depth", std::to_string(*kernel.sum_depth));
   return settings;
 }
@@ -181,7 +185,9 @@ Term reshape(Term x, const std::vector<std::size_t>& shape) {
   return TermAccess::made(graph::reshape(inner(x), shape));
 }
 Term rounded(Term x, std::uint32_t type) {
-  return TermAccess::made(cast(inner(x), verify::abi::type_of_code(type, HALFCHECK_BF16)));
+  const verify::Type own = verify::abi::type_of_code(type);
+  if (!own.is_floating()) throw std::invalid_argument("a cast is to a floating type");
+  return TermAccess::made(cast(inner(x), own));
 }
 
 Term named(const std::string& name, Term x) {

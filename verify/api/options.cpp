@@ -30,7 +30,8 @@ constexpr auto scalar_options = std::to_array<Option>({
     {"finite", "", "Only finite operands", Option::both, Option::Takes::nothing},
     {"subnormals", "keep|flush", "flush makes subnormal operands and results zero. Default: keep"},
     {"min_max", "ieee|first", "first treats ties and NaN as std::min and std::max do. Default: ieee"},
-    {"out_of_range", "open|saturate", "saturate judges an integer from NaN or a large number too", Option::sweep},
+    {"overflow", "format|saturate", "saturate gives the largest number, for inf too. Default: as the format says"},
+    {"out_of_range", "open|saturate", "saturate also judges what the result's type lacks, as CUDA converts it"},
     {"views", "true|false", "false: the code requires contiguous, aligned arrays. Default: true", Option::sweep,
      Option::Takes::truth},
     {"host_mode", "note|fixed", "fixed fails a subject that follows the host's floating-point mode",
@@ -119,11 +120,12 @@ Contract scalar_contract(const Operation& operation, const Settings& settings) {
   contract.max_abs = settings.has("max_abs") ? settings.number("max_abs") : 0;
   if (settings.has("range")) contract.range = settings.pair("range");
   contract.finite = settings.has("finite");
+  contract.saturate_overflow = settings.choice("overflow", {"format", "saturate"}) == 1;
   try {
     return api::contract_for(operation, contract);
   } catch (const std::invalid_argument& error) {
     std::vector<std::string> names;
-    for (const char* name : {"max_ulp", "max_abs", "range", "rounding"}) {
+    for (const char* name : {"max_ulp", "max_abs", "range", "rounding", "overflow"}) {
       if (settings.has(name) || (name == std::string_view("max_ulp") && settings.has("rounding")))
         names.push_back(settings.spell(name));
     }

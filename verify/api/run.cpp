@@ -67,7 +67,7 @@ void run_stage(const Stage& stage, const RunContext& context,
   run_lane(0);
   for (std::future<void>& other : others) other.get();
 #ifdef __GLIBC__
-  malloc_trim(0);  // or each lane's arena would keep the most that it ever held
+  if (lanes > 1) malloc_trim(0);  // or each lane's arena would keep the most that it ever held
 #endif
 }
 

@@ -23,7 +23,7 @@ void require_suited(const Operation& operation, const char* role, Type type, hal
           "{} of {} is {}, of {} bytes, and the function's has {}; none is ever converted", role, operation.name,
           name_of(type), type.bytes(), native.bytes);
   const bool is_signed_integer = native.is_integral && native.is_signed;
-  require(type.is_floating() ? type.bits == 16 || !is_signed_integer : native.is_integral,
+  require(type.is_floating() ? type.bits <= 16 || !is_signed_integer : native.is_integral,
           "{} of {} is {}, and the function's is of another kind", role, operation.name, name_of(type));
 }
 
@@ -54,15 +54,19 @@ Contract contract_for(const Operation& operation, const halfcheck::Contract& con
           "an absolute bound must be finite, and cannot be negative");
   require(contract.max_abs == 0 || result.is_floating(), "an absolute bound is for floating results, and {} has none",
           operation.name);
+  require(!contract.saturate_overflow || result.is_floating(),
+          "a rule for overflow is for floating results, and {} has none", operation.name);
   const OperandRange range = range_of(operation, contract);
   const Rules rules{.rounding = contract.rounding,
                     .max_ulp = contract.max_ulp,
                     .flush_subnormals = contract.flush_subnormals,
                     .keep_first = contract.keep_first,
-                    .max_abs = contract.max_abs};
+                    .max_abs = contract.max_abs,
+                    .saturates = contract.saturate_overflow,
+                    .is_total = contract.saturate && (!result.format.has_nan || result.format.is_positive)};
   return {
       .rules = rules,
-      .source = rules == Rules{} ? "IEEE 754" : "the user",
+      .source = rules != Rules{} ? "the user" : (result.is_small_float() ? "the format" : "IEEE 754"),
       .fixed_mode = contract.fixed_host_mode,
       .is_free_out_of_range = !contract.saturate && operation.kind == OperationKind::to_integer && result != Bool::type,
       .range = range};

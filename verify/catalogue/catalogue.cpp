@@ -30,6 +30,8 @@ const std::vector<ScalarCheck>& scalar_catalogue() {
     Rows rows;
     add_cuda_conversions(rows);
     add_cuda_integer_conversions(rows);
+    add_cuda_fp8(rows);
+    add_cuda_fp6_and_fp4(rows);
     add_cuda_comparisons(rows);
     add_cuda_packed_comparisons(rows);
     add_cuda_arithmetic(rows);

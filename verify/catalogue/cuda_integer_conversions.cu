@@ -1,6 +1,4 @@
 // CUDA's conversions between its 16-bit floats and the integer types.
-#include <limits>
-
 #include "verify/catalogue/cuda_rows.cuh"
 #include "verify/scalar/reference/conversion.hpp"
 
@@ -11,11 +9,6 @@ template <class F, class Integer, Rounding Mode = Rounding::toward_zero>
 inline constexpr Contract to_integer{
     .rules = {.rounding = Mode, .nan_integer = Integer::bits == 64 ? 0x8000000000000000U : 0},
     .source = cuda_header<F>.source};
-
-/// `char` and `long` have conversions of their own, which must act as those of the type of the same range do.
-using Char = std::conditional_t<std::numeric_limits<char>::is_signed, I8, U8>;
-using Long = std::conditional_t<sizeof(long) == 8, I64, I32>;
-using UnsignedLong = std::conditional_t<sizeof(long) == 8, U64, U32>;
 
 // `stem` is the format's word in each name, and `word` is the integer type's. Only cuda_fp16.h has host code for the
 // directed conversions from an integer, so DIRECTED_ROW is one row macro or the other.

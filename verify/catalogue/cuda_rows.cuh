@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <type_traits>
 
 #include "verify/catalogue/rows.hpp"
@@ -30,6 +31,11 @@ inline constexpr Contract cuda_header{.source = std::is_same_v<F, F16> ? "cuda_f
 template <class F>
 inline constexpr Contract gives_canonical_nan{.rules = {.canonical_nan = true}, .source = cuda_header<F>.source};
 
+/// `char` and `long` have conversions of their own, which must act as those of the type of the same range do.
+using Char = std::conditional_t<std::numeric_limits<char>::is_signed, I8, U8>;
+using Long = std::conditional_t<sizeof(long) == 8, I64, I32>;
+using UnsignedLong = std::conditional_t<sizeof(long) == 8, U64, U32>;
+
 /// The 16-bit format of an operation's operands, or else of its result.
 template <class Op, class First = typename reference::ShapeOf<Op>::template Operand<0>>
 using FormatOf = std::conditional_t<First::type.is_floating() && First::bits == 16, First, reference::ResultOf<Op>>;
@@ -58,17 +64,19 @@ constexpr const char* why_undeclared() {
 }
 
 /// All the rules that a fused kernel of the catalogue is compiled for. Under any others it would not be used.
-template <Rounding Mode, bool CanonicalNan>
+template <Rounding Mode, bool CanonicalNan, bool Saturates, bool IsTotal>
 struct FixedRules {
-  HALFCHECK_HOST_DEVICE constexpr Rules operator()() const { return {.rounding = Mode, .canonical_nan = CanonicalNan}; }
+  HALFCHECK_HOST_DEVICE constexpr Rules operator()() const {
+    return {.rounding = Mode, .canonical_nan = CanonicalNan, .saturates = Saturates, .is_total = IsTotal};
+  }
 };
 
 /// The counterpart of OnHost.
-template <class Op, Rounding Mode, bool CanonicalNan>
+template <class Op, class Fixed>
 struct OnDevice {
   template <class Half, class Callable>
   Routine routine([[maybe_unused]] Callable function) const {
-    constexpr FixedRules<Mode, CanonicalNan> rules;
+    constexpr Fixed rules;
     if constexpr (constexpr const char* reason = why_undeclared<Op>(); reason != nullptr) {
       return {.target = Target::cuda, .unavailable = reason};
     } else {
@@ -144,7 +152,9 @@ struct AllLanes {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #if HALFCHECK_WITH_CUDA
-#define HALFCHECK_ON_DEVICE(Op, contract) OnDevice<Op, (contract).rules.rounding, (contract).rules.canonical_nan>()
+#define HALFCHECK_ON_DEVICE(Op, contract)                                                                        \
+  OnDevice<Op, FixedRules<(contract).rules.rounding, (contract).rules.canonical_nan, (contract).rules.saturates, \
+                          (contract).rules.is_total>>()
 #define HALFCHECK_ON_HOST(Op) OnHost<typename Op::Function>()
 #define HALFCHECK_DEVICE_LAMBDA(...) [] __device__ HALFCHECK_EXPRESSION(__VA_ARGS__)
 #define HALFCHECK_HOST_LAMBDA(...) [] HALFCHECK_EXPRESSION(__VA_ARGS__)

@@ -42,6 +42,8 @@ inline std::string with_mode(std::string subject, Rounding rounding) {
 
 void add_cuda_conversions(Rows& rows);
 void add_cuda_integer_conversions(Rows& rows);
+void add_cuda_fp8(Rows& rows);
+void add_cuda_fp6_and_fp4(Rows& rows);
 void add_cuda_comparisons(Rows& rows);
 void add_cuda_packed_comparisons(Rows& rows);
 void add_cuda_arithmetic(Rows& rows);

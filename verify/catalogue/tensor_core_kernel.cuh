@@ -40,6 +40,8 @@ __device__ void multiply(const Fragment& a, const EightColumns& b, Fragment& d) 
     if constexpr (name == "bf16_mma") HALFCHECK_WGMMA("m64n8k16.f32.bf16.bf16", "{%0, %1, %2, %3}", ", 0");
     if constexpr (name == "f16_mma_f16") HALFCHECK_WGMMA("m64n8k16.f16.f16.f16", "{%0, %1}", ", 0");
     if constexpr (name == "tf32_mma") HALFCHECK_WGMMA("m64n8k8.f32.tf32.tf32", "{%0, %1, %2, %3}", "");
+    if constexpr (name == "e4m3_mma") HALFCHECK_WGMMA("m64n8k32.f32.e4m3.e4m3", "{%0, %1, %2, %3}", "");
+    if constexpr (name == "e5m2_mma") HALFCHECK_WGMMA("m64n8k32.f32.e5m2.e5m2", "{%0, %1, %2, %3}", "");
   } else {
     if constexpr (name == "f16_mma") HALFCHECK_MMA("m16n8k16.row.col.f32.f16.f16.f32", "{%0, %1, %2, %3}");
     if constexpr (name == "bf16_mma") HALFCHECK_MMA("m16n8k16.row.col.f32.bf16.bf16.f32", "{%0, %1, %2, %3}");
@@ -62,42 +64,39 @@ __device__ constexpr bool has_code([[maybe_unused]] bool is_warpgroup) {
 }
 
 /// A tile's operands, as the instruction reads them and as the reference does.
+template <std::size_t Depth>
 struct alignas(128) Operands {
-  /// With its padding, the columns that a warp reads at once are in different banks.
-  struct alignas(16) Column {
-    Factors factors;
-    int padding;
-  };
+  static constexpr unsigned per_word = Depth / 8;
 
   std::array<EightColumns, Tile::columns / 8> b;
   std::array<std::array<std::uint32_t, 8>, Tile::rows> a;
-  std::array<Column, Tile::columns> columns;
+  alignas(
+      16) std::array<std::byte, Tile::columns * sizeof(Factors<Depth>)> room;  ///< Shared memory takes no constructor.
 
-  __device__ void fill(const Instruction& instruction, const Parameters& model, const Tile& tile) {
-    const auto per_word = static_cast<unsigned>(instruction.depth() / 8);
+  __device__ Factors<Depth>& column(unsigned number) { return reinterpret_cast<Factors<Depth>*>(&room)[number]; }
+  __device__ std::uint32_t& word_of_b(unsigned line, unsigned n) {
+    return b[line / 8][n / 4 * 32 + line % 8 * 4 + n % 4];
+  }
+
+  __device__ void fill(const Tile& tile) {
+#pragma unroll 1
     for (unsigned n = threadIdx.x; n < (Tile::columns + Tile::rows) * 8; n += warpgroup) {
       const unsigned line = n / 8 % Tile::columns;
       const bool is_a = n / 8 >= Tile::columns;
       std::uint32_t word = 0;
       for (unsigned part = 0; part < per_word; ++part) {
         const unsigned k = n % 8 * per_word + part;
-        const std::uint32_t bits = is_a ? tile.a(line, k) : tile.b(line, k);
-        word |= bits << 16 * part;
-        if (!is_a) columns[line].factors[k] = factor_of(instruction, model, false, bits);
+        word |= (is_a ? tile.a(line, k) : tile.b(line, k)) << 32 / per_word * part;
       }
-      (is_a ? a[line][n % 8] : b[line / 8][n % 8 / 4 * 32 + line % 8 * 4 + n % 4]) = word;
+      (is_a ? a[line][n % 8] : word_of_b(line, n % 8)) = word;
     }
   }
 
-  __device__ Factors row(const Instruction& instruction, const Parameters& model, unsigned number) const {
-    const std::size_t per_word = instruction.depth() / 8;
-    Factors factors{};
-#pragma unroll
-    for (std::size_t k = 0; k < instruction.depth(); ++k) {
-      const std::uint64_t bits = a[number][k / per_word] >> k % per_word * 16 & instruction.operand.mask();
-      factors[k] = factor_of(instruction, model, true, static_cast<std::uint32_t>(bits));
-    }
-    return factors;
+  template <class WordAt>
+  __device__ static Factors<Depth> decoded(const Instruction& instruction, WordAt word_at) {
+    return factors_of<Depth>(instruction, [&](unsigned k) {
+      return word_at(k / per_word) >> 32 / per_word * (k % per_word) & instruction.operand.mask();
+    });
   }
 };
 
@@ -105,29 +104,41 @@ template <std::size_t N, bool IsWarpgroup>
 __device__ void judge_tile(const Batch& batch, unsigned number, Tally& tally, std::uint32_t* results) {
   constexpr Instruction instruction = instructions[N];
   constexpr bool is_packed = instruction.accumulator.bits == 16;
-  __shared__ Operands operands;
+  __shared__ Operands<instruction.depth()> operands;
   const Tile tile(instruction, batch.cases, batch.first_tile + number);
   __syncthreads();
-  operands.fill(instruction, batch.model, tile);
+  operands.fill(tile);
   if constexpr (IsWarpgroup) asm volatile("fence.proxy.async;" ::: "memory");
+  __syncthreads();
+  static_assert(Tile::columns == warpgroup);
+  operands.column(threadIdx.x) =
+      operands.decoded(instruction, [](unsigned n) { return operands.word_of_b(threadIdx.x, n); });
   __syncthreads();
 
   const unsigned top = threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
   const unsigned t = threadIdx.x % 4;
   const Fragment a{operands.a[top][t], operands.a[top + 8][t], operands.a[top][t + 4], operands.a[top + 8][t + 4]};
-  const std::array rows{operands.row(instruction, batch.model, top), operands.row(instruction, batch.model, top + 8)};
+  const std::array rows{operands.decoded(instruction, [=](unsigned n) { return operands.a[top][n]; }),
+                        operands.decoded(instruction, [=](unsigned n) { return operands.a[top + 8][n]; })};
 #pragma unroll 1
   for (unsigned group = 0; group < Tile::columns / 8; ++group) {
     const auto element = [&](unsigned i) { return (top + i / 2 * 8) * Tile::columns + group * 8 + 2 * t + i % 2; };
     Fragment d{};
+    Fragment c{};
     Fragment want{};
+    const auto column = [&](unsigned i) -> const auto& { return operands.column(group * 8 + 2 * t + i % 2); };
 #pragma unroll
     for (unsigned i = 0; i < 4; ++i) {
-      const Factors& column = operands.columns[element(i) % Tile::columns].factors;
-      const std::uint32_t c = tile.c(element(i), rows[i / 2][0] * column[0], batch.model.fraction_bits);
-      want[i] = expected(instruction, batch.model, rows[i / 2], column, c);
-      d[is_packed ? i / 2 : i] |= is_packed ? c << i % 2 * 16 : c;
+      c[i] = tile.c(element(i), rows[i / 2], column(i));
+      d[is_packed ? i / 2 : i] |= is_packed ? c[i] << i % 2 * 16 : c[i];
     }
+    const auto expect = [&](std::size_t block) {
+      Parameters model = batch.model;
+      model.block = block;  // A constant, so that the four results have no branch between them.
+#pragma unroll
+      for (const unsigned i : {0, 2, 1, 3}) want[i] = expected(instruction, model, rows[i / 2], column(i), c[i]);
+    };
+    batch.model.block == instruction.depth() ? expect(instruction.depth()) : expect(instruction.depth() / 2);
     multiply<N, IsWarpgroup>(a, operands.b[group], d);
 #pragma unroll
     for (unsigned i = 0; i < 4; ++i) {

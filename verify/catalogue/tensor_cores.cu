@@ -62,7 +62,9 @@ Check check_of(const Instruction& instruction, bool is_warpgroup, Suite suite, c
 template <std::size_t N = 0>
 void add_from(std::vector<Check>& checks) {
   for (const Suite suite : {Suite::pairs, Suite::sums}) {
-    checks.push_back(check_of(instructions[N], false, suite, on_device<N, false>));
+    // Hopper's mma.sync takes fp8 by way of half.
+    if constexpr (!instructions[N].operand.is_small_float())
+      checks.push_back(check_of(instructions[N], false, suite, on_device<N, false>));
     checks.push_back(check_of(instructions[N], true, suite, on_device<N, true>));
   }
   if constexpr (N + 1 < instructions.size()) add_from<N + 1>(checks);

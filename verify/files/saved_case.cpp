@@ -28,7 +28,8 @@ std::map<std::string, std::string> judge_options(const FailingCase& failing) {
   std::map<std::string, std::string> options = failing.options;
   for (const SavedArray& array : failing.arrays) {
     const Type input = failing.arrays.front().type;
-    if (!array.type.is_floating() || (array.type == input && input != BF16::type)) continue;
+    if (!array.type.is_floating() || array.type.is_small_float() || (array.type == input && input != BF16::type))
+      continue;
     const char* option = array.name.ends_with("output") ? "output_dtype" : "weights_dtype";
     options[array.type == input ? "dtype" : option] = numpy_name(array.type);
   }

@@ -68,7 +68,8 @@ struct Distribution {
       return sign | static_cast<std::uint32_t>(format.infinity()) | ((more >> 26) == 0 ? fraction : 0);
     if ((more >> 8 & zeros) != 0) return sign;
     const int field = std::min(top, format.max_exponent()) - static_cast<int>(more & spread) + format.bias();
-    return sign | (field > 0 ? static_cast<std::uint32_t>(field) << format.fraction_bits | fraction
+    return sign | (field > 0 ? std::min(static_cast<std::uint32_t>(field) << format.fraction_bits | fraction,
+                                        static_cast<std::uint32_t>(format.max_finite()))
                              : fraction >> (-field & 7));
   }
 };
@@ -105,13 +106,15 @@ class Tile {
            << instruction_.unread_bits;
   }
 
-  /// `first` is the first product, with `fraction_bits` bits after the point.
-  HALFCHECK_HOST_DEVICE std::uint32_t c(std::uint32_t element, Factor first, int fraction_bits) const {
+  template <class Line>
+  HALFCHECK_HOST_DEVICE std::uint32_t c(std::uint32_t element, const Line& row, const Line& column) const {
     const Format format = instruction_.accumulator.format;
     if (suite_ == Suite::pairs) return 0;
     if (!c_cancels_) return c_.pattern(format, drawn(element));
-    return pattern_of(format, reference::Thresholds::of(Rounding::toward_zero), first.sign > 0, first.magnitude,
-                      first.exponent - fraction_bits);
+    const auto bits = std::bit_cast<std::uint64_t>(row.values[0] * column.values[0]);
+    return pattern_of(format, reference::Thresholds::of(Rounding::toward_zero),
+                      (row.negative ^ column.negative) % 2 == 0, static_cast<std::uint32_t>(bits >> 21) | 1U << 31,
+                      static_cast<int>(bits >> 52 & 0x7ff) - 1023 - 31);
   }
 
  private:
@@ -140,7 +143,7 @@ class Tile {
     const int low = std::max(sum.min_exponent() - 28, 2 * operand.min_exponent());
     const int high = std::min(sum.max_exponent() + 2, 2 * operand.max_exponent());
     const int end = choose.of(2);
-    const int product = choose.between(end == 0 ? high - 7 : low, end == 1 ? low + 31 : high);
+    const int product = choose.between(end == 0 ? high - 7 : low, end == 1 ? std::min(low + 31, high) : high);
     const int least = std::max(operand.min_exponent(), product - operand.max_exponent());
     const int most = std::min(operand.max_exponent(), product - operand.min_exponent());
     const int of_a = std::clamp(choose.between(least - (most - least) / 4, most + (most - least) / 4), least, most);
@@ -153,7 +156,7 @@ class Tile {
                                 : product + (start < 5 ? choose.between(-2, 5) : choose.between(-28, 32));
     c_ = Distribution(sum, of_c, Choices(drawn(3 * size + 3)));
 
-    position_ = static_cast<std::uint32_t>(choose.of(4) % instruction_.depth());
+    position_ = static_cast<std::uint32_t>(choose.of(5) % instruction_.depth());
     const int cancelling = choose.of(3);
     twins_ = cancelling == 0 ? ~0U : (cancelling < 3 ? choose.of(16) : 0);
   }

@@ -28,10 +28,12 @@ std::vector<Candidate> candidates(const Instruction& instruction, const Model& e
   fault("rounds the sum to nearest, and should cut it").sum = Rounding::nearest_even;
   fault("cuts the sum, and should round it to nearest").sum = Rounding::toward_zero;
   fault("has no least exponent for a block").least_exponent = -1000;
+  fault("keeps every bit of the sum").cleared_bits = 0;
   for (std::size_t block = instruction.depth(); block != 0; block /= 2) {
     for (const Rounding sum : {Rounding::toward_zero, Rounding::nearest_even, Rounding::down}) {
       const auto add = [&](std::optional<int> fraction_bits) {
-        const Model model{block, fraction_bits, expected.least_exponent, sum};
+        Model model{block, fraction_bits, expected.least_exponent, sum};
+        model.cleared_bits = expected.cleared_bits;
         all.push_back({"matches " + describe(model), model});
       };
       add(std::nullopt);

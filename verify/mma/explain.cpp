@@ -42,7 +42,8 @@ std::string block_text(const Instruction& instruction, const Block& block, int u
   }
   text += fmt::format(row, "sum", "", "", in_units(block.sum, unit));
   return text + fmt::format("  {} to {}: {}\n", instruction.accumulator == F16::type ? "rounded" : "cut",
-                            name_of(instruction.accumulator), both(instruction.accumulator, block.result));
+                            instruction.operand.is_small_float() ? "14 bits" : name_of(instruction.accumulator),
+                            both(instruction.accumulator, block.result));
 }
 
 }  // namespace

@@ -15,10 +15,13 @@ const Instruction* find_instruction(std::string_view name) {
 }
 
 Architecture adapted(Architecture row, const Instruction& instruction) {
-  row.model.block = row.model.block * instruction.depth() / most_products;
+  row.model.block = row.model.block * instruction.depth() / 16;
+  if (instruction.operand.is_small_float()) {
+    row.model.fraction_bits = 13;
+    row.model.cleared_bits = F32::format.fraction_bits - 13;
+  }
   row.model.least_exponent += instruction.accumulator.format.min_exponent() - F32::format.min_exponent();
   if (instruction.accumulator == F16::type) row.model.sum = Rounding::nearest_even;
-  row.was_measured = row.was_measured && instruction.operand.bits == 16 && instruction.accumulator == F32::type;
   return row;
 }
 
@@ -35,10 +38,12 @@ void describe(const Architecture& architecture, Result& result) {
 
 std::string describe(const Model& model) {
   return fmt::format(
-      "{}, {}, sums rounded {}",
+      "{}, {}, sums rounded {}{}",
       model.block == 1 ? "one product at a time" : fmt::format("blocks of {} products", model.block),
       model.fraction_bits ? fmt::format("terms cut to {} fraction bits", *model.fraction_bits) : "exact terms",
-      halfcheck::name_of(model.sum));
+      halfcheck::name_of(model.sum),
+      model.cleared_bits == 0 ? ""
+                              : fmt::format(" to {} fraction bits", F32::format.fraction_bits - model.cleared_bits));
 }
 
 }  // namespace halfcheck::verify::mma

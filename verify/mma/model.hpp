@@ -12,7 +12,7 @@
 // How a tensor core adds up products. docs/tensor-cores.md has the steps and their sources.
 namespace halfcheck::verify::mma {
 
-inline constexpr std::size_t most_products = 16;
+inline constexpr std::size_t most_products = 32;
 
 struct Instruction {
   std::string_view name;
@@ -23,7 +23,9 @@ struct Instruction {
   /// The products of one result: 32 bytes of each operand.
   constexpr std::size_t depth() const { return 32 / operand.bytes(); }
   constexpr Format as_read() const {
-    return {operand.format.exponent_bits, operand.format.fraction_bits - unread_bits};
+    Format format = operand.format;
+    format.fraction_bits -= unread_bits;
+    return format;
   }
 };
 
@@ -32,6 +34,8 @@ inline constexpr std::array instructions{
     Instruction{"bf16_mma", BF16::type},
     Instruction{"f16_mma_f16", F16::type, F16::type},
     Instruction{"tf32_mma", F32::type, F32::type, 13},
+    Instruction{"e4m3_mma", E4M3::type},
+    Instruction{"e5m2_mma", E5M2::type},
 };
 
 /// Signed zeros differ, and NaNs do not.
@@ -48,7 +52,7 @@ struct DotProduct {
 };
 
 struct Model {
-  std::size_t block = most_products;   ///< The products that meet in one sum. Its result is the next block's `c`.
+  std::size_t block = 16;              ///< The products that meet in one sum. Its result is the next block's `c`.
   std::optional<int> fraction_bits{};  ///< Those that a term keeps below the block's exponent. Nothing keeps all.
   int least_exponent = -133;           ///< Of a block.
   Rounding sum = Rounding::toward_zero;
@@ -56,6 +60,7 @@ struct Model {
   Rounding terms = Rounding::toward_zero;
   bool normalises = false;
   bool flushes = false;
+  int cleared_bits = 0;  ///< The last ones of a result, which is rounded to the rest.
 };
 
 struct Architecture {
@@ -78,6 +83,7 @@ inline constexpr std::array architectures{
 constexpr std::string_view name_of(const Architecture& architecture) { return architecture.name; }
 
 constexpr bool has(const Architecture& architecture, const Instruction& instruction) {
+  if (instruction.operand.is_small_float()) return architecture.capability == 90;
   return !architecture.has_only_half || instruction.operand == F16::type;
 }
 

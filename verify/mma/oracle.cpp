@@ -35,8 +35,10 @@ Exact to_multiple(Exact value, int unit, Rounding rounding) {
 std::uint64_t stored(const Model& model, const Exact& sum, Format format) {
   if (!model.fraction_bits) return round_to_format(sum, format, model.sum);
   const bool overflows = sum.is_finite() && !sum.is_zero() && binade(sum) > format.max_exponent();
-  const std::uint64_t bits = round_to_format(overflows ? Exact::infinity(sum.negative) : sum, format, model.sum);
-  return bits == format.sign_mask() ? 0 : bits;
+  const Format kept{format.exponent_bits, format.fraction_bits - model.cleared_bits};
+  const std::uint64_t bits = round_to_format(overflows ? Exact::infinity(sum.negative) : sum, kept, model.sum);
+  if (sum.is_nan()) return format.canonical_nan();
+  return bits == kept.sign_mask() ? 0 : bits << model.cleared_bits;
 }
 
 void add_up(const Model& model, Format format, Block& block) {

@@ -138,10 +138,11 @@ class Runner : public CaseRunner {
   Tally tally_;
 };
 
-/// At `deep`, 16-bit pairs come at every position, and all of tf32's come once.
+/// At `deep`, 16-bit pairs come at every position, and all of tf32's come once. fp8's always come at every position.
 std::uint64_t tiles_at(Level level, const Instruction& instruction, Suite suite) {
+  if (suite == Suite::pairs && instruction.operand.is_small_float()) return tiles_on_host;
   if (level != Level::deep) return level == Level::quick ? tiles_on_host : tiles_at_full;
-  return std::max(most_products * tiles_at_full, suite == Suite::pairs ? Tile::for_every_pair(instruction) : 0);
+  return std::max(16 * tiles_at_full, suite == Suite::pairs ? Tile::for_every_pair(instruction) : 0);
 }
 
 }  // namespace
@@ -150,17 +151,16 @@ std::vector<std::uint32_t> expected_results(const Instruction& instruction, cons
   std::vector<std::uint32_t> results(std::size_t{batch.tiles} * Tile::size);
   parallel_for(threads, batch.tiles, [&](std::uint64_t number) {
     const Tile tile(instruction, batch.cases, batch.first_tile + number);
-    std::vector<Factors> a(Tile::rows);
-    std::vector<Factors> b(Tile::columns);
-    for (std::uint32_t k = 0; k < instruction.depth(); ++k) {
-      for (std::uint32_t i = 0; i < Tile::rows; ++i) a[i][k] = factor_of(instruction, batch.model, true, tile.a(i, k));
-      for (std::uint32_t j = 0; j < Tile::columns; ++j)
-        b[j][k] = factor_of(instruction, batch.model, false, tile.b(j, k));
-    }
+    std::vector<Factors<>> a(Tile::rows);
+    std::vector<Factors<>> b(Tile::columns);
+    for (std::uint32_t i = 0; i < Tile::rows; ++i)
+      a[i] = factors_of<most_products>(instruction, [&](std::uint32_t k) { return tile.a(i, k); });
+    for (std::uint32_t j = 0; j < Tile::columns; ++j)
+      b[j] = factors_of<most_products>(instruction, [&](std::uint32_t k) { return tile.b(j, k); });
     for (std::uint32_t element = 0; element < Tile::size; ++element) {
-      const Factors& row = a[element / Tile::columns];
-      const Factors& column = b[element % Tile::columns];
-      const std::uint32_t c = tile.c(element, row[0] * column[0], batch.model.fraction_bits);
+      const Factors<>& row = a[element / Tile::columns];
+      const Factors<>& column = b[element % Tile::columns];
+      const std::uint32_t c = tile.c(element, row, column);
       results[number * Tile::size + element] = expected(instruction, batch.model, row, column, c);
     }
   });
@@ -172,13 +172,15 @@ DotProduct operands_of(const Instruction& instruction, const Batch& batch, std::
   const auto element = static_cast<std::uint32_t>(index % Tile::size);
   const std::uint32_t row = element / Tile::columns;
   const std::uint32_t column = element % Tile::columns;
-  const Factor first = factor_of(instruction, batch.model, true, tile.a(row, 0)) *
-                       factor_of(instruction, batch.model, false, tile.b(column, 0));
-  DotProduct operands{.c = tile.c(element, first, batch.model.fraction_bits)};
+  DotProduct operands;
   for (std::uint32_t k = 0; k < instruction.depth(); ++k) {
     operands.a.at(k) = tile.a(row, k);
     operands.b.at(k) = tile.b(column, k);
   }
+  const auto decoded = [&](const auto& all) {
+    return factors_of<most_products>(instruction, [&](std::uint32_t k) { return all.at(k); });
+  };
+  operands.c = tile.c(element, decoded(operands.a), decoded(operands.b));
   return operands;
 }
 

@@ -29,6 +29,11 @@ struct Rules {
   std::uint64_t nan_integer = 0;
   /// It adds to the error allowed, which is half a ULP without `max_ulp`. The sign may then be wrong.
   double max_abs = 0;
+  /// An overflow gives the largest number, and so does an infinity. Otherwise it is as the format says.
+  bool saturates = false;
+  /// Nothing is left open. A format without NaN gives its largest number for one, and a positive format takes the
+  /// magnitude, and gives its least number for zero.
+  bool is_total = false;
 
   friend constexpr bool operator==(const Rules&, const Rules&) = default;
 };

@@ -46,7 +46,7 @@ Exact decode(Type type, std::uint64_t bits) {
   const std::uint64_t fraction = bits & format.fraction_mask();
   const auto field = static_cast<int>((bits & format.magnitude_mask()) >> format.fraction_bits);
   if (!format.is_finite(bits)) return format.is_nan(bits) ? Exact::nan() : Exact::infinity(negative);
-  if (field == 0)
+  if (field == 0 && !format.is_positive)
     return {.negative = negative, .magnitude = fraction, .exponent = format.min_exponent() - format.fraction_bits};
   return {.negative = negative,
           .magnitude = format.min_normal() + fraction,
@@ -57,6 +57,8 @@ std::uint64_t round_to_format(const Exact& value, Format format, Rounding roundi
   if (value.is_nan()) return format.canonical_nan();
   if (value.is_infinite()) return format.with_sign(value.negative, format.overflow());
   if (value.is_zero()) return format.with_sign(value.negative, 0);
+  if (format.is_positive && value.negative) return round_to_format(negate(value), format, rounding);
+  if (format.is_positive && binade(value) < format.min_exponent()) return 0;
 
   int exponent = std::max(binade(value), format.min_exponent());
   auto significand = round_to_multiple(value, exponent - format.fraction_bits, rounding).convert_to<std::uint64_t>();

@@ -44,6 +44,7 @@ inline int binade(const Exact& x) { return x.exponent + static_cast<int>(msb(x.m
 Exact decode(Type type, std::uint64_t bits);
 
 /// The pattern of `value` rounded to `format`, with IEEE 754's subnormals and overflow. NaN gives the canonical one.
+/// A positive format takes the magnitude, and has nothing below its least number.
 std::uint64_t round_to_format(const Exact& value, Format format, Rounding rounding);
 
 /// The pattern of `value` rounded to an integer and saturated. `value` must not be NaN.

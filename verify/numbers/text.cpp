@@ -28,10 +28,11 @@ std::string_view name_of(PatternClass pattern_class) {
   return names.at(static_cast<std::size_t>(pattern_class));
 }
 
-std::string hex_text(Type type, std::uint64_t bits) { return fmt::format("0x{:0{}x}", bits, (type.bits + 3) / 4); }
+std::string hex_text(Type type, std::uint64_t bits) { return fmt::format("0x{:0{}x}", bits, 2 * type.bytes()); }
 
 std::string value_text(Type type, std::uint64_t bits) {
   if (type.is_floating()) {
+    if (bits > type.mask()) return "too wide";
     if (type.format.is_nan(bits)) return "nan";
     const double value = to_double(type, bits);
     return type.bits == 64 ? fmt::format("{}", value) : fmt::format("{:.9g}", value);
@@ -46,11 +47,19 @@ std::string describe(const Rules& rules) {
       rules.max_ulp > 0 ? fmt::format("within {} ULP", rules.max_ulp) : std::string(name_of(rules.rounding));
   if (rules.max_abs > 0) text += fmt::format(", plus {} absolute", rules.max_abs);
   if (rules.flush_subnormals) text += ", subnormals flushed";
+  if (rules.saturates) text += ", saturating";
   if (rules.via_float) text += ", by way of float";
   if (rules.canonical_nan) text += ", canonical NaN";
   if (rules.keep_first) text += ", first operand unless the second is beyond it";
   if (rules.nan_integer != 0) text += fmt::format(", NaN to {:#x}", rules.nan_integer);
   return text;
+}
+
+std::string describe(const Rules& rules, Type result) {
+  const Format format = result.format;
+  if (format.is_positive) return describe(rules) + (rules.is_total ? ", of the magnitude" : ", open from zero down");
+  if (!format.has_nan) return describe(rules) + (rules.is_total ? ", NaN to the largest" : ", open for NaN");
+  return describe(rules);
 }
 
 std::string describe(const OperandRange& range) {

@@ -21,6 +21,8 @@ std::string hex_text(Type type, std::uint64_t bits);
 /// Decimal, with enough digits to tell the value from its neighbours.
 std::string value_text(Type type, std::uint64_t bits);
 std::string describe(const Rules& rules);
+/// With what becomes of the values that the result's format lacks.
+std::string describe(const Rules& rules, Type result);
 /// For one that is set.
 std::string describe(const OperandRange& range);
 

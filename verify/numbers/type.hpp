@@ -19,7 +19,9 @@ struct Type {
 
   HALFCHECK_HOST_DEVICE constexpr bool is_floating() const { return kind == Kind::floating; }
   HALFCHECK_HOST_DEVICE constexpr bool is_signed_integer() const { return kind == Kind::signed_integer; }
-  HALFCHECK_HOST_DEVICE constexpr std::size_t bytes() const { return static_cast<std::size_t>(bits) / 8; }
+  /// fp8, fp6 or fp4. One value takes the low bits of a byte.
+  HALFCHECK_HOST_DEVICE constexpr bool is_small_float() const { return is_floating() && bits <= 8; }
+  HALFCHECK_HOST_DEVICE constexpr std::size_t bytes() const { return static_cast<std::size_t>(bits + 7) / 8; }
   HALFCHECK_HOST_DEVICE constexpr std::uint64_t mask() const { return ~std::uint64_t{0} >> (64 - bits); }
   HALFCHECK_HOST_DEVICE constexpr std::uint64_t top_bit() const { return std::uint64_t{1} << (bits - 1); }
 
@@ -49,6 +51,14 @@ using F16 = FloatingTag<position_of(binary16)>;
 using BF16 = FloatingTag<position_of(bfloat16)>;
 using F32 = FloatingTag<position_of(binary32)>;
 using F64 = FloatingTag<position_of(binary64)>;
+using E4M3 = FloatingTag<position_of("e4m3")>;
+using E5M2 = FloatingTag<position_of("e5m2")>;
+using E4M3FNUZ = FloatingTag<position_of("e4m3fnuz")>;
+using E5M2FNUZ = FloatingTag<position_of("e5m2fnuz")>;
+using E2M3 = FloatingTag<position_of("e2m3")>;
+using E3M2 = FloatingTag<position_of("e3m2")>;
+using E2M1 = FloatingTag<position_of("e2m1")>;
+using E8M0 = FloatingTag<position_of("e8m0")>;
 using I8 = WholeTag<std::uint8_t, Type::Kind::signed_integer>;
 using I16 = WholeTag<std::uint16_t, Type::Kind::signed_integer>;
 using I32 = WholeTag<std::uint32_t, Type::Kind::signed_integer>;
@@ -59,11 +69,11 @@ using U32 = WholeTag<std::uint32_t, Type::Kind::unsigned_integer>;
 using U64 = WholeTag<std::uint64_t, Type::Kind::unsigned_integer>;
 using Bool = WholeTag<std::uint8_t, Type::Kind::boolean>;
 
-/// Calls `function` with the tag of each format that is `Bits` wide, in the order of the rows.
+/// Calls `function` with the tag of each format whose word is `Bits` wide, in the order of the rows.
 template <int Bits, std::size_t Row = 0, class Function>
 void for_each_format(const Function& function) {
   if constexpr (Row < formats.size()) {
-    if constexpr (FloatingTag<Row>::bits == Bits) function(FloatingTag<Row>{});
+    if constexpr (8 * FloatingTag<Row>::type.bytes() == Bits) function(FloatingTag<Row>{});
     for_each_format<Bits, Row + 1>(function);
   }
 }
@@ -78,10 +88,10 @@ inline std::vector<Type> all_types() {
 /// Calls `function` with a zero of the unsigned type that is as wide as `type`.
 template <class Function>
 decltype(auto) with_word(Type type, Function function) {
-  switch (type.bits) {
-    case 8: return function(std::uint8_t{});
-    case 16: return function(std::uint16_t{});
-    case 32: return function(std::uint32_t{});
+  switch (type.bytes()) {
+    case 1: return function(std::uint8_t{});
+    case 2: return function(std::uint16_t{});
+    case 4: return function(std::uint32_t{});
     default: return function(std::uint64_t{});
   }
 }

@@ -26,9 +26,9 @@ HALFCHECK_HOST_DEVICE inline double sum_to_odd(double x, double y) {
 HALFCHECK_HOST_DEVICE inline double to_double(Format format, std::uint64_t bits) {
   const std::uint64_t magnitude = bits & format.magnitude_mask();
   const auto field = static_cast<int>(magnitude >> format.fraction_bits);
-  const std::uint64_t significand = (magnitude & format.fraction_mask()) | (field == 0 ? 0 : format.min_normal());
-  double value =
-      ldexp(static_cast<double>(significand), (field == 0 ? 1 : field) - format.bias() - format.fraction_bits);
+  const bool is_tiny = field == 0 && !format.is_positive;
+  const std::uint64_t significand = (magnitude & format.fraction_mask()) | (is_tiny ? 0 : format.min_normal());
+  double value = ldexp(static_cast<double>(significand), (is_tiny ? 1 : field) - format.bias() - format.fraction_bits);
   if (!format.is_finite(bits)) value = format.is_nan(bits) ? static_cast<double>(NAN) : static_cast<double>(INFINITY);
   return format.is_negative(bits) ? -value : value;
 }

@@ -19,7 +19,11 @@ namespace halfcheck::verify {
   X(roi_align)                         \
   X(swiglu)                            \
   X(matmul)                            \
-  X(attention)
+  X(attention)                         \
+  X(mxfp8)                             \
+  X(mxfp4)                             \
+  X(nvfp4)                             \
+  X(quantize)
 
 #define HALFCHECK_DECLARE(name)       \
   namespace name {                    \

@@ -41,7 +41,7 @@ struct TensorSubject {
   Type weights = F16::type;      ///< Or that of another argument which is no activation, such as boxes.
   std::optional<Type> output{};  ///< Of the first result and its gradient, if not `type`.
   bool has_backward = false;
-  std::size_t results = 1;  ///< All but the first are optional.
+  std::size_t results = 1;  ///< Unless the operation needs them all, all but the first are optional.
   bool takes_smallest = true;
   Views views = Views::strided;
   TensorKernel kernel{};
@@ -65,6 +65,7 @@ struct TensorOperation {
   Extents repeated_shape{};            ///< What a tensor past 2^31 elements repeats, if not the aligned one of those.
   /// Changes a generated shape to one that the operation takes, if its axes depend on each other.
   std::function<void(Extents& shape)> fit{};
+  bool needs_every_result = false;
   bool may_refuse_smallest = false;
   bool is_given_by_argument = false;  ///< A user names a shape by that of each argument, and not by the axes.
   bool judges_on_device = false;      ///< Its `judge` takes tensors that lie on a GPU, and works there.

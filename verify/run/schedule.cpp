@@ -10,10 +10,10 @@ namespace {
 constexpr double long_seconds = 0.75;
 
 /// The checks of an operation share a job. Scalar ones share a list of inputs that takes a sort to build, and several
-/// tensor checks at once would take too much memory. But in an audit those go in pairs, or one lane would end it alone.
+/// tensor checks at once would take too much memory. But in an audit those go singly, or one lane would end it alone.
 void add_to(Stage& stage, std::span<const Check> checks, std::size_t position) {
   const bool is_same = !stage.empty() && checks[stage.back().back()].operation == checks[position].operation;
-  if (!is_same || (checks.size() > 64 && !checks[position].splits && stage.back().size() >= 2)) stage.emplace_back();
+  if (!is_same || (checks.size() > 64 && !checks[position].splits)) stage.emplace_back();
   stage.back().push_back(position);
 }
 

@@ -26,7 +26,9 @@ void require_success(int code) {
 }
 
 /// By their codes.
-constexpr std::array types{F16::type, F32::type, F64::type, BF16::type, I32::type, I64::type};
+constexpr std::array types{F16::type,  F32::type,  F64::type,  BF16::type,     I32::type,
+                           I64::type,  E4M3::type, E5M2::type, E4M3FNUZ::type, E5M2FNUZ::type,
+                           E2M3::type, E3M2::type, E2M1::type, E8M0::type,     U8::type};
 
 Type type_of(std::uint32_t code) { return type_of_code(code, HALFCHECK_BF16); }
 

@@ -17,7 +17,7 @@ using halfcheck::detail::Erased;
 
 Target target_of(const Erased& given);
 
-Type type_of_code(std::uint32_t code, std::uint32_t last = HALFCHECK_I64);
+Type type_of_code(std::uint32_t code, std::uint32_t last = HALFCHECK_U8);
 
 /// Its `forward` and `backward`, with the tensors named as the operation names them.
 TensorKernel declared_kernel(const std::shared_ptr<const TensorOperation>& operation, const Erased& given);

@@ -1,11 +1,21 @@
 #include "verify/tensor/device_tensor.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
+#include <unordered_map>
 
 #include "verify/run/digest.hpp"
 
 namespace halfcheck::verify {
+
+#if HALFCHECK_WITH_CUDA
+/// Each index becomes the element there.
+template <class Word>
+__global__ void gather_in_place(const Word* words, std::size_t count, std::size_t* indices) {
+  for (std::size_t i = threadIdx.x; i < count; i += blockDim.x) indices[i] = words[indices[i]];
+}
+#endif
 
 class DeviceElements {
  public:
@@ -21,12 +31,37 @@ class DeviceElements {
   std::uint64_t bits(Type type, std::size_t index) {
     const std::size_t number = index * type.bytes() / page_bytes;
     Page& page = pages_.at(number);
+    if (has_single_) {
+      const std::scoped_lock lock(mutex_);
+      if (const auto found = single_.find(index); found != single_.end()) return found->second;
+    }
     std::call_once(page.once, [&] {
       use_device({.ordinal = ordinal_});
       page.bytes.resize(std::min(page_bytes, bytes_ - number * page_bytes));
       copy_to_host(page.bytes.data(), data_ + number * page_bytes, page.bytes.size());
     });
     return load_bits(type, page.bytes.data() + index * type.bytes() % page_bytes, 0);
+  }
+
+  void prefetch(Type type, const std::vector<std::size_t>& indices) {
+    const auto [least, most] = std::ranges::minmax(indices);
+    if ((most - least) * type.bytes() < 16 * page_bytes) return;
+    use_device({.ordinal = ordinal_});
+    std::vector<std::size_t> found(indices.size());
+    const std::size_t bytes = indices.size() * sizeof(std::size_t);
+    const std::shared_ptr<void> memory = enqueue_allocation(bytes);
+    enqueue_upload(memory.get(), indices.data(), bytes);
+#if HALFCHECK_WITH_CUDA
+    with_word(type, [&]<class Word>(Word) {
+      gather_in_place<<<1, 1024, 0, cudaStreamPerThread>>>(reinterpret_cast<const Word*>(data_), indices.size(),
+                                                           static_cast<std::size_t*>(memory.get()));
+    });
+#endif
+    finish_device_work();
+    copy_to_host(found.data(), memory.get(), bytes);
+    const std::scoped_lock lock(mutex_);
+    for (std::size_t i = 0; i < indices.size(); ++i) single_[indices[i]] = found[i];
+    has_single_ = true;
   }
 
  private:
@@ -41,6 +76,9 @@ class DeviceElements {
   int ordinal_;
   std::shared_ptr<void> owner_;
   std::vector<Page> pages_;
+  std::mutex mutex_;
+  std::unordered_map<std::size_t, std::uint64_t> single_;
+  std::atomic<bool> has_single_ = false;
 };
 
 namespace {
@@ -84,6 +122,10 @@ Tensor on_device(Tensor tensor, const Device& device) {
 
 std::uint64_t bits_of(const Tensor& tensor, std::size_t index) {
   return tensor.on_device() == nullptr ? tensor.bits(index) : tensor.on_device()->bits(tensor.type(), index);
+}
+
+void prefetch(const Tensor& tensor, const std::vector<std::size_t>& indices) {
+  if (tensor.on_device() != nullptr) tensor.on_device()->prefetch(tensor.type(), indices);
 }
 
 std::uint64_t digest_on_device([[maybe_unused]] const Tensor& tensor, [[maybe_unused]] std::uint64_t first_index) {

@@ -1,6 +1,7 @@
 #include "verify/tensor/values.hpp"
 
 #include <cmath>
+#include <mutex>
 #include <vector>
 
 namespace halfcheck::verify {
@@ -23,20 +24,18 @@ bool fits(const Tensor& tensor, Type type) {
 }
 
 const HalfCell* cells_of(Format format) {
-  const auto tabulate = [](Type type) {
-    std::vector<HalfCell> all(1 << 16);
-    for (std::size_t bits = 0; bits < all.size(); ++bits) {
+  static std::array<std::pair<std::once_flag, std::vector<HalfCell>>, formats.size()> tables;
+  auto& table = tables.at(position_of(format));
+  std::call_once(table.first, [&] {
+    const Type type = type_of(format);
+    table.second.assign(std::size_t{1} << 8 * type.bytes(), {NAN, NAN, NAN});
+    for (std::size_t bits = 0; bits <= type.mask(); ++bits) {
       const Cell cell = cell_of(type, bits);
-      all[bits] = {static_cast<float>(cell.value), static_cast<float>(cell.low), static_cast<float>(cell.high)};
+      table.second[bits] = {static_cast<float>(cell.value), static_cast<float>(cell.low),
+                            static_cast<float>(cell.high)};
     }
-    return all;
-  };
-  if (format == bfloat16) {
-    static const std::vector<HalfCell> cells = tabulate(BF16::type);
-    return cells.data();
-  }
-  static const std::vector<HalfCell> cells = tabulate(F16::type);
-  return cells.data();
+  });
+  return table.second.data();
 }
 
 }  // namespace halfcheck::verify

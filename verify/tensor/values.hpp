@@ -76,6 +76,10 @@ inline std::uint64_t nearest_bits(Format format, double value) {
   const auto bits = std::bit_cast<std::uint64_t>(value);
   if (binary64.is_nan(bits)) return format.canonical_nan();
   if (format == binary64) return bits;
+  if (format.is_positive) {  // by way of a float, whose exponent is the pattern
+    const auto cut = std::bit_cast<std::uint32_t>(static_cast<float>(std::abs(value)));
+    return std::min<std::uint64_t>((cut + (cut > 1 << 22 ? 1 << 22 : 0)) >> 23, format.overflow());
+  }
   const int exponent = static_cast<int>((bits & binary64.magnitude_mask()) >> binary64.fraction_bits) - binary64.bias();
   const int binade = std::max(exponent, format.min_exponent());
   // From 54 bits up nothing is left, so the hidden bit does no harm to a zero.
@@ -93,13 +97,13 @@ Tensor converted(Tensor tensor, Type type);
 /// Whether that would round none.
 bool fits(const Tensor& tensor, Type type);
 
-/// The Cell of a half or a bfloat16, in less room.
+/// The Cell of a number of 16 bits or fewer, in less room.
 struct HalfCell {
   float value;
   float low;
   float high;
 };
-/// Those of all patterns.
+/// Those of all words. Bits above the format's make a NaN.
 const HalfCell* cells_of(Format format);
 
 /// to_double(), fast enough for every element of a large tensor.
@@ -111,19 +115,21 @@ inline double value_of(Format format, std::uint64_t bits) {
   return format == binary16 ? halves[bits].value : to_double(format, bits);
 }
 
-/// A view of a half, bfloat16 or float tensor.
+/// A view of a tensor of floats, or of a narrower format.
 class Values {
  public:
   explicit Values(const Tensor& tensor)
-      : data_(tensor.data()), halves_(tensor.type().bits == 16 ? cells_of(tensor.type().format) : nullptr) {}
+      : data_(tensor.data()),
+        halves_(tensor.type().is_floating() && tensor.type().bits <= 16 ? cells_of(tensor.type().format) : nullptr),
+        has_bytes_(tensor.type().bytes() == 1) {}
 
   double operator[](std::size_t index) const {
-    return halves_ != nullptr ? halves_[word<std::uint16_t>(index)].value : word<float>(index);
+    return halves_ != nullptr ? tabulated(index).value : word<float>(index);
   }
 
   Cell cell(std::size_t index) const {
     if (halves_ != nullptr) {
-      const HalfCell& cell = halves_[word<std::uint16_t>(index)];
+      const HalfCell& cell = tabulated(index);
       return {cell.value, cell.low, cell.high};
     }
     const auto bits = word<std::uint32_t>(index);
@@ -136,6 +142,10 @@ class Values {
   }
 
  private:
+  const HalfCell& tabulated(std::size_t index) const {
+    return halves_[has_bytes_ ? word<std::uint8_t>(index) : word<std::uint16_t>(index)];
+  }
+
   template <class Word>
   Word word(std::size_t index) const {
     Word result{};
@@ -145,6 +155,7 @@ class Values {
 
   const std::byte* data_;
   const HalfCell* halves_;
+  bool has_bytes_;
 };
 
 }  // namespace halfcheck::verify

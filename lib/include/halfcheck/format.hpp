@@ -17,19 +17,20 @@ struct Format {
   bool has_infinity = true;       ///< Without one, the top binade holds numbers, and NaN has no payload.
   bool has_nan = true;            ///< A format with infinities has NaNs too.
   bool has_negative_zero = true;  ///< Without one, its pattern is the NaN.
+  bool is_positive = false;       ///< It has no sign and no zero, and so no subnormals: its lowest binade is normal.
 
-  HALFCHECK_HOST_DEVICE constexpr int width() const { return 1 + exponent_bits + fraction_bits; }
+  HALFCHECK_HOST_DEVICE constexpr int width() const { return (is_positive ? 0 : 1) + exponent_bits + fraction_bits; }
   HALFCHECK_HOST_DEVICE constexpr int bias() const {
     return exponent_bias != 0 ? exponent_bias : (1 << (exponent_bits - 1)) - 1;
   }
   /// The exponent of the smallest normal number.
-  HALFCHECK_HOST_DEVICE constexpr int min_exponent() const { return 1 - bias(); }
+  HALFCHECK_HOST_DEVICE constexpr int min_exponent() const { return (is_positive ? 0 : 1) - bias(); }
   HALFCHECK_HOST_DEVICE constexpr int max_exponent() const {
     return static_cast<int>(max_finite() >> fraction_bits) - bias();
   }
 
-  HALFCHECK_HOST_DEVICE constexpr std::uint64_t sign_mask() const { return std::uint64_t{1} << (width() - 1); }
-  HALFCHECK_HOST_DEVICE constexpr std::uint64_t magnitude_mask() const { return sign_mask() - 1; }
+  HALFCHECK_HOST_DEVICE constexpr std::uint64_t sign_mask() const { return is_positive ? 0 : magnitude_mask() + 1; }
+  HALFCHECK_HOST_DEVICE constexpr std::uint64_t magnitude_mask() const { return (min_normal() << exponent_bits) - 1; }
   HALFCHECK_HOST_DEVICE constexpr std::uint64_t fraction_mask() const { return min_normal() - 1; }
 
   HALFCHECK_HOST_DEVICE constexpr std::uint64_t min_normal() const { return std::uint64_t{1} << fraction_bits; }
@@ -43,8 +44,8 @@ struct Format {
   HALFCHECK_HOST_DEVICE constexpr std::uint64_t max_finite() const {
     return has_infinity ? infinity() - 1 : magnitude_mask() - (has_nan && has_negative_zero ? 1 : 0);
   }
-  HALFCHECK_HOST_DEVICE constexpr std::uint64_t lowest() const { return sign_mask() | max_finite(); }
-  HALFCHECK_HOST_DEVICE constexpr std::uint64_t infinity() const { return sign_mask() - min_normal(); }
+  HALFCHECK_HOST_DEVICE constexpr std::uint64_t lowest() const { return is_positive ? 0 : sign_mask() | max_finite(); }
+  HALFCHECK_HOST_DEVICE constexpr std::uint64_t infinity() const { return magnitude_mask() - fraction_mask(); }
   /// What too large a positive number rounds to: infinity, or else NaN, or else the largest number.
   HALFCHECK_HOST_DEVICE constexpr std::uint64_t overflow() const { return max_finite() + (has_nan ? 1 : 0); }
   /// The NaN that CUDA calls canonical: positive, with every payload bit set. Without NaNs it is the largest number.
@@ -66,6 +67,7 @@ struct Format {
   HALFCHECK_HOST_DEVICE constexpr PatternClass classify(std::uint64_t bits) const {
     const std::uint64_t magnitude = bits & magnitude_mask();
     if (!is_finite(bits)) return is_nan(bits) ? PatternClass::nan : PatternClass::infinity;
+    if (is_positive) return PatternClass::normal;
     if (magnitude == 0) return PatternClass::zero;
     return magnitude < min_normal() ? PatternClass::subnormal : PatternClass::normal;
   }

@@ -15,7 +15,8 @@ nb::dlpack::dtype dlpack_type(Type type) {
   using enum nb::dlpack::dtype_code;
   auto code = static_cast<std::uint8_t>(type.is_signed_integer() ? Int : UInt);
   if (type.kind == Type::Kind::boolean) code = static_cast<std::uint8_t>(Bool);
-  return {type.is_floating() ? verify::row_of(type.format).dlpack_code : code, static_cast<std::uint8_t>(type.bits), 1};
+  return {type.is_floating() ? verify::row_of(type.format).dlpack_code : code,
+          static_cast<std::uint8_t>(8 * type.bytes()), 1};
 }
 
 int dlpack_device(const Run& run) {
@@ -33,7 +34,7 @@ Type type_named(const std::string& name) {
 
 Type carrier_of(Type type) {
   const bool is_native = !type.is_floating() || verify::row_of(type.format).is_native_to_numpy;
-  return is_native ? type : Type{Type::Kind::unsigned_integer, type.bits};
+  return is_native ? type : Type{Type::Kind::unsigned_integer, static_cast<int>(8 * type.bytes())};
 }
 
 verify::Tensor tensor_of(const GivenArray& given) {

@@ -154,6 +154,7 @@ nb::dict declaration_of(const std::optional<std::string>& name) {
   fields["parameter_names"] = tensor.parameter_names;
   fields["signature"] = tensor.signature;
   fields["judges_on_device"] = tensor.judges_on_device;
+  fields["needs_every_result"] = tensor.needs_every_result;
   fields["may_refuse_smallest"] = tensor.may_refuse_smallest;
   return fields;
 }

@@ -22,6 +22,15 @@ Bits = tuple[HostArray, str]  # with the name of their type
 CARRIERS = _engine.carriers()
 
 
+def is_small_float(name: str) -> bool:
+    return name != "uint8" and CARRIERS.get(name) == "uint8"
+
+
+def can_stand_for(dtype: str, wanted: str) -> bool:
+    """Few frameworks have every small format, so its bits may come as bytes."""
+    return dtype == wanted or (dtype == "uint8" and is_small_float(wanted))
+
+
 def numpy_type(name: str) -> Any:
     if CARRIERS[name] == name:
         return name
@@ -69,6 +78,8 @@ class Framework(abc.ABC):
 
     def from_dlpack(self, tensor: object, dtype: str) -> Any:
         array = self.module.from_dlpack(tensor)
+        if is_small_float(dtype):  # it stays bytes where the framework has no such type
+            return array.view(getattr(self.module, dtype, self.module.uint8))
         return array.view(numpy_type(dtype)) if self.takes_carriers and CARRIERS[dtype] != dtype else array
 
     def dtype_of(self, array: Any) -> str:
@@ -79,6 +90,8 @@ class Framework(abc.ABC):
         host, dtype = self.to_host(array), self.dtype_of(array)
         if dtype == "bfloat16":
             return (host.astype(np.uint32) << 16).view(np.float32)
+        if is_small_float(dtype):
+            return np.asarray(host.view(numpy_type(dtype)), np.float32)
         return host
 
     def copy_of(self, array: Any) -> Any:
@@ -218,7 +231,9 @@ class _Torch(Framework):
         return [self.module.zeros_like(x) if grad is None else grad for x, grad in zip(leaves, found, strict=True)]
 
     def export(self, array: Any, stream: int | None) -> object:
-        return array.detach().resolve_neg().contiguous().__dlpack__(stream=stream)
+        plain = array.detach().resolve_neg()
+        bits = plain.view(self.module.uint8) if is_small_float(self.dtype_of(array)) else plain
+        return bits.contiguous().__dlpack__(stream=stream)
 
     def from_host(self, array: HostArray, dtype: str, device: str) -> Any:
         return self.module.from_numpy(array).to(device, getattr(self.module, dtype))
@@ -288,6 +303,9 @@ class _Jax(Framework):
 
     def from_dlpack(self, tensor: object, dtype: str) -> Any:
         array = self.module.numpy.from_dlpack(tensor)
+        if is_small_float(dtype):
+            word, own = self._word_of(dtype), getattr(self.module.numpy, dtype, None)
+            return self.module.lax.bitcast_convert_type(array.astype(word), own) if word and own else array
         if array.dtype.name != dtype:
             raise TypeError(f"JAX turns {dtype} into {array.dtype.name}; set jax_enable_x64 to sweep this operation")
         return array
@@ -306,7 +324,13 @@ class _Jax(Framework):
         return found
 
     def export(self, array: Any, stream: int | None) -> object:
+        if is_small_float(array.dtype.name):
+            array = self.module.lax.bitcast_convert_type(array, self._word_of(array.dtype.name)).astype("uint8")
         return array.block_until_ready().__dlpack__(stream=stream)
+
+    def _word_of(self, small_float: str) -> Any:
+        """The unsigned type of its width, if there is one."""
+        return getattr(self.module.numpy, f"uint{small_float.removeprefix('float')[0]}", None)
 
     def filled(self, size: int, byte: int, device: str) -> object:
         return None  # it has no array that is not written

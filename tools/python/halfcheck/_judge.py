@@ -52,8 +52,8 @@ def judge(
         device, run = "cpu", _engine.Run("cpu", *common)
     placed = functools.partial(_frameworks.given, device=device, stream=run.stream)
     if reference:
-        if stray := [key for key in options if key not in ("accuracy", "sum_depth", "grad_output")]:
-            keywords = "output, grad_output, gradients, accuracy, sum_depth"
+        if stray := [key for key in options if key not in ("accuracy", "sum_depth", "overflow", "grad_output")]:
+            keywords = "output, grad_output, gradients, accuracy, sum_depth, overflow"
             raise TypeError(f"judge() of a reference has no keyword {stray[0]!r}; it has {keywords}")
         found = {} if gradients is None else reference.gradients_in(gradients)
         outputs = [] if found and output is None else [placed("output", each) for each in as_list(output)]
@@ -80,7 +80,7 @@ def _scalars(operation: str, types: Sequence[str], operands: Sequence[object], o
     arrays = []
     for role, array, wanted in zip(roles, (*operands, output), types, strict=True):
         bits, dtype = bits_of(role, array)
-        if dtype != wanted:
+        if not _frameworks.can_stand_for(dtype, wanted):
             raise TypeError(f"{role} has the type {dtype}, and must have {wanted} for {operation}")
         arrays.append(bits)
     shape = arrays[-1].shape

@@ -48,6 +48,7 @@ class Operation:
     may_refuse_smallest: bool
     call_order: Sequence[int] = ()  # positions among the arguments and then the parameters, unless that is the order
     judges_on_device: bool = False
+    needs_every_result: bool = False
 
     @property
     def has_weights(self) -> bool:
@@ -83,4 +84,5 @@ def _from_fields(name: str, fields: dict[str, Any]) -> Operation:
         fields.get("may_refuse_smallest", False),
         [names.index(each) for each in fields.get("signature", ())],
         fields.get("judges_on_device", False),
+        fields.get("needs_every_result", False),
     )

@@ -33,13 +33,21 @@ class _Contracts(TypedDict, total=False):
     nan: Literal["ignore", "propagate"]
     no_winner: Literal["minus-inf", "lowest"]
     invalid_boxes: Literal["unjudged", "empty"]
-    accuracy: Literal["float32", "tight", "stepwise"]
+    accuracy: Literal["float32", "tight", "stepwise", "hopper-fp8"]
     sum_depth: int | Literal["any"]
     layout: Literal["channels-first", "channels-last"]
     max_abs: Number | None
     range: tuple[Number, Number] | None
     finite: bool
     causal: bool
+    overflow: Literal["format", "saturate"]
+    out_of_range: Literal["open", "saturate"]
+    element: Literal["e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"]
+    scale_rule: Literal["floor", "ceil", "even", "rceil"]
+    block: int | str
+    least_scale: Number
+    global_scale: Number
+    packed: bool
 
 
 class _Passes(TypedDict, total=False):
@@ -49,7 +57,6 @@ class _Passes(TypedDict, total=False):
 
 
 class SweepOptions(_Contracts, total=False):
-    out_of_range: Literal["open", "saturate"]
     views: bool
     grouped: bool
     shapes: Sequence[Sequence[int] | Sequence[Sequence[int]]] | None

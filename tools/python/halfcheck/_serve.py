@@ -91,8 +91,8 @@ class Server:
     def try_smallest(self, dtype: str, weights_dtype: str) -> int | None:
         """How many results the function gives, or None if it refuses the smallest tensors."""
         operation = self.operation
-        if len(operation.results) == 1 and not operation.may_refuse_smallest:
-            return 1
+        if operation.needs_every_result or (len(operation.results) == 1 and not operation.may_refuse_smallest):
+            return len(operation.results)
         # As in a sweep, an argument that is neither a weight nor an activation is no bfloat16.
         other_dtype = "float32" if dtype == "bfloat16" else dtype
         try:
@@ -145,7 +145,7 @@ class Server:
         framework = _frameworks.of_array(result)
         if framework is None:
             raise TypeError(f"{what} is of type {type(result).__name__}, and must be an array")
-        if framework.dtype_of(result) != dtype:
+        if not _frameworks.can_stand_for(framework.dtype_of(result), dtype):
             raise TypeError(f"{what} has the type {framework.dtype_of(result)}, and must have {dtype}")
         if tuple(result.shape) != shape:
             raise ValueError(f"{what} has the shape {tuple(result.shape)}, and must have {shape}")

@@ -123,7 +123,14 @@ ExitStatus explain_case(const Operation& operation, const std::vector<std::strin
   if (target == Target::cuda && !context.device.is_ready()) throw std::runtime_error(context.device.problem);
 
   out << operation.name << '\n' << operands;
-  show_right_results(operation, input, out);
+  if (is_open(signature.result.format, {}, operation.oracle(input, {}))) {
+    out << fmt::format("{:<13} left open, since {} has no such value\n", "result", name_of(signature.result));
+  } else {
+    show_right_results(operation, input, out);
+  }
+  const std::uint64_t saturated = operation.oracle(input, {.saturates = true}).bits;
+  if (signature.result.is_small_float() && saturated != operation.oracle(input, {}).bits)
+    out << fmt::format("{:<13} {}\n", "saturating", both(signature.result, saturated));
   out << '\n';
   ExitStatus worst = ExitStatus::ok;
   for (const ScalarCheck& check : scalar_catalogue()) {

@@ -85,7 +85,9 @@ void read_type(Literal& literal, NpyHeader& header) {
   if (code.starts_with('O')) throw NpyError("it holds an object array, which is pickled Python rather than numbers");
 
   for (const Type type : all_types()) {
-    if (!is_native_to_numpy(type) || code_of(type) != (code == "V2" ? "u2" : code)) continue;
+    if (!is_native_to_numpy(type) ||
+        code_of(type) != (code == "V2" ? "u2" : (code == "V1" || code == "f1" ? "u1" : code)))
+      continue;
     header.type = type;
     header.swapped = descr.starts_with(std::endian::native == std::endian::little ? '>' : '<');
     return;

@@ -82,6 +82,9 @@ void require_tiling(const std::vector<Entry>& entries, std::size_t held) {
 
 Type type_named(const std::string& dtype) {
   if (dtype == "BF16") return BF16::type;
+  if (dtype == "F8_E4M3") return E4M3::type;
+  if (dtype == "F8_E5M2") return E5M2::type;
+  if (dtype == "F8_E8M0") return E8M0::type;
   if (dtype == "BOOL") return Bool::type;
   for (const Type type : {F16::type, F32::type, F64::type, I8::type, I16::type, I32::type, I64::type, U8::type,
                           U16::type, U32::type, U64::type}) {

@@ -10,7 +10,7 @@ namespace halfcheck::verify {
 
 /// What each line of a file of vectors holds.
 struct Columns {
-  static constexpr std::size_t most = 34;
+  static constexpr std::size_t most = 66;
 
   std::string_view operation;
   std::vector<Type> operands;

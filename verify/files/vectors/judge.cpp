@@ -37,6 +37,7 @@ class VectorJudge {
         type_(operation.signature.result),
         rules_(contract.rules),
         range_(contract.range),
+        is_free_out_of_range_(contract.is_free_out_of_range),
         seed_(seed),
         models_(fault_models(operation, rules_)) {}
 
@@ -56,7 +57,8 @@ class VectorJudge {
       if (unjudged_++ == 0) first_unjudged_ = vector.line;
       return;
     }
-    if (tally_.cases++ == 0) plant_canary(want);
+    ++tally_.cases;
+    if (!is_open(type_.format, rules_, want) && !std::exchange(has_canary_, true)) plant_canary(want);
     const bool is_witness = !verdict.accepted && witnesses_.size() < max_witnesses;
     if (is_witness || tally_.cases <= oracle_period || draw(seed_, index) % oracle_period == 0)
       confirm(vector, verdict);
@@ -72,6 +74,8 @@ class VectorJudge {
 
   void fill(Result& result) const {
     copy_counts(tally_, type_, result);
+    if (!has_canary_ && tally_.cases != 0 && tally_.mismatches == 0)
+      throw UsageError(fmt::format("every result is left open, since {} has no such values", name_of(type_)));
     result.unjudged = unjudged_;
     result.witnesses = witnesses_;
     result.worst = worst_;
@@ -92,14 +96,17 @@ class VectorJudge {
  private:
   /// IEEE 754 does not say what NaN or a number out of range becomes in an integer type, and processors differ.
   bool is_left_open(const Vector& vector) const {
-    if (type_.is_floating() || type_.kind == Type::Kind::boolean || operation_->signature.arity != 1) return false;
-    return !is_in_range(operation_->signature, vector.input, rules_.rounding);
+    return is_free_out_of_range_ && operation_->signature.arity == 1 &&
+           !is_in_range(operation_->signature, vector.input, rules_.rounding);
   }
 
   void plant_canary(const Expectation& want) const {
     const bool is_nan = type_.is_floating() && type_.format.is_nan(want.bits);
     std::uint64_t wrong = is_nan ? 0 : want.bits ^ type_.top_bit();
-    if (rules_.max_abs > 0 && type_.format.is_finite(want.bits)) {
+    if (type_.is_small_float()) {
+      wrong = want.bits | 0x100;  // a loose bound may admit every number of so small a format
+      if (rules_.max_ulp + rules_.max_abs == 0) wrong = is_nan ? 0 : want.bits ^ 1;
+    } else if (rules_.max_abs > 0 && type_.format.is_finite(want.bits)) {
       // A wrong sign may be within this bound, so the canary lies just outside it.
       const double bound = rules_.max_abs + std::ldexp(rules_.max_ulp + 2, ulp_exponent(type_.format, want.unrounded));
       wrong = nearest_bits(type_.format, want.unrounded + 1.125 * bound);
@@ -128,6 +135,8 @@ class VectorJudge {
   Type type_;
   Rules rules_;
   OperandRange range_;
+  bool is_free_out_of_range_;
+  bool has_canary_ = false;
   std::uint64_t left_out_ = 0;
   std::uint64_t seed_;
   std::vector<FaultModel> models_;  ///< Those that give every result so far.
@@ -188,9 +197,9 @@ Check described(const Operation& operation, const Contract& contract, std::strin
           .operation = operation.name,
           .family = family_of(operation.kind),
           .describe =
-              [contract](Result& result) {
+              [contract, type = operation.signature.result](Result& result) {
                 result.contract =
-                    describe(contract.rules) + (contract.range.is_set ? ", " + describe(contract.range) : "");
+                    describe(contract.rules, type) + (contract.range.is_set ? ", " + describe(contract.range) : "");
                 result.contract_source = contract.source;
               },
           .cost = [](const RunOptions& /*options*/) { return 1.0; }};

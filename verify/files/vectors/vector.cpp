@@ -78,9 +78,10 @@ std::uint64_t parse_field(std::string_view word, int bits, const char* role, con
         "'{}' is not a hex number{}", shown,
         word.find_first_of(".-") == std::string_view::npos ? "" : "; the fields are bits, such as 3c00 for 1.0"));
   }
-  if (digits.size() * 4 > static_cast<std::size_t>(bits)) {
-    lines.refuse(fmt::format("'{}' has more than the {} hex digits of {}", shown, bits / 4, role));
-  }
+  const auto most = static_cast<std::size_t>(std::max(bits / 4, 2));
+  if (digits.size() > most) lines.refuse(fmt::format("'{}' has more than the {} hex digits of {}", shown, most, role));
+  if (bits < 8 && value >> bits != 0)
+    lines.refuse(fmt::format("'{}' has more than the {} bits of {}; a field holds one value", shown, bits, role));
   return value;
 }
 
@@ -104,7 +105,7 @@ bool VectorParser::skips_header(const Lines& lines) {
 
 std::size_t VectorParser::digits_of(std::size_t field) const {
   if (field > columns_->arity()) return 2;
-  return columns_->type_of(field) == Bool::type ? 1 : columns_->type_of(field).bits / 4;
+  return columns_->type_of(field) == Bool::type ? 1 : 2 * columns_->type_of(field).bytes();
 }
 
 void VectorParser::require_count(std::size_t count, const Lines& lines) const {

@@ -102,6 +102,8 @@ struct TensorKernel {
   std::function<void(const halfcheck_call& call)> backward{};  ///< Optional.
   bool is_stepwise = false;                                    ///< Every step may round to the tensors' type.
   std::optional<std::uint64_t> sum_depth{};                    ///< By default, sums may be in any order.
+  bool saturate_overflow = false;                              ///< Its casts to fp8 saturate.
+  bool has_short_accumulator = false;                          ///< It adds products as Hopper adds those of fp8.
 };
 
 /// Each of `options.shapes` has an extent for each axis that varies, in the order in which the arguments show them.

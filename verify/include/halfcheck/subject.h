@@ -23,7 +23,17 @@ enum {
   HALFCHECK_F64 = 2,
   HALFCHECK_BF16 = 3,
   HALFCHECK_I32 = 4,
-  HALFCHECK_I64 = 5
+  HALFCHECK_I64 = 5,
+  /* Each of these takes a byte. */
+  HALFCHECK_E4M3 = 6,
+  HALFCHECK_E5M2 = 7,
+  HALFCHECK_E4M3FNUZ = 8,
+  HALFCHECK_E5M2FNUZ = 9,
+  HALFCHECK_E2M3 = 10,
+  HALFCHECK_E3M2 = 11,
+  HALFCHECK_E2M1 = 12,
+  HALFCHECK_E8M0 = 13,
+  HALFCHECK_U8 = 14
 };
 enum {
   HALFCHECK_NO_ARGMAX = 1,           /* ROI pool returns none. */
@@ -37,7 +47,8 @@ enum { HALFCHECK_REFUSED = -0x4843 };
 
 /* In every call the arrays are on the subject's target. On a GPU, `stream` is the cudaStream_t to enqueue on. */
 
-/* Operands that the operation lacks are null. A half is its 16 bits, and a truth value one byte, 0 or 1. */
+/* Operands that the operation lacks are null. A half is its 16 bits, and a truth value one byte, 0 or 1.
+ * An fp8, fp6 or fp4 is the low bits of a byte. */
 typedef struct halfcheck_batch {
   size_t count;
   const void* a;

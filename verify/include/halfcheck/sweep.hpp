@@ -26,11 +26,14 @@ struct Contract {
   double max_ulp = 0;             ///< The error allowed besides correct rounding, from the unrounded value.
   bool flush_subnormals = false;  ///< Subnormal operands and results are zero, with their sign.
   bool keep_first = false;        ///< Minimum and maximum treat ties and NaN as std::min and std::max do.
-  bool saturate = false;          ///< An integer result must saturate, and be 0 for NaN. IEEE 754 leaves that open.
-  bool fixed_host_mode = false;   ///< Following the host's rounding or flush-to-zero mode fails, rather than is noted.
-  double max_abs = 0;             ///< Adds to the error allowed, across zero too. It excuses no NaN or infinity.
+  /// What IEEE 754 leaves open is as in CUDA: an integer result saturates, and is 0 for NaN; fp6 and fp4 give their
+  /// largest number for NaN; and e8m0 takes the magnitude.
+  bool saturate = false;
+  bool fixed_host_mode = false;  ///< Following the host's rounding or flush-to-zero mode fails, rather than is noted.
+  double max_abs = 0;            ///< Adds to the error allowed, across zero too. It excuses no NaN or infinity.
   std::optional<std::array<double, 2>> range{};  ///< Only operands in this closed range.
   bool finite = false;                           ///< Only finite operands.
+  bool saturate_overflow = false;                ///< An overflow, and an infinity, give the largest number.
 };
 
 /// A built-in operation by its name, or one from <halfcheck/define.hpp>.
@@ -49,7 +52,8 @@ class Operation {
 };
 
 /// A function under test. A half is any type of two bytes, such as __half, _Float16, Eigen::half or std::uint16_t,
-/// and is read as its bits. A float or a double may also be an unsigned integer of its width.
+/// and is read as its bits. So is an fp8, fp6 or fp4, of one byte. A float or a double may also be an unsigned integer
+/// of its width.
 class Subject {
  public:
   /// A host function, or a lambda whose parameters are not `auto`.

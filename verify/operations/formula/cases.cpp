@@ -13,24 +13,29 @@ namespace halfcheck::verify::formula {
 
 namespace {
 constexpr double most_products = 0x1p30;
-}
+const std::vector<std::string> accuracies{"float32", "stepwise", "hopper-fp8"};
+}  // namespace
 
 FormulaContract::FormulaContract(const Settings& settings)
-    : is_stepwise(settings.choice("accuracy", {"float32", "stepwise"}) == 1),
+    : accuracy(settings.choice("accuracy", accuracies)),
       depth(sum_depth_of(settings).value_or(any_order)),
-      is_finite(settings.has("finite")) {}
+      is_finite(settings.has("finite")),
+      saturates(settings.choice("overflow", {"format", "saturate"}) == 1) {}
 
 std::string FormulaContract::text(const std::map<std::string, std::string>& options,
                                   const std::vector<std::string>& gradients) const {
   std::string chosen = is_finite ? "finite inputs, " : "";
+  if (saturates) chosen += "saturating, ";
   for (const auto& option : options) chosen += option.first + ", ";
-  return fmt::format("{}{}, sums {}{}{}", chosen, is_stepwise ? "stepwise" : "float32",
+  return fmt::format("{}{}, sums {}{}{}", chosen, accuracies[accuracy],
                      depth == any_order ? "in any order" : fmt::format("at most {} deep", depth),
                      gradients.empty() ? "" : "; ", fmt::join(gradients, ", "));
 }
 
 Precision FormulaContract::precision_for(const Problem& problem) const {
-  return {is_stepwise ? std::optional(problem.narrowest_type()) : std::nullopt, depth};
+  return {.stepwise = accuracies[accuracy] == "stepwise" ? std::optional(problem.narrowest_type()) : std::nullopt,
+          .depth = depth,
+          .has_short_accumulator = accuracies[accuracy] == "hopper-fp8"};
 }
 
 std::shared_ptr<Judge> FormulaContract::judge_of(const std::shared_ptr<const Problem>& problem, int threads) const {
@@ -101,6 +106,7 @@ Instance Cases::instance_at(const CaseRequest& request, const Fill& values) cons
     problem.result_types.clear();
     for (const WantedGradient& each : wanted_) problem.result_types.push_back(subject_.argument_types[each.argument]);
   }
+  add_small_casts(problem.formula, problem.result_types, contract_.saturates);
   return {contract_.judge_of(std::make_shared<const Problem>(std::move(problem)), request.threads), call.parameters};
 }
 
@@ -118,7 +124,8 @@ TensorCase Cases::case_with(const Instance& instance) const {
     made.options[std::string(operation().parameter_names[k])] =
         std::visit([](auto value) { return fmt::format("{}", value); }, made.parameters[k]);
   }
-  if (contract_.is_stepwise) made.options["accuracy"] = "stepwise";
+  if (contract_.accuracy != 0) made.options["accuracy"] = accuracies[contract_.accuracy];
+  if (contract_.saturates) made.options["overflow"] = "saturate";
   if (contract_.depth != any_order) made.options["sum_depth"] = std::to_string(contract_.depth);
   made.launch = subject_.subject.kernel;
   made.may_refuse = true;

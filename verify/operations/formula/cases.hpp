@@ -6,9 +6,10 @@
 namespace halfcheck::verify::formula {
 
 struct FormulaContract {
-  bool is_stepwise;
+  std::size_t accuracy;  ///< The position of its name.
   std::uint64_t depth;
   bool is_finite;  ///< No input is infinite or NaN.
+  bool saturates;
 
   explicit FormulaContract(const Settings& settings);
 

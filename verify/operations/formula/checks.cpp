@@ -16,7 +16,7 @@ namespace {
 /// That of a tensor which has the shape of result `k`.
 Type type_of(const Formula& formula, std::size_t k, const Tensor& tensor, const std::string& label) {
   const GivenTensor given{Tensor(tensor.type(), 0), label};
-  given.require_type({F16::type, BF16::type, F32::type});
+  given.require_type(types_of_results);
   const Extents& shape = formula.nodes[formula.results[k]].shape;
   if (tensor.shape() != shape)
     given.refuse(
@@ -40,7 +40,7 @@ std::vector<Type> types_of(const Formula& formula, const Outputs& tensors, const
 void require_result_types(const Formula& formula, const std::vector<Type>& types) {
   for (std::size_t k = 0; k < formula.results.size(); ++k) {
     const Node& last = formula.nodes[formula.results[k]];
-    if (last.step == Step::cast && last.type.bits == 16 && types.at(k).bits == 16 && last.type != types[k])
+    if (last.step == Step::cast && last.type.bits <= 16 && types.at(k).bits == last.type.bits && last.type != types[k])
       throw UsageError(fmt::format("the reference ends in a cast to {}, and the result is {}", numpy_name(last.type),
                                    numpy_name(types[k])));
   }
@@ -97,6 +97,7 @@ Check check_of_given(const TensorOperation& operation, Formula formula, std::vec
     std::ranges::move(results.grad_outputs, std::back_inserter(arguments));
   }
   const FormulaContract contract(settings);
+  add_small_casts(formula, types, contract.saturates);
   const bool is_on_device =
       std::ranges::any_of(arguments, &Tensor::on_device) || std::ranges::any_of(outputs, &Tensor::on_device);
   Check check = operation.blank_check(is_on_device ? Target::cuda : Target::cpu, "given",

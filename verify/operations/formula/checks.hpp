@@ -11,9 +11,14 @@
 namespace halfcheck::verify::formula {
 
 /// The options of every formula.
-inline const std::vector<Option> contract_options{{"accuracy", "float32|stepwise", ""},
+inline const std::vector<Option> contract_options{{"accuracy", "float32|stepwise|hopper-fp8", ""},
                                                   {"sum_depth", "N|any", ""},
+                                                  {"overflow", "format|saturate", ""},
                                                   {"finite", "", "", Option::sweep, Option::Takes::nothing}};
+
+/// Those of a reference's results.
+inline const std::vector<Type> types_of_results{F16::type,  BF16::type,     F32::type,     E4M3::type,
+                                                E5M2::type, E4M3FNUZ::type, E5M2FNUZ::type};
 
 /// What a formula is recorded for. Its integer tensors are not filled yet.
 struct Call {
@@ -56,7 +61,7 @@ struct GivenResults {
   Outputs gradients{};  ///< One for each that is wanted.
 };
 
-/// Throws UsageError if a formula ends in a cast to one 16-bit type, and the kernel gives another.
+/// Throws UsageError if a formula ends in a cast to one type, and the kernel gives another as wide.
 void require_result_types(const Formula& formula, const std::vector<Type>& types);
 
 /// For each pass, the check of values and that of shapes. Throws UsageError.

@@ -96,7 +96,7 @@ TensorOperation blank_operation(std::string_view name) {
   return {.name = name,
           .family = "formulas",
           .contract_source = "its reference",
-          .types = {F16::type, BF16::type, F32::type},
+          .types = types_of_results,
           .is_given_by_argument = true,
           .judges_on_device = true,
           .options = contract_options};

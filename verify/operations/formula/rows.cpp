@@ -97,14 +97,16 @@ Tensor tensor_of(const TensorSpec& spec, double (*value)(const Position&), std::
   Tensor tensor(spec);
   const std::size_t length = spec.shape.empty() ? 1 : spec.shape.back();
   const std::size_t rows = tensor.size() / length;
+  // An overflow would leave little but NaN in so small a range.
+  const double limit = spec.type.is_small_float() ? to_double(spec.type, spec.type.format.max_finite()) : HUGE_VAL;
   const std::size_t share = (1 << 18) / length + 1;
   parallel_for(threads, (rows + share - 1) / share, [&](std::uint64_t item) {
     Draws draws(draw(seed, item));
     for (std::size_t row = item * share; row < std::min(rows, (item + 1) * share); ++row) {
       const std::uint64_t of_row = draws.next();
       for (std::size_t column = 0; column < length; ++column) {
-        tensor.set_bits(row * length + column,
-                        nearest_bits(spec.type.format, value({first_row + row, column, length, draws.next(), of_row})));
+        const double own = value({first_row + row, column, length, draws.next(), of_row});
+        tensor.set_bits(row * length + column, nearest_bits(spec.type.format, std::clamp(own, -limit, limit)));
       }
     }
   });
@@ -135,8 +137,8 @@ Tensor magnitudes_of(Tensor tensor) {
 }
 
 Tensor patterns_of(const TensorSpec& spec, std::size_t first) {
-  Tensor tensor(TensorSpec(spec.type.bits == 16 ? spec.type : F16::type, spec.shape));
-  for (std::size_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, (first + i) % (1 << 16));
+  Tensor tensor(TensorSpec(spec.type.bits <= 16 ? spec.type : F16::type, spec.shape));
+  for (std::size_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, (first + i) & tensor.type().mask());
   return converted(std::move(tensor), spec.type);
 }
 

@@ -129,7 +129,9 @@ class ValueRun {
     // Only the formula knows the shape of a result.
     const std::size_t size = is_gradient(k) ? cases_->case_at({shape}).inputs[k].size()
                                             : elements_of(operation, operation.arguments[k].axes, shape);
-    const std::size_t needed = (patterns + size - 1) / size;
+    const std::size_t needed =
+        ((cases_->subject().argument_types.at(is_gradient(k) ? 0 : k).is_small_float() ? 256 : patterns) + size - 1) /
+        size;
     const std::size_t afforded =
         std::clamp<std::size_t>((std::size_t{1} << 24) / largest_tensor(operation, shape), 1, 256);
     has_every_pattern_ = has_every_pattern_ && needed <= afforded;

@@ -18,7 +18,7 @@ inline constexpr std::byte input_guard{0x7b};
 
 /// A result of `type` that consists of `fill` bytes.
 constexpr std::uint64_t filled_with(Type type, std::byte fill) {
-  return (static_cast<std::uint64_t>(fill) * 0x0101010101010101U) & type.mask();
+  return (static_cast<std::uint64_t>(fill) * 0x0101010101010101U) >> (64 - 8 * type.bytes());
 }
 
 /// An array for a subject to read or write, with a guard zone on each side. For a device subject it has a twin in

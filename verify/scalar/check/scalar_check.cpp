@@ -194,6 +194,7 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   set_coverage(share, context.options.shard, result);
 
   result.out_of_bounds = tally.overran;
+  if (check.note != nullptr) result.notes.emplace_back(check.note());
   if (check.subject.takes_long_batches && !check.subject.takes_misaligned)
     result.notes.emplace_back("it requires aligned arrays, so misaligned starts were not tried");
   if (!tails.diagnosis.empty()) {
@@ -234,7 +235,7 @@ Check make_check(ScalarCheck scalar) {
           .unavailable = shared->subject.unavailable,
           .describe =
               [shared](Result& result) {
-                result.contract = describe(shared->contract.rules);
+                result.contract = describe(shared->contract.rules, shared->operation->signature.result);
                 if (shared->operation->is_another_subject) result.contract = "the same bits as the other";
                 if (shared->contract.is_free_out_of_range) result.contract += ", free out of range";
                 if (shared->contract.in_range_only) result.contract += ", undefined out of range";

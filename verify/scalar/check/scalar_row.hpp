@@ -32,6 +32,7 @@ struct ScalarCheck {
   Subject subject{};
   std::optional<KnownDeviation> known_deviation{};
   bool all_triples_at_deep = true;  ///< On a GPU, it then visits all 2^48, which takes minutes.
+  const char* (*note)() = nullptr;  ///< It is asked once the subject has run.
 
   std::string id() const;
 };

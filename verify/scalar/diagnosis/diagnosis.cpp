@@ -70,8 +70,10 @@ std::optional<std::string> special_value_fault(const Sweep& what, const Tally& t
   }
   if (!type.is_floating()) return std::nullopt;
   const Format format = type.format;
+  if (all([&](std::uint64_t got, const Expectation&) { return got > type.mask(); }))
+    return fmt::format("sets bits above the {} of the format", type.bits);
   if (all([&](std::uint64_t got, const Expectation& want) {
-        return format.is_nan(want.bits) && !format.is_nan(got);
+        return is_of_no_number(type, want) && !format.is_nan(got);
       })) {
     return "loses NaN";
   }
@@ -81,7 +83,7 @@ std::optional<std::string> special_value_fault(const Sweep& what, const Tally& t
     return "mishandles overflow";
   }
   if (all([&](std::uint64_t got, const Expectation& want) {
-        return ((got | want.bits) & format.magnitude_mask()) == 0;
+        return ((got | want.bits) & format.magnitude_mask()) == 0 && got <= type.mask() && format.is_finite(got);
       })) {
     return "gives zero the wrong sign";
   }
@@ -112,7 +114,7 @@ bool is_worth_naming(const Fit& fit, const Tally& tally) {
 
 /// No bound excuses it, and a range would only hide it.
 bool is_beyond_bounds(const Quirks& quirks) {
-  return quirks.saturation != Quirks::Saturation::none ||
+  return quirks.saturation != Quirks::Saturation::none || quirks.limit ||
          (quirks.overflow && quirks.overflow->outcome != Overflow::Outcome::zero);
 }
 

@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include "verify/numbers/text.hpp"
+#include "verify/scalar/diagnosis/small_format_faults.hpp"
 #include "verify/scalar/tally/verdict.hpp"
 
 namespace halfcheck::verify {
@@ -91,9 +92,14 @@ std::uint32_t expect_batch_of(const FaultModel& model, const Batch& batch, Isa i
       for (std::size_t i = 0; i < batch.count; ++i) inputs[i] |= Packed{words[i]} << shift;
     });
   }
-  if (quirks.narrows_a_double != nullptr || quirks.overflow) {
-    for (std::size_t i = 0; i < batch.count; ++i)
-      store_bits(signature.result, batch.results, i, model.expect(inputs[i]).bits);
+  if (quirks.narrows_a_double != nullptr || quirks.overflow || quirks.limit || quirks.last_step != nullptr) {
+    // Floats that differ only in their last 12 bits have one result, but for the first of them.
+    const bool has_runs = batch.consecutive && signature.operands[0] == F32::type;
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < batch.count; ++i) {
+      if (!has_runs || i == 0 || inputs[i] % 4096 < 2) bits = model.expect(inputs[i]).bits;
+      store_bits(signature.result, batch.results, i, bits);
+    }
     return 0;
   }
   for (std::size_t k = 0; k < signature.arity && (quirks.flushes_operands || quirks.raw_order != RawOrder::none); ++k) {
@@ -131,13 +137,7 @@ std::string other_operation_fault(const Operation& operation, const Operation& o
   return fmt::format("computes {} instead{}", other.name, negated ? ", the negated comparison" : "");
 }
 
-struct Departure {
-  std::string name;
-  std::function<void(FaultModel&)> make;
-};
-
-/// A subject makes at most one departure of each kind.
-using Kind = std::vector<Departure>;
+using Kind = DepartureKind;
 
 Kind of_rounding(const Signature& signature, const Rules& rules) {
   Kind kind;
@@ -198,7 +198,13 @@ std::vector<Kind> kinds_for(const Operation& operation, const Rules& rules) {
   const Signature& signature = operation.signature;
   std::vector<Kind> kinds{of_rounding(signature, rules), of_flushing(signature, rules),
                           of_rounding_twice(operation, rules)};
-  if (signature.result.is_floating()) {
+  // A flushed operand would leave the result open, and so would explain any.
+  if (signature.result.format.is_positive && !rules.is_total) kinds[1].clear();
+  if (signature.result.is_small_float() || signature.operands[0].is_small_float())
+    add_small_format_faults(operation, rules, kinds);
+  if (rules.saturates && !signature.result.is_small_float()) {
+    kinds.push_back({{"does not saturate", [](FaultModel& model) { model.rules.saturates = false; }}});
+  } else if (signature.result.is_floating() && !signature.result.is_small_float()) {
     kinds.push_back({{"mishandles overflow: it saturates",
                       [](FaultModel& model) { model.quirks.saturation = Saturation::of_overflow; }},
                      {"mishandles overflow: it saturates, and so does infinity",
@@ -234,6 +240,16 @@ Expectation FaultModel::expect(Packed input) const {
   const Signature& signature = operation->signature;
   const Packed taken = quirky_input(signature, quirks, input);
   Expectation want = operation->expect(taken, rules);
+  if (quirks.last_step != nullptr) {
+    Rules plain = rules;
+    plain.saturates = plain.flush_subnormals = false;
+    want.bits = quirks.last_step
+                    ->expect(quirks.first_step != nullptr ? quirks.first_step->expect(taken, plain).bits : taken, rules)
+                    .bits;
+  }
+  if (quirks.limit && std::abs(want.unrounded) >= quirks.limit->from &&
+      !(quirks.limit->spares_infinity && std::isinf(want.unrounded)))
+    want.bits = signature.result.format.with_sign(want.unrounded < 0, quirks.limit->to);
   if (quirks.narrows_a_double != nullptr) {
     const double value = in_double(*operation, rules, taken, want);
     if (!std::isnan(value)) want.bits = quirks.narrows_a_double->expect(std::bit_cast<Packed>(value), rules).bits;

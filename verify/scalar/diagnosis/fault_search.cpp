@@ -112,8 +112,7 @@ class Search {
   void learn(Packed input, std::uint64_t got) {
     if (!seen_.emplace(input, got).second) return;
     const Type type = contract().operation->signature.result;
-    const bool is_lost_nan =
-        type.is_floating() && type.format.is_nan(contract().expect(input).bits) && !type.format.is_nan(got);
+    const bool is_lost_nan = is_of_no_number(type, contract().expect(input)) && !type.format.is_nan(got);
     for (std::size_t i = 0; i < models_.size(); ++i) {
       // Only another operation or rule can account for a lost NaN. That speaks for it, but not against the rest.
       if (models_[i].accepts(input, got)) continue;

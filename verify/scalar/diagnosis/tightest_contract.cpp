@@ -91,6 +91,8 @@ std::optional<std::string> options_for(const Rules& rules, const OperandRange& r
                                   end(range.least), end(range.most)));
   }
   if (rules.flush_subnormals) options.push_back(spell(syntax, "subnormals", "flush"));
+  if (rules.saturates) options.push_back(spell(syntax, "overflow", "saturate"));
+  if (rules.is_total) options.push_back(spell(syntax, "out_of_range", "saturate"));
   if (rules.keep_first) options.push_back(spell(syntax, "min_max", "first"));
   return options.empty() ? "the default contract" : fmt::format("{}", fmt::join(options, separator(syntax)));
 }
@@ -98,7 +100,8 @@ std::optional<std::string> options_for(const Rules& rules, const OperandRange& r
 std::optional<std::string> tightest_contract(const Sweep& what, const RunContext& context) {
   const Signature& signature = what.operation.signature;
   const Type type = signature.operands[0];
-  if (signature.arity != 1 || type.bits > 16 || !type.is_floating() || !signature.result.is_floating())
+  if (signature.arity != 1 || type.bits > 16 || !type.is_floating() || !signature.result.is_floating() ||
+      type.is_small_float() || signature.result.is_small_float())
     return std::nullopt;
   const std::vector<Need> needs = needs_of(what, context);
 

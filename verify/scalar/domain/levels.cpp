@@ -19,7 +19,8 @@ bool is_exhaustive(const Signature& signature, Level level) {
 
 Domain domain_for(const Signature& signature, Level level, std::uint64_t seed, int threads) {
   if (is_exhaustive(signature, level)) return Domain::all(signature);
-  const int sample_bits = level == Level::quick ? 19 : 22;
+  // A small format has a 256th as many numbers to round to, or fewer.
+  const int sample_bits = (level == Level::quick ? 19 : 22) - (signature.result.is_small_float() ? 4 : 0);
   std::vector<Packed> inputs = boundary_inputs(signature);
   constexpr int block_bits = 14;
   const std::size_t first = inputs.size();

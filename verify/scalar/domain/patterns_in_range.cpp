@@ -8,6 +8,7 @@ PatternsInRange::PatternsInRange(Type type, const OperandRange& range) {
   const std::uint64_t size =
       type.is_floating() ? type.format.max_finite() + (type.format.has_infinity ? 2 : 1) : type.top_bit();
   for (const std::size_t half : {0, 1}) {
+    if (half == 1 && type.format.is_positive) break;
     const std::uint64_t base = half * type.top_bit();
     // Within a half the values are monotonic, and they fall only where they are negative floats.
     const bool falls = type.is_floating() && half == 1;

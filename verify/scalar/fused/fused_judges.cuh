@@ -72,7 +72,10 @@ class ReferenceJudge {
     std::uint32_t error = error_;
 #pragma unroll
     for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
-      const auto want = call_at<reference::ShapeOf<Op>>(expect_, top_, row, first_column_ | j);
+      // Within a step of `Op`, only the first float can have a result of its own, and the error is largest at an end.
+      constexpr bool has_steps = requires { requires Op::step_bits > 0; };
+      const std::uint32_t like = has_steps && j > 1 ? columns_per_thread - 1 : j;
+      const auto want = call_at<reference::ShapeOf<Op>>(expect_, top_, row, first_column_ | like);
       difference |= got[j] ^ want.bits;
       error = max(error, want.error);
     }

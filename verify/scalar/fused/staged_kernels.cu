@@ -93,6 +93,7 @@ StagedJudge staged_judge_of(const std::string& operation) {
   static const staged::Judges judges = [] {
     staged::Judges all;
     for_each_format<16>([&]<class F>(F) { staged::add_format<F>(all); });
+    for_each_format<8>([&]<class F>(F) { staged::add<reference::Convert<F32, F>>(all); });
     return all;
   }();
   const auto found = judges.find(operation);

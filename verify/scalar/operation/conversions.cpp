@@ -11,7 +11,7 @@ using reference::Fields;
 template <class From, class To>
 struct FromInteger : Convert<From, To> {
   static constexpr reference::Expected<To> expect(const reference::PreparedRules& rules, reference::Register<From> a) {
-    if constexpr (From::bits >= 32 && Fields<To>::bias >= 24) {
+    if constexpr (From::bits >= 32 && To::bits == 16 && Fields<To>::bias >= 24) {
       if (rules.via_float) return Convert<F32, To>::expect(rules, Convert<From, F32>::expect(rules, a).bits);
     }
     return Convert<From, To>::expect(rules, a);
@@ -31,7 +31,13 @@ void add_conversions_of(std::vector<Operation>& list) {
   list.push_back(define<Convert<F, F64>>(OperationKind::widening, oracle::conversion()));
   list.push_back(define<Convert<F32, F>>(OperationKind::narrowing, oracle::conversion()));
   list.push_back(define<Convert<F64, F>>(OperationKind::narrowing, oracle::conversion()));
-  if constexpr (F::bits == 16) add_integer_conversions<F, I8, U8, I16, U16, I32, U32, I64, U64>(list);
+  if constexpr (F::type.is_small_float()) {
+    for_each_format<16>([&]<class Half>(Half) {
+      list.push_back(define<Convert<F, Half>>(OperationKind::widening, oracle::conversion()));
+      list.push_back(define<Convert<Half, F>>(OperationKind::narrowing, oracle::conversion()));
+    });
+  }
+  add_integer_conversions<F, I8, U8, I16, U16, I32, U32, I64, U64>(list);
 }
 
 }  // namespace

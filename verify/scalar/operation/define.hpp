@@ -39,6 +39,7 @@ std::uint32_t expect_all(Batch batch, Rules rules) {
   if constexpr (Kind != Loop::general) {
     rules.flush_subnormals = Kind == Loop::flushing;
     rules.via_float = false;
+    rules.saturates = rules.saturates && Shape::Result::type.is_small_float();
   }
   const reference::UnderRules<Op> expect{reference::PreparedRules(rules)};
   if constexpr (requires { requires Op::step_bits > 0; }) {
@@ -57,13 +58,14 @@ std::uint32_t expect_all(Batch batch, Rules rules) {
 template <class Op>
 std::uint32_t expect_batch(const Batch& batch, const Rules& rules, [[maybe_unused]] Isa isa) {
   // Only a domain that the host can sweep whole is worth the build time of two such loops, and a small one of none.
-  constexpr int input_bits = reference::ShapeOf<Op>::input_bits;
-  if constexpr (input_bits == 32) {
-    if (rules.flush_subnormals && !rules.via_float)
-      return vectorised<expect_all<Op, Loop::flushing>>(isa, batch, rules);
+  constexpr Signature signature = reference::ShapeOf<Op>::signature;
+  constexpr bool is_small = signature.result.is_small_float();
+  const bool is_usual = !rules.via_float && (is_small || !rules.saturates);
+  if constexpr (signature.input_bits() == 32 && !is_small) {
+    if (is_usual && rules.flush_subnormals) return vectorised<expect_all<Op, Loop::flushing>>(isa, batch, rules);
   }
-  if constexpr (input_bits > 16) {
-    if (!rules.flush_subnormals && !rules.via_float) return vectorised<expect_all<Op, Loop::plain>>(isa, batch, rules);
+  if constexpr (is_small ? signature.operands[0] == F32::type : signature.input_bits() > 16) {
+    if (is_usual && !rules.flush_subnormals) return vectorised<expect_all<Op, Loop::plain>>(isa, batch, rules);
   }
   return expect_all<Op, Loop::general>(batch, rules);
 }

@@ -29,7 +29,8 @@ Expectation look_up(const ValueAt& value_at, std::size_t arity, Packed packed, c
   }
   const double value = value_at(input);
   const auto kept = reference::narrow<F64, To>(rules.thresholds, std::bit_cast<std::uint64_t>(value));
-  const std::uint32_t bits = reference::flush_if<To>(rules.flush_subnormals, kept.bits);
+  const std::uint32_t bits =
+      reference::saturate_if<To>(rules.saturates, reference::flush_if<To>(rules.flush_subnormals, kept.bits));
   return {.bits = bits, .error = bits == kept.bits ? kept.error : 0, .unrounded = value};
 }
 

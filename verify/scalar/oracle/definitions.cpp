@@ -18,7 +18,12 @@ std::uint64_t flushed(Type type, std::uint64_t bits, const Rules& rules) {
 }
 
 std::uint64_t encode(const Exact& value, Type type, const Rules& rules) {
-  if (type.is_floating()) return flushed(type, round_to_format(value, type.format, rules.rounding), rules);
+  if (type.is_floating()) {
+    const Format format = type.format;
+    const std::uint64_t bits = round_to_format(value, format, rules.rounding);
+    const bool saturates = rules.saturates && !format.is_finite(bits) && !value.is_nan();
+    return saturates ? format.with_sign(value.negative, format.max_finite()) : flushed(type, bits, rules);
+  }
   if (type.kind == Type::Kind::boolean) return value.is_zero() ? 0 : 1;
   return value.is_nan() ? rules.nan_integer & type.mask() : round_to_integer(value, type, rules.rounding);
 }

@@ -95,20 +95,102 @@ HALFCHECK_HOST_DEVICE constexpr Expected<To> to_integer(const PreparedRules& rul
   return {static_cast<Register<To>>(saturated & target.mask())};
 }
 
+/// To a format that holds only powers of two. A tie goes up, since every significand is odd.
+template <class From, class To>
+HALFCHECK_HOST_DEVICE constexpr Expected<To> to_power_of_two(const Thresholds& thresholds, Register<From> bits) {
+  using S = Fields<From>;
+  using T = Fields<To>;
+  using R = Register<From>;
+  static_assert(T::fraction_bits == 0);
+  constexpr R lowest_field = S::bias - T::bias;
+  // The least power may be the source's top binade of subnormals.
+  constexpr R least = lowest_field == 0 ? S::min_normal / 2 : lowest_field << S::fraction_bits;
+  const R magnitude = greater<R>(bits & S::magnitude, least);
+  const R field = magnitude >> S::fraction_bits;
+  const std::uint32_t fraction =
+      sticky_fraction<R>(magnitude << (From::bits - S::fraction_bits + pick<R>(field == 0, 1, 0)));
+  const auto floor = static_cast<std::uint32_t>(lesser<R>(field - lowest_field, T::overflow));
+  const Thresholds odd{thresholds.positive - thresholds.ties_to_even, thresholds.negative, 0};
+  const Expected<To> finite = round_pattern<To>(odd, false, floor, fraction);
+  return {pick(magnitude < S::infinity, finite.bits, T::nan), finite.error};
+}
+
+/// From a float or a double to a format of a byte or less.
+template <class From, class To>
+HALFCHECK_HOST_DEVICE constexpr Expected<To> to_small(const PreparedRules& rules, Register<From> bits) {
+  using S = Fields<From>;
+  using T = Fields<To>;
+  constexpr Format format = To::format;
+  Expected<To> found;
+  if constexpr (format.is_positive) {
+    found = to_power_of_two<From, To>(rules.thresholds, bits);
+  } else {
+    found = narrow<From, To>(rules.thresholds, bits);
+  }
+  const bool saturates = rules.saturates & !format.is_finite(found.bits) & ((bits & S::magnitude) <= S::infinity);
+  return {pick(saturates, T::max_finite | pick((bits & S::sign) != 0, T::sign, 0), found.bits), found.error};
+}
+
+/// Any number as a float. One that a float cannot hold is cut, and its last bit is set.
+template <class From>
+HALFCHECK_HOST_DEVICE constexpr std::uint32_t odd_float(Register<From> bits) {
+  constexpr Type from = From::type;
+  if constexpr (!from.is_floating()) {
+    const Expected<F32> cut = from_integer<From, F32>(Thresholds::of(Rounding::toward_zero), bits);
+    return cut.bits | (cut.error != 0 ? 1 : 0);
+  } else if constexpr (from.format.is_positive) {
+    using T = Fields<F32>;
+    static_assert(Fields<From>::bias == T::bias && Fields<From>::fraction_bits == 0);
+    return bits == Fields<From>::nan ? T::nan : greater(bits << T::fraction_bits, T::min_normal / 2);
+  } else {
+    return widen<From, F32>(bits).bits;
+  }
+}
+
+/// With a format of a byte or less on one side. A float holds all its numbers, and all the midpoints between them.
+template <class From, class To>
+HALFCHECK_HOST_DEVICE constexpr Expected<To> convert_small(const PreparedRules& rules, Register<From> a) {
+  constexpr Type from = From::type;
+  constexpr Type to = To::type;
+  if constexpr (std::is_same_v<From, F32>) {
+    return to_small<F32, To>(rules, a);
+  } else if constexpr (std::is_same_v<From, F64>) {
+    return rules.via_float ? to_small<F32, To>(rules, narrow<F64, F32>(rules.thresholds, a).bits)
+                           : to_small<F64, To>(rules, a);
+  } else if constexpr (!from.is_floating()) {
+    return to_small<F32, To>(rules,
+                             rules.via_float ? from_integer<From, F32>(rules.thresholds, a).bits : odd_float<From>(a));
+  } else if constexpr (to.is_small_float()) {
+    return to_small<F32, To>(rules, odd_float<From>(a));
+  } else if constexpr (to.kind == Type::Kind::boolean) {
+    return {(odd_float<From>(a) & Fields<F32>::magnitude) != 0 ? 1U : 0U};
+  } else if constexpr (!to.is_floating()) {
+    return to_integer<F32, To>(rules, odd_float<From>(a));
+  } else if constexpr (to.bits == 16) {
+    return narrow<F32, To>(rules.thresholds, odd_float<From>(a));
+  } else if constexpr (to.bits == 32) {
+    return {odd_float<From>(a)};
+  } else {
+    return widen<F32, To>(odd_float<From>(a));
+  }
+}
+
 /// Any conversion that has a floating type of 16 bits or fewer on one side.
 template <class From, class To>
 struct Convert {
   using Function = To(From);
   static std::string name() { return name_of(From::type) + "_to_" + name_of(To::type); }
 
-  /// Every 16-bit number and every midpoint between two is a float whose low 12 bits are zero. So from one such float
+  /// Every such number and every midpoint between two is a float whose low 12 bits are zero. So from one such float
   /// to the next, both left out, the result is constant and its error is monotonic.
   static constexpr int step_bits = std::is_same_v<From, F32> ? 12 : 0;
 
   HALFCHECK_HOST_DEVICE static constexpr Expected<To> expect(const PreparedRules& rules, Register<From> a) {
     constexpr Type from = From::type;
     constexpr Type to = To::type;
-    if constexpr (!from.is_floating()) {
+    if constexpr (from.is_small_float() || to.is_small_float()) {
+      return convert_small<From, To>(rules, a);
+    } else if constexpr (!from.is_floating()) {
       return from_integer<From, To>(rules.thresholds, a);
     } else if constexpr (to.kind == Type::Kind::boolean) {
       return {(a & Fields<From>::magnitude) != 0 ? 1U : 0U};

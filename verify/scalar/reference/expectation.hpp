@@ -19,7 +19,9 @@ using ResultOf = typename ShapeOf<Op>::Result;
 template <class T>
 HALFCHECK_HOST_DEVICE constexpr Register<T> flush_if(bool flush, Register<T> bits) {
   constexpr Type type = T::type;
-  if constexpr (!type.format.has_negative_zero) {
+  if constexpr (type.format.is_positive) {
+    return bits;
+  } else if constexpr (!type.format.has_negative_zero) {
     return flush && (bits & Fields<T>::magnitude) - 1 < Fields<T>::min_normal - 1 ? 0 : bits;
   } else if constexpr (type.is_floating()) {
     return flush
@@ -28,6 +30,16 @@ HALFCHECK_HOST_DEVICE constexpr Register<T> flush_if(bool flush, Register<T> bit
   } else {
     return bits;
   }
+}
+
+/// A format without infinities cannot tell an overflow from NaN, so its conversions saturate by themselves.
+template <class T>
+HALFCHECK_HOST_DEVICE constexpr Register<T> saturate_if(bool saturates, Register<T> bits) {
+  constexpr Type type = T::type;
+  if constexpr (type.is_floating() && type.format.has_infinity) {
+    if (saturates && (bits & Fields<T>::magnitude) == Fields<T>::infinity) return bits - 1;
+  }
+  return bits;
 }
 
 /// `Op` under all of `rules`, as a function of its operands.
@@ -40,7 +52,7 @@ struct UnderRules<Op, R(Operands...)> {
 
   HALFCHECK_HOST_DEVICE constexpr Expected<R> operator()(Register<Operands>... operands) const {
     const Expected<R> kept = Op::expect(rules, flush_if<Operands>(rules.flush_subnormals, operands)...);
-    const Register<R> bits = flush_if<R>(rules.flush_subnormals, kept.bits);
+    const Register<R> bits = saturate_if<R>(rules.saturates, flush_if<R>(rules.flush_subnormals, kept.bits));
     return {bits, pick(bits == kept.bits, kept.error, 0)};
   }
 

@@ -76,6 +76,55 @@ Routine lane_routine(const Place& place, Adapter adapter) {
   return routine;
 }
 
+/// `Count` values side by side, as CUDA's vectors hold them. Two of four bits share a byte.
+template <class T, unsigned Count>
+struct SideBySide {
+  using Word = typename T::Word;
+  static constexpr unsigned per_word = T::bits == 4 && Count > 1 ? 2 : 1;
+  static constexpr auto mask = static_cast<Word>(per_word == 2 ? 0xf : ~std::uint64_t{0});
+
+  Word words[Count / per_word];  // NOLINT(modernize-avoid-c-arrays): std::array has no device members
+
+  /// `word` in one lane, and a different value in each other, or with `flipped` yet another.
+  HALFCHECK_HOST_DEVICE static SideBySide around(unsigned lane, Word word, Word flipped) {
+    constexpr Type type = T::type;
+    SideBySide made{};
+    for (unsigned k = 0; k < Count; ++k) {
+      const auto other = static_cast<Word>((neighbour_of(word, k) ^ flipped) & type.mask());
+      made.words[k / per_word] |= static_cast<Word>((Count == 1 || k == lane ? word : other) << k % per_word * 4);
+    }
+    return made;
+  }
+
+  HALFCHECK_HOST_DEVICE SideBySide<T, 2> pair(unsigned n) const { return {{words[2 * n], words[2 * n + 1]}}; }
+
+  HALFCHECK_HOST_DEVICE Word at(unsigned lane) const {
+    Word found = 0;
+    for (unsigned k = 0; k < Count; ++k) {
+      if (Count == 1 || k == lane) found = static_cast<Word>(words[k / per_word] >> k % per_word * 4 & mask);
+    }
+    return found;
+  }
+};
+
+/// A conversion of `Count` values at once, as a function on the bits of one. `function` gets a SideBySide.
+template <class From, class To, unsigned Count, class Callable>
+struct OnLaneOf {
+  Callable function;
+  unsigned lane;
+  std::uint64_t flipped = 0;
+
+#ifdef __NVCC__
+#pragma nv_exec_check_disable  // each instance is called only where its callable can run
+#endif
+  template <class A>
+  HALFCHECK_HOST_DEVICE typename To::Word operator()(A a, NoOperand b, NoOperand c) const {
+    using Word = typename From::Word;
+    const auto operands = SideBySide<From, Count>::around(lane, same_bits<Word>(a), static_cast<Word>(flipped));
+    return same_bits<SideBySide<To, Count>>(function(operands, b, c)).at(lane);
+  }
+};
+
 struct TwoOperands {
   std::uint16_t a;
   std::uint16_t b;

@@ -13,7 +13,7 @@ namespace halfcheck::verify {
 template <class T, class Half>
 struct NativeOf {
   using Word = typename T::Word;
-  using Floating = std::conditional_t<T::bits == 16, Half, std::conditional_t<T::bits == 32, float, double>>;
+  using Floating = std::conditional_t<T::bits <= 16, Half, std::conditional_t<T::bits == 32, float, double>>;
   using Whole = std::conditional_t<T::type.is_signed_integer(), std::make_signed_t<Word>, Word>;
   using type = std::conditional_t<T::type.is_floating(), Floating, Whole>;
 };

@@ -12,7 +12,7 @@ namespace halfcheck::verify {
 /// The top 16 bits of the first operand.
 HALFCHECK_HOST_DEVICE constexpr std::uint32_t leading_bits(int operand_bits, int arity, Packed input) {
   const int bits = operand_bits * arity;
-  return static_cast<std::uint32_t>(bits >= 16 ? input >> (bits - 16) : input << 8);
+  return static_cast<std::uint32_t>(bits >= 16 ? input >> (bits - 16) : input << (16 - bits));
 }
 
 /// The cell of a 256 by 256 map: the top 16 bits of a lone operand, or the top byte of each of the first two.

@@ -31,6 +31,12 @@ constexpr std::string_view name_of(Region region) {
   return names.at(static_cast<std::size_t>(region));
 }
 
+/// In a format without infinities, NaN is also what an overflow gives.
+HALFCHECK_HOST_DEVICE inline bool is_of_no_number(Type result, const Expectation& want) {
+  return result.is_floating() && result.format.is_nan(want.bits) &&
+         (result.format.has_infinity || !(fabs(want.unrounded) >= 0));
+}
+
 /// All the operands of an operation have one type.
 HALFCHECK_HOST_DEVICE inline Region region_of(Type operand, int arity, Packed input, Type result,
                                               const Expectation& want) {
@@ -42,7 +48,7 @@ HALFCHECK_HOST_DEVICE inline Region region_of(Type operand, int arity, Packed in
   const bool floating = result.is_floating();
   const double magnitude = fabs(want.unrounded);
 
-  if (floating && result.format.is_nan(want.bits)) return Region::nan_result;
+  if (is_of_no_number(result, want)) return Region::nan_result;
   if (has(PatternClass::nan)) return Region::nan_operand;
   if (has(PatternClass::infinity)) return Region::infinite_operand;
   if (floating && magnitude > to_double(result.format, result.format.max_finite())) return Region::overflow;

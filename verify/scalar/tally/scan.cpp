@@ -93,11 +93,11 @@ Scan compare_words(const Word* got, const Word* want, std::size_t count, Word fi
 }
 
 template <class Word>
-bool only_nans_differ(const Word* got, const Word* want, std::size_t count, Word magnitude, Word infinity) {
+bool only_nans_differ(const Word* got, const Word* want, std::size_t count, Word magnitude, Word last_number) {
   Word difference = 0;
   for (std::size_t i = 0; i < count; ++i) {
     const Word smaller = std::min<Word>(got[i] & magnitude, want[i] & magnitude);
-    difference |= smaller > infinity ? Word{0} : static_cast<Word>(got[i] ^ want[i]);
+    difference |= smaller > last_number ? Word{0} : static_cast<Word>(got[i] ^ want[i]);
   }
   return difference == 0;
 }
@@ -115,11 +115,12 @@ Scan scan(Type type, const void* got, const void* want, std::uint64_t first, std
 }
 
 bool differ_only_in_nan(Type type, const Rules& rules, const void* got, const void* want, std::size_t count, Isa isa) {
-  if (!type.is_floating() || rules.canonical_nan || !type.format.has_infinity) return false;
+  if (!type.is_floating() || rules.canonical_nan || !type.format.has_nan) return false;
   return with_word(type, [&]<class Word>(Word) {
-    return vectorised<only_nans_differ<Word>>(isa, static_cast<const Word*>(got), static_cast<const Word*>(want), count,
-                                              static_cast<Word>(type.format.magnitude_mask()),
-                                              static_cast<Word>(type.format.infinity()));
+    return vectorised<only_nans_differ<Word>>(
+        isa, static_cast<const Word*>(got), static_cast<const Word*>(want), count,
+        static_cast<Word>(type.format.magnitude_mask()),
+        static_cast<Word>(type.format.max_finite() + (type.format.has_infinity ? 1 : 0)));
   });
 }
 

@@ -26,12 +26,19 @@ struct Verdict {
   }
 };
 
+/// Whether any number of the format is right: it has no NaN for a NaN, or is positive where the value is not.
+HALFCHECK_HOST_DEVICE inline bool is_open(Format format, const Rules& rules, const Expectation& want) {
+  const bool is_nan = !(fabs(want.unrounded) >= 0);
+  return !rules.is_total && (is_nan ? !format.has_nan : format.is_positive && want.unrounded <= 0);
+}
+
 /// The one place that decides whether a scalar result is right, on the host and on the device. The fast paths only
 /// skip it for results that have the expected bits.
 HALFCHECK_HOST_DEVICE inline Verdict judge(Type type, const Rules& rules, std::uint64_t got, const Expectation& want) {
   if (got == want.bits) return {};
-  if (!type.is_floating()) return {.same = false, .accepted = false};
+  if (!type.is_floating() || got > type.mask()) return {.same = false, .accepted = false};
   const Format format = type.format;
+  if (is_open(format, rules, want)) return {};
   if (format.is_nan(got) && format.is_nan(want.bits) && !rules.canonical_nan) return {};
 
   // No bound covers NaN, infinity or overflow.

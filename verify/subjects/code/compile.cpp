@@ -45,8 +45,8 @@ Words flags_for(const OwnCode& code, const Device* gpu) {
 
 std::string half_type(const OwnCode& code, Type operand, bool has_cuda) {
   if (!operand.is_floating() || operand.bits > 16) return "std::uint16_t";
-  if (code.as_bits) return fmt::format("std::uint{}_t", operand.bits);
   const FormatRow& row = row_of(operand.format);
+  if (code.as_bits || row.cuda_type.empty()) return fmt::format("std::uint{}_t", 8 * operand.bytes());
   const std::string_view type = has_cuda ? row.cuda_type : row.host_type;
   if (!type.empty()) return std::string(type);
   throw CompileError(

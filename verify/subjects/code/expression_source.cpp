@@ -66,7 +66,7 @@ extern "C" void halfcheck_run(const void* a, const void* b, const void* c, void*
 #pragma GCC visibility pop
 )";
 
-std::string word_of(Type type) { return fmt::format("std::uint{}_t", type.bits); }
+std::string word_of(Type type) { return fmt::format("std::uint{}_t", 8 * type.bytes()); }
 
 std::string native_of(Type type, const std::string& half) {
   if (!type.is_floating()) return type.is_signed_integer() ? fmt::format("std::int{}_t", type.bits) : word_of(type);

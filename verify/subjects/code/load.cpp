@@ -224,7 +224,7 @@ Subject Loader::host_expression(const Source& source, const std::string& path, c
   void* const run = library->find(run_symbol);
   if (limits_of == nullptr || run == nullptr) throw CompileError("error: these flags hide the expression's function\n");
   halfcheck::detail::Limits limits{};
-  if (result.is_floating() && reinterpret_cast<bool (*)(int*)>(limits_of)(limits.data())) {
+  if (result.bits == 16 && result.is_floating() && reinterpret_cast<bool (*)(int*)>(limits_of)(limits.data())) {
     for (const std::string& fault : halfcheck::detail::faults_of(limits, result.format))
       provenance_.notes.push_back("its type's " + fault);
   }

@@ -222,7 +222,23 @@ HALFCHECK_HOST_DEVICE inline Ball maybe_rounded_at_any_scale(Ball ball, Type typ
   return {ball.value, (ball.radius + error + flush) * margin};
 }
 
-/// With it.
+/// With a rounding to fp8, fp6 or fp4, which is too coarse to be left out.
+HALFCHECK_HOST_DEVICE inline Ball rounded_to_small(Ball ball, Format format, bool saturates) {
+  if (ball.is_unknown() || std::isnan(ball.value)) return format.has_nan ? ball : Ball::unknown(ball.value);
+  const double largest = to_double(format, format.max_finite());
+  const auto rounded = [&](double value) {
+    const double spacing = spacing_at(format, std::min(std::abs(value), largest));
+    const double found = std::rint(value / spacing) * spacing;
+    if (std::abs(found) <= largest) return found;
+    return std::copysign(saturates || !format.has_nan ? largest : HUGE_VAL, value);
+  };
+  const double low = rounded(ball.low());
+  const double high = rounded(ball.high());
+  if (low == high) return {std::isinf(low) && !format.has_infinity ? NAN : low, 0};
+  return std::isfinite(high - low) ? Ball{(low + high) / 2, (high - low) / 2} : Ball::unknown(ball.value);
+}
+
+/// With a rounding to `type`.
 HALFCHECK_HOST_DEVICE inline Ball surely_rounded(Ball ball, Type type) {
   if (!std::isfinite(ball.reach())) return ball;
   const double low = nearest(type, ball.low());

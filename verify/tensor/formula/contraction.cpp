@@ -79,7 +79,8 @@ void contract(const Contraction& contraction, int threads, Ball* out) {
         const std::size_t row = rows.first + i;
         const std::size_t column = columns.first + j;
         const std::size_t place = row * c.columns + column % c.columns;
-        out[place] = c.total(place, row, column, {values(i, j), magnitudes(i, j), reaches(i, j)}, of_a[row], of_b[column]);
+        out[place] =
+            c.total(place, row, column, {values(i, j), magnitudes(i, j), reaches(i, j)}, of_a[row], of_b[column]);
       }
     }
   });

@@ -56,6 +56,7 @@ struct Contraction {
   std::size_t length;
   std::uint64_t depth;
   double least_normal;  ///< Of the type in which the factors may meet.
+  bool has_short_accumulator;
 
   /// The result at `place`. `row` and `column` count through all the batches, as the Factors do.
   HALFCHECK_HOST_DEVICE Ball total(std::size_t place, std::size_t row, std::size_t column, DotSums sums,
@@ -71,14 +72,25 @@ struct Contraction {
     // No partial sum exceeds that of the positive terms, or that of the negative ones.
     const double peak = (sums.magnitude + std::abs(sums.value)) / 2 + spread + start.reach() + hidden;
     const double terms = std::min(of_a.count, of_b.count);
-    const double first_order = 2 * unit * (std::min(static_cast<double>(depth), terms) + (start.reach() != 0 ? 2 : 1));
+    const double deepest = std::min(static_cast<double>(depth), terms);
+    double first_order = 2 * unit * (deepest + (start.reach() != 0 ? 2 : 1));
+    // Each term is cut, and so is the sum of each 32. The parts of a split sum may have either sign, and add in
+    // float32.
+    if (has_short_accumulator) {
+      const double cuts =
+          deepest +
+          std::min(deepest, std::ceil(std::min(static_cast<double>(depth), static_cast<double>(length)) / 32)) + 1;
+      first_order = short_unit * cuts * (depth < length ? 2 : 1) + 2 * unit * terms;
+    }
     if (peak > 0x1p120 || first_order >= 0.5) return Ball::unknown(sums.value);
     const double grain = std::min(of_a.grain * of_b.grain, grain_of(start));
-    if (grain >= flush && peak < grain / unit) return {sums.value, 0};
+    if (grain >= flush && peak < grain / (has_short_accumulator ? short_unit : unit)) return {sums.value, 0};
     return {sums.value, (spread + peak * first_order / (1 - first_order) + terms * flush) * margin};
   }
 
  private:
+  static constexpr double short_unit = 0x1p-13;
+
   /// Some factor is not ordinary, and no product of two that are exceeds `largest`.
   [[gnu::noinline]] HALFCHECK_HOST_DEVICE Ball special(const Ball* one, const Ball* other, double largest) const {
     BallSum sum;

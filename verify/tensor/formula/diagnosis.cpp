@@ -71,9 +71,9 @@ void Diagnosis::consider(const Problem& problem, const Precision& stated, const 
     const std::vector<std::size_t>& ids = steps[suspect.label];
     if (narrow_.bits != 16 || suspect.occurrence >= ids.size()) return true;
     // A few may be left unjudged, as at the edge of an overflow.
-    return 2 * mended_by(problem, {stated.stepwise, stated.depth, std::pair{ids[suspect.occurrence], narrow_}})
-                   .value_or(-1) <
-           failures;
+    Precision rounding = stated;
+    rounding.rounded = {ids[suspect.occurrence], narrow_};
+    return 2 * mended_by(problem, rounding).value_or(-1) < failures;
   });
   if (failures != 0) consider_faults(problem, stated, failures, mended_by);
   is_first_ = false;
@@ -84,8 +84,18 @@ void Diagnosis::consider(const Problem& problem, const Precision& stated, const 
     const std::optional<std::ptrdiff_t> mended = total && is_looser ? mended_by(problem, precision) : std::nullopt;
     total = mended ? std::optional(*total + *mended) : std::nullopt;
   };
-  add(mended_by_stepwise_, !stated.stepwise, {narrow_, stated.depth});
-  add(mended_by_any_order_, stated.depth != any_order, {stated.stepwise});
+  add(mended_by_stepwise_, !stated.stepwise && !stated.has_short_accumulator, {narrow_, stated.depth});
+  add(mended_by_any_order_, stated.depth != any_order, {stated.stepwise, any_order, {}, stated.has_short_accumulator});
+  const bool has_fp8 = std::ranges::any_of(problem.formula.nodes, &Type::is_small_float, &Node::type);
+  add(mended_by_short_accumulator_, has_fp8 && problem.formula.has_contraction && !stated.has_short_accumulator,
+      {.depth = stated.depth, .has_short_accumulator = true});
+  if (has_fp8 && mended_by_other_overflow_) {
+    Problem other = problem;
+    for (Node& node : other.formula.nodes) node.saturates = !node.saturates;
+    saturates_ = problem.formula.nodes.back().saturates;
+    const std::optional<std::ptrdiff_t> mended = mended_by(other, stated);
+    mended_by_other_overflow_ = mended ? std::optional(*mended_by_other_overflow_ + *mended) : std::nullopt;
+  }
 }
 
 void Diagnosis::consider_faults(const Problem& problem, const Precision& stated, std::ptrdiff_t failures,
@@ -122,6 +132,9 @@ std::string Diagnosis::text(Syntax syntax) const {
   for (const Suspect& suspect : suspects_) {
     if (labels.size() < most_named && std::ranges::count(labels, suspect.label) == 0) labels.push_back(suspect.label);
   }
+  if (mended_by_other_overflow_ > 0)
+    return fmt::format("its casts {}; {} admits it", saturates_ ? "do not saturate" : "saturate",
+                       spell(syntax, "overflow", saturates_ ? "format" : "saturate"));
   std::vector<std::string> parts;
   if (!labels.empty())
     parts.push_back(fmt::format("matches rounding {} to {}", fmt::join(labels, ", or "), numpy_name(narrow_)));
@@ -138,6 +151,8 @@ std::string Diagnosis::text(Syntax syntax) const {
                     (hides_some ? fmt::format(", but leaves {} of these unjudged", grouped(failures_ - mended)) : ""));
   };
   if (mended_by_stepwise_ > 0) advise(spell(syntax, "accuracy", "stepwise"), mended_by_stepwise_.value_or(0));
+  if (mended_by_short_accumulator_ > 0 && labels.empty())
+    advise(spell(syntax, "accuracy", "hopper-fp8"), mended_by_short_accumulator_.value_or(0));
   if (mended_by_any_order_ > 0 && labels.empty())
     advise(spell(syntax, "sum_depth", "any"), mended_by_any_order_.value_or(0));
   return fmt::format("{}", fmt::join(parts, "; "));

@@ -23,7 +23,8 @@ class Diagnosis {
 
   bool has_more_to_learn(bool from_a_failure) const {
     return is_first_ || !suspects_.empty() ||
-           (from_a_failure && (mended_by_stepwise_ || mended_by_any_order_ || !faults_.empty()));
+           (from_a_failure && (mended_by_stepwise_ || mended_by_any_order_ || mended_by_short_accumulator_ ||
+                               mended_by_other_overflow_ > 0 || !faults_.empty()));
   }
 
   /// "matches rounding `x * x` (line 3) to float16; accuracy='stepwise' would admit it"
@@ -58,6 +59,9 @@ class Diagnosis {
   // Nothing once a failure stays. A contract that only leaves failures unjudged is not advised.
   std::optional<std::ptrdiff_t> mended_by_stepwise_ = 0;
   std::optional<std::ptrdiff_t> mended_by_any_order_ = 0;
+  std::optional<std::ptrdiff_t> mended_by_short_accumulator_ = 0;
+  std::optional<std::ptrdiff_t> mended_by_other_overflow_ = 0;
+  bool saturates_ = false;
 };
 
 }  // namespace halfcheck::verify::formula

@@ -1,5 +1,6 @@
 // Reverse-mode differentiation. Each rule has the form that kernels use, since the form sets the bound.
 #include "verify/tensor/formula/gradient.hpp"
+#include "verify/system/errors.hpp"
 
 #include <algorithm>
 #include <numbers>
@@ -240,6 +241,9 @@ class Differentiation {
 
 void make_backward(Formula& formula, std::size_t arguments, const std::vector<Type>& gradient_types,
                    const std::vector<WantedGradient>& wanted, const std::vector<Type>& stored_as) {
+  const auto is_small = [](Type type) { return type.is_small_float(); };
+  if (std::ranges::any_of(formula.nodes, is_small, &Node::type) || std::ranges::any_of(gradient_types, is_small))
+    throw UsageError("a formula with fp8, fp6 or fp4 has no gradients; write the backward pass as a reference");
   Differentiation differentiation(formula, wanted);
   for (std::size_t k = 0; k < formula.results.size(); ++k) {
     const Term result{&formula, formula.results[k]};

@@ -156,6 +156,8 @@ Term concatenate(const std::vector<Term>& parts, std::size_t axis) {
 }
 
 Term cast(Term operand, Type type, Rounds rounds) {
+  if (type.format.is_positive) throw UsageError("a formula has no cast to e8m0");
+  if (type.is_small_float()) rounds = Rounds::surely;
   return add_node(
       *operand.formula,
       {.step = Step::cast, .shape = operand.shape(), .operands = {operand.id}, .type = type, .rounds = rounds});
@@ -195,6 +197,14 @@ Term apply(Step step, std::vector<Term> operands) {
   for (const Term& operand : operands) node.operands.push_back(broadcast(operand, node.shape).id);
   if (is_reduction(step) && step != Step::running_sum) node.shape.back() = 1;
   return add_node(*operands.at(0).formula, std::move(node));
+}
+
+void add_small_casts(Formula& formula, const std::vector<Type>& result_types, bool saturates) {
+  for (std::size_t k = 0; k < formula.results.size(); ++k) {
+    if (result_types.at(k).is_small_float())
+      formula.results[k] = cast({&formula, formula.results[k]}, result_types[k]).id;
+  }
+  for (Node& node : formula.nodes) node.saturates = saturates;
 }
 
 double products_in(const Formula& formula) {

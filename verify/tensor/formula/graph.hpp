@@ -90,7 +90,8 @@ struct Node {
   std::vector<double> values{};         ///< Of a table.
   Type type{};                          ///< Of an argument or a cast.
   Rounds rounds = Rounds::never;
-  bool is_whole = false;  ///< It comes of integers and truth values alone, and is never rounded.
+  bool saturates = false;  ///< Of a cast to fp8.
+  bool is_whole = false;   ///< It comes of integers and truth values alone, and is never rounded.
   bool is_constant = false;
   bool is_never_negative = false;  ///< In any evaluation, though its ball may reach below zero.
   std::string label{};             ///< The step as its author wrote it.
@@ -173,6 +174,9 @@ inline Term operator/(double a, Term b) { return constant(b, a) / b; }
 void require_size(const Extents& shape, int bits = 31);
 
 Extents common_shape(const std::vector<Extents>& shapes);
+
+/// Makes the last rounding of each small result a step, and gives all such casts their rule for overflow.
+void add_small_casts(Formula& formula, const std::vector<Type>& result_types, bool saturates);
 
 /// How many products the contractions have.
 double products_in(const Formula& formula);

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
+#include "verify/numbers/exact.hpp"
 #include "verify/numbers/value.hpp"
 #include "verify/system/host_mode.hpp"
 #include "verify/tensor/device_tensor.hpp"
@@ -31,6 +32,14 @@ Real pointwise(Step step, const Real& a, const Real& b) {
       (!isfinite(a) || (has_floor && a <= (step == Step::log1p ? -1 : 0)) || (saturates && abs(a) > 1e6)))
     return real_step(step, static_cast<double>(a), 0.0);
   return real_step(step, a, b);
+}
+
+double in_small_type(const Node& cast, double value) {
+  const Format format = cast.type.format;
+  const std::uint64_t bits =
+      round_to_format(oracle::decode(F64::type, std::bit_cast<std::uint64_t>(value)), format, Rounding::nearest_even);
+  if (!cast.saturates || format.is_finite(bits) || std::isnan(value)) return to_double(format, bits);
+  return std::copysign(to_double(format, format.max_finite()), value);
 }
 
 /// The functions are slow, and a row of 16-bit numbers repeats its values. The threads of one row share this.
@@ -114,13 +123,28 @@ class Evaluator {
     const Node& node = formula_->nodes[id];
     const std::size_t length = node.shape.back();
     row.reserve(length);
+    if (row.empty() && rows_.size() <= most_prefetched) {
+      std::vector<std::size_t> indices(length);
+      std::iota(indices.begin(), indices.end(), number * length);
+      prefetch_for(id, std::move(indices));
+    }
     for (std::size_t i = number * length; row.size() < length; ++i)
       row.push_back(node.step == Step::argument ? Real(given(node, i)) : at(id, i));
     return row;
   }
 
+  /// A column of a matrix on a GPU would otherwise bring the whole matrix to the host.
+  void prefetch_for(std::size_t id, std::vector<std::size_t> indices) const {
+    const Node& node = formula_->nodes[id];
+    if (node.step == Step::argument) return prefetch(arguments_->at(node.number), indices);
+    if (node.step != Step::view && !is_pointwise(node.step)) return;
+    for (std::size_t& index : indices) index = node.step == Step::view ? source_of(node, index) : index;
+    prefetch_for(node.operands[0], std::move(indices));
+  }
+
   double given(const Node& node, std::size_t index) const {
-    return to_double(node.type, bits_of(arguments_->at(node.number), index));
+    const std::uint64_t bits = bits_of(arguments_->at(node.number), index);
+    return node.type.is_floating() ? value_of(node.type.format, bits) : to_double(node.type, bits);
   }
 
   Real dot_product(const Node& node, std::size_t index) {
@@ -167,6 +191,8 @@ class Evaluator {
       case Step::table: return node.values[index];
       case Step::view: return at(node.operands[0], source_of(node, index));
       case Step::concatenate: return joined(node, index);
+      case Step::cast:
+        return node.type.is_small_float() ? Real(in_small_type(node, static_cast<double>(operand(0)))) : operand(0);
       case Step::select: return operand(operand(0) != 0 ? 1 : 2);
       case Step::index: return operand(0) < 0 ? operand(0) + static_cast<double>(node.number) : operand(0);
       case Step::take: {
@@ -188,6 +214,7 @@ class Evaluator {
   };
   static constexpr std::uint32_t none = UINT32_MAX;
   static constexpr std::size_t piece = 256;
+  static constexpr std::size_t most_prefetched = 32;  ///< Rows. Past that, their neighbours will be wanted too.
 
   const Formula* formula_;
   std::map<std::size_t, Sources> sources_;

@@ -97,7 +97,7 @@ LaterRounding Plan::rounding_after(std::size_t id) const {
   if (own.is_whole && is_arithmetic(own.step)) return {};
   if (precision_.rounded && precision_.rounded->first == origin(id))
     return {Rounds::surely, precision_.rounded->second};
-  if (own.rounds > Rounds::maybe) return {own.rounds, own.type};
+  if (own.rounds > Rounds::maybe) return {own.rounds, own.type, own.saturates};
   std::optional<Type> type = is_arithmetic(own.step) ? precision_.stepwise : std::nullopt;
   if (own.step == Step::cast && own.type != F64::type) type = own.type;
   if (!type || (is_read_unrounded_[origin(id)] && (type == stored_as_ || type->bits > 16))) return {};
@@ -107,7 +107,10 @@ LaterRounding Plan::rounding_after(std::size_t id) const {
 Contraction Plan::contraction(std::size_t id, const std::function<const Ball*(std::size_t)>& stored) const {
   const Node& own = node(id);
   const std::size_t rows = own.shape[own.shape.size() - 2];
-  const bool has_half = std::ranges::count(formula_->nodes, F16::type, &Node::type) != 0;
+  double least_normal = flush;
+  for (const Type type : {F16::type, E5M2::type, E4M3::type}) {
+    if (std::ranges::count(formula_->nodes, type, &Node::type) != 0) least_normal = two_to(type.format.min_exponent());
+  }
   return {.a = stored(own.operands[0]),
           .b = stored(own.operands[1]),
           .starts = own.operands.size() > 2 ? stored(own.operands[2]) : nullptr,
@@ -116,7 +119,8 @@ Contraction Plan::contraction(std::size_t id, const std::function<const Ball*(st
           .columns = own.shape.back(),
           .length = node(own.operands[0]).shape.back(),
           .depth = depth(),
-          .least_normal = has_half ? 0x1p-14 : flush};
+          .least_normal = least_normal,
+          .has_short_accumulator = precision_.has_short_accumulator};
 }
 
 std::vector<Ball> Plan::table(std::size_t id) const {

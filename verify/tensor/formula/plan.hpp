@@ -18,15 +18,18 @@ struct Precision {
   std::uint64_t depth = any_order;
   /// For a diagnosis: this node does round to this type.
   std::optional<std::pair<std::size_t, Type>> rounded{};
+  bool has_short_accumulator = false;  ///< As Hopper's tensor cores have for fp8.
 };
 
 /// The rounding that comes after a step's own.
 struct LaterRounding {
   Rounds kind = Rounds::never;
   Type type{};
+  bool saturates = false;
 
   HALFCHECK_HOST_DEVICE Ball operator()(Ball ball) const {
     if (kind == Rounds::never) return ball;
+    if (type.is_small_float()) return rounded_to_small(ball, type.format, saturates);
     if (kind == Rounds::at_any_scale) return maybe_rounded_at_any_scale(ball, type);
     return kind == Rounds::maybe ? maybe_rounded(ball, type) : surely_rounded(ball, type);
   }

@@ -9,7 +9,7 @@ namespace halfcheck::verify::formula {
 Type Problem::narrowest_type() const {
   Type narrowest = F32::type;
   const auto consider = [&](Type type) {
-    if (type.is_floating() && type.bits < narrowest.bits) narrowest = type;
+    if (type.is_floating() && !type.is_small_float() && type.bits < narrowest.bits) narrowest = type;
   };
   for (const Tensor& tensor : arguments) consider(tensor.type());
   std::ranges::for_each(result_types, consider);

@@ -14,7 +14,8 @@ struct Problem {
   std::vector<Type> result_types;
 
   bool is_gradient(std::size_t result) const { return result + formula.gradients.size() >= formula.results.size(); }
-  /// What `stepwise` rounds to: the narrowest floating type of its tensors, and of two as narrow the first.
+  /// What `stepwise` rounds to: the narrowest floating type of its tensors from 16 bits up, and of two as narrow the
+  /// first.
   Type narrowest_type() const;
   std::size_t longest_sum() const;
   /// How many elements the oracle is asked about. Each takes it a whole row.

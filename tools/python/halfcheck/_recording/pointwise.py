@@ -175,7 +175,7 @@ def cast_to(r: Recording, x: Traced, dtype: Any = None, copy: bool = True, devic
         if isinstance(dtype, Traced)
         else type_name(dtype.dtype if _frameworks.of_array(dtype) else dtype)
     )
-    if name in ("float16", "bfloat16", "float32", "float64"):
+    if "float" in name and name in _frameworks.CARRIERS:
         cast = Traced(r, r.formula.cast(x.node, name), name)
         if name == x.type_name and (r.is_torch or not copy):  # it is then the same array
             x.is_shared = cast.is_shared = True

@@ -108,7 +108,8 @@ class Quarter {
 #pragma unroll
     for (unsigned n = 0; n < 32; ++n) {
       use(top(n / 4) + group() + n % 4 / 2 * 8, left(n / 4) + threadIdx.x % 4 * 2 + n % 2,
-          DotSums{values_[n / 4][n % 4], magnitudes_[n / 4][n % 4], (HasRadius ? reaches_ : magnitudes_)[n / 4][n % 4]});
+          DotSums{values_[n / 4][n % 4], magnitudes_[n / 4][n % 4],
+                  (HasRadius ? reaches_ : magnitudes_)[n / 4][n % 4]});
     }
   }
 

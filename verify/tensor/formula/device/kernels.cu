@@ -57,7 +57,9 @@ __device__ void for_batch(Use use) {
 [[gnu::noinline]] __device__ Ball any_element(const Source& source, std::uint32_t index) {
   if (source.holds_balls) return static_cast<const Ball*>(source.data)[index];
   const std::uint64_t bits = word_at(source.data, source.type.bits, index);
-  return {source.type.is_floating() ? number_of(source.type.format, bits) : to_double(source.type, bits), 0};
+  return {source.type.is_floating() && source.type.bits > 8 ? number_of(source.type.format, bits)
+                                                            : to_double(source.type, bits),
+          0};
 }
 
 __device__ Balls read_view(const Instruction& view, Places index) {

@@ -122,12 +122,16 @@ Term attention_of(const Attention& attention) {
   }
   const Term scores = attention.is_causal ? causal(unmasked, 1) : unmasked;
   const Term terms = apply(Step::exp, {named("the scores less their maximum", scores - top_of(scores))});
-  const Term weights = terms / named("the sum of the exponentials", sum(stored(terms, type)));
+  const Term total = named("the sum of the exponentials", sum(stored(terms, type)));
+  // All the weights of a row share the error of its sum, so that scales the output, whatever cancels in it.
+  const Term plain_total = apply(Step::shift, {total});
+  const Term common_error = plain_total / total;
+  const Term weights = terms / plain_total;
   // A kernel may skip a masked key, so a NaN of the row need not reach it.
   const Term is_masked = apply(Step::equal, {scores, constant(scores, -HUGE_VAL)});
   const Term counted =
       attention.mask || attention.is_causal ? where(is_masked, weigh(weights, constant(weights, 0)), weights) : weights;
-  const Term output = contract(stored(counted, type), transposed(value));
+  const Term output = contract(stored(counted, type), transposed(value)) * common_error;
   add_faults(attention, unmasked, scores, weights);
   const auto stored_twice = [=](Term right, Type narrow) {
     return cast(cast(right.operand(0), narrow, Rounds::surely) * scale, narrow, Rounds::surely);
@@ -137,9 +141,11 @@ Term attention_of(const Attention& attention) {
 
   // As flash attention has it: from the output as it was stored, and with stored gradients of the weights and scores.
   output.formula->derivatives[output.id] = [=](Term y, Term g, const Pass& pass) {
-    const Term of_weights = stored(contract(g, transposed(y.operand(1))), type);
-    const Term of_scores = weigh(of_weights - sum(weigh(g, cast(y, type))), y.operand(0));
-    pass(y.operand(1), contract(transposed(g), transposed(y.operand(0))));
+    const Term each_head = y.operand(0).operand(1);
+    const Term own_weights = stored(weigh(again(y, counted), again(y, common_error)), type);
+    const Term of_weights = stored(contract(g, transposed(each_head)), type);
+    const Term of_scores = weigh(of_weights - sum(weigh(g, cast(y, type))), own_weights);
+    pass(each_head, contract(transposed(g), transposed(own_weights)));
     // It is stored once, before the scale or after it. Underflow costs more where it is smaller, and either may
     // overflow.
     const Term kept = stored(of_scores, type);

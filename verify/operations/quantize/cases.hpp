@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "verify/operations/quantize/scheme.hpp"
+#include "verify/report/report.hpp"
+
+namespace halfcheck::verify::quantize {
+
+/// Each block has the next of `maxima`, in turn, as its largest magnitude. Its other elements lie at and around the
+/// ties that its scale makes, or anywhere below.
+Tensor blocks_under(const Scheme& scheme, const TensorSpec& spec, std::span<const std::uint64_t> maxima,
+                    std::uint64_t seed);
+
+/// Normal values, of another size in each run of a few.
+Tensor ordinary_input(const TensorSpec& spec, std::uint64_t seed);
+
+/// The inputs of the check of values: finite maxima, then blocks of zeros, and then infinities and NaN.
+struct ValueCases {
+  struct Case {
+    Extents shape;
+    std::vector<std::uint64_t> maxima;
+  };
+
+  std::vector<Case> cases;
+  bool has_every_pattern;
+
+  /// `shape` is the only one that the kernel takes, if it is not empty.
+  ValueCases(const Scheme& scheme, Type type, Level level, const Extents& shape);
+};
+
+}  // namespace halfcheck::verify::quantize
