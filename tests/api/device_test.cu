@@ -15,7 +15,9 @@ TEST(StagedSweep, EveryOperationWithALargeDomainHasAJudge) {
   for (const verify::Operation& operation : verify::operations()) {
     const int bits = operation.signature.input_bits();
     const std::string word = operation.name.substr(operation.name.find('_') + 1);
-    const bool has_host_reference = word == "remainder" || word == "fmod" || word == "floor_mod" || word == "pow";
+    const bool has_host_reference =
+        word == "remainder" || word == "fmod" || word == "floor_mod" || word == "pow" ||
+        (!operation.signature.operands[0].is_floating() && operation.signature.result.is_small_float());
     EXPECT_EQ(is_judged_on_device(operation), (bits == 32 || bits == 48) && !has_host_reference) << operation.name;
   }
 }

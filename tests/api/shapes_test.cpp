@@ -29,7 +29,10 @@ TEST(Shapes, QuickHasRaggedRealAndLargeOnes) {
       return seen;
     };
     SCOPED_TRACE(operation->name);
-    if (operation->axes.front().name == "rows") {
+    if (operation->family == "quantizers" && operation->name != "quantize") {
+      EXPECT_THAT(extents("rows"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 197, 65537}));
+      EXPECT_THAT(extents("columns"), testing::IsSupersetOf({32, 96, 768, 4096}));
+    } else if (operation->axes.front().name == "rows") {
       EXPECT_THAT(extents("rows"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 197, 65537}));
       EXPECT_THAT(extents("columns"), testing::IsSupersetOf({1, 2, 3, 31, 32, 33, 97, 768, 4097, 50257, 65537}));
     } else if (operation->name == "attention") {

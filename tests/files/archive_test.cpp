@@ -61,12 +61,12 @@ TEST(Safetensors, ReadsOneTensorWhateverTheOthersAre) {
   for (const std::string metadata : {R"({"format":"pt"})", "null"}) {
     const std::string bytes =
         safetensors(R"("__metadata__":)" + metadata + "," + entry("b", "1,5", "F16", "1,2") + "," +
-                        entry("none", "1,1", "F32", "0,3") + "," + entry("a", "0,1", "F8_E4M3"),
+                        entry("none", "1,1", "F32", "0,3") + "," + entry("a", "0,1", "F8_E3M4"),
                     "\1\2\3\4\5");
     EXPECT_THAT(from_bytes(bytes, "b").shape(), ElementsAre(1, 2));
     EXPECT_EQ(from_bytes(bytes, "b").bits(1), 0x0504U);
     EXPECT_THAT(from_bytes(bytes, "none").shape(), ElementsAre(0, 3));
-    EXPECT_THAT(refusal_of(bytes, "a"), HasSubstr("element type 'F8_E4M3'"));
+    EXPECT_THAT(refusal_of(bytes, "a"), HasSubstr("element type 'F8_E3M4'"));
     EXPECT_EQ(refusal_of(bytes, "c"), "it has no key 'c'; it has 'a', 'none', 'b'");
   }
 }

@@ -92,7 +92,7 @@ TEST(Npy, ReadsTwoRawBytesAsUint16) {
     EXPECT_EQ(array.type(), U16::type);
     EXPECT_EQ(array.bits(0), 0x3f80U);
   }
-  EXPECT_THAT(refusal_of(npy_bytes(header("(2,)", "|V1"), "ab")), HasSubstr("element type '|V1'"));
+  EXPECT_THAT(refusal_of(npy_bytes(header("(1,)", "|V3"), "abc")), HasSubstr("element type '|V3'"));
 }
 
 TEST(Npy, WritesWhatNumPyWrites) {
@@ -103,7 +103,7 @@ TEST(Npy, WritesWhatNumPyWrites) {
     Tensor tensor(type, 3);
     tensor.set_bits(2, 1);
     const Tensor again = from_bytes(npy_text(tensor));
-    EXPECT_EQ(again.type(), type == BF16::type ? U16::type : type);
+    EXPECT_EQ(again.type(), type == BF16::type ? U16::type : (type.is_small_float() ? U8::type : type));
     EXPECT_EQ(again.bits(2), 1U);
   }
 }

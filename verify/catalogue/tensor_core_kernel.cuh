@@ -124,21 +124,14 @@ __device__ void judge_tile(const Batch& batch, unsigned number, Tally& tally, st
   for (unsigned group = 0; group < Tile::columns / 8; ++group) {
     const auto element = [&](unsigned i) { return (top + i / 2 * 8) * Tile::columns + group * 8 + 2 * t + i % 2; };
     Fragment d{};
-    Fragment c{};
     Fragment want{};
-    const auto column = [&](unsigned i) -> const auto& { return operands.column(group * 8 + 2 * t + i % 2); };
 #pragma unroll
     for (unsigned i = 0; i < 4; ++i) {
-      c[i] = tile.c(element(i), rows[i / 2], column(i));
-      d[is_packed ? i / 2 : i] |= is_packed ? c[i] << i % 2 * 16 : c[i];
+      const auto& column = operands.column(group * 8 + 2 * t + i % 2);
+      const std::uint32_t c = tile.c(element(i), rows[i / 2], column);
+      want[i] = expected(instruction, batch.model, rows[i / 2], column, c);
+      d[is_packed ? i / 2 : i] |= is_packed ? c << i % 2 * 16 : c;
     }
-    const auto expect = [&](std::size_t block) {
-      Parameters model = batch.model;
-      model.block = block;  // A constant, so that the four results have no branch between them.
-#pragma unroll
-      for (const unsigned i : {0, 2, 1, 3}) want[i] = expected(instruction, model, rows[i / 2], column(i), c[i]);
-    };
-    batch.model.block == instruction.depth() ? expect(instruction.depth()) : expect(instruction.depth() / 2);
     multiply<N, IsWarpgroup>(a, operands.b[group], d);
 #pragma unroll
     for (unsigned i = 0; i < 4; ++i) {

@@ -123,8 +123,7 @@ HALFCHECK_HOST_DEVICE inline std::uint32_t pattern_of(Format format, const refer
       format.with_sign(negative, std::min(rounded, static_cast<std::uint32_t>(format.infinity()))));
 }
 
-/// Of the products from `first` up to `end`. The finite sum is made whatever the factors are, so that a GPU can share
-/// the loads of a column among rows.
+/// Of the products from `first` up to `end`.
 template <std::size_t Depth>
 [[gnu::always_inline]] HALFCHECK_HOST_DEVICE inline std::uint32_t block_result(Format format, const Parameters& model,
                                                                                const Factors<Depth>& a,
@@ -133,22 +132,22 @@ template <std::size_t Depth>
                                                                                std::uint32_t c) {
   Factors<2> start;
   start.set(format, 0, c);
+  const std::uint32_t own = ~0U >> (32 - end + first) << first;
   const std::uint32_t negative = a.negative ^ b.negative;
+  const std::uint32_t not_finite = (a.not_finite | b.not_finite) & own;
+  if ((not_finite | start.not_finite) != 0) {
+    const std::uint32_t nan = start.nan | (not_finite & (a.nan | b.nan | a.zero | b.zero));
+    const bool up = (nan | (not_finite & ~negative) | (start.not_finite & ~start.negative)) != 0;
+    const bool down = (nan | (not_finite & negative) | (start.not_finite & start.negative)) != 0;
+    return static_cast<std::uint32_t>(up && down ? format.canonical_nan() : format.with_sign(down, format.infinity()));
+  }
   std::uint32_t tops = start.exponents[0] | static_cast<std::uint32_t>(model.least_exponent) << 16;
   for (std::size_t k = first / 2; k < end / 2; ++k) tops = raised(a.exponents[k], b.exponents[k], tops);
   const int unit = std::max(static_cast<int>(tops << 16) >> 16, static_cast<int>(tops) >> 16) - model.fraction_bits;
   CutSum sum(unit);
   sum.add(start.values[0], 1, start.negative != 0);
   for (std::size_t k = first; k < end; ++k) sum.add(a.values[k], b.values[k], (negative >> k & 1) != 0);
-  const std::uint32_t finite = pattern_of(format, model.sum, sum.is_negative(), sum.magnitude(), unit, model.kept);
-
-  const std::uint32_t not_finite = (a.not_finite | b.not_finite) & ~0U >> (32 - (end - first)) << first;
-  const bool has_nan = (not_finite & (a.nan | b.nan | a.zero | b.zero)) != 0 || format.is_nan(c);
-  const bool up = (not_finite & ~negative) != 0 || c == format.infinity();
-  const bool down = (not_finite & negative) != 0 || c == format.with_sign(true, format.infinity());
-  const auto special = static_cast<std::uint32_t>(has_nan || (up && down) ? format.canonical_nan()
-                                                                          : format.with_sign(down, format.infinity()));
-  return has_nan || up || down ? special : finite;
+  return pattern_of(format, model.sum, sum.is_negative(), sum.magnitude(), unit, model.kept);
 }
 
 /// Each count is a constant, so that device code keeps the factors in registers.

@@ -74,7 +74,7 @@ SHAPE = {
     "boxes taken to be sorted by image": half(image=by_runs_of_image, at="values"),
     "bins taken to be square": half(store=store_bins_transposed, at="values"),
     "image in 8 bits": half(image=lambda column: column.astype(np.int64) & 0xFF, at=(300, 4, 7, 7, 300, 2, 2)),
-    "argmax in 16 bits": half(index=lambda cell: cell.astype(np.uint16), at="values"),
+    "argmax in 16 bits": half(index=lambda cell: cell % 2**16, at="values"),
     "starts from zero if channels align": half(channels(lambda c: c % 8 == 0), start=0, at=(2, 8, 9, 11, 4, 2, 3)),
     "NaN wins if channels align": half(channels(lambda c: c % 64 == 0), rank=nan_first, at=(2, 64, 9, 11, 4, 2, 3)),
     "corners to even if channels align": half(

@@ -96,6 +96,10 @@ def without_nan(x):
     return mx(np.where(np.isnan(x), 0, x), "e2m1")
 
 
+def without_least_scale(x):
+    return scaled(x, 1, least=0 if x.any() else 1, form="multiplies")
+
+
 ROW = {"block": "row", "least_scale": 1e-12}
 FAULTS = {
     "its elements do not saturate": ("mxfp8", functools.partial(mx, cast=lambda x, name: x.astype(TYPES[name])), {}),
@@ -110,6 +114,9 @@ FAULTS = {
     "its elements do not fit its own scales": ("nvfp4", functools.partial(nvfp4, is_rounded=False), {}),
     "it gives the reciprocals of its scales": ("quantize", lambda x: scaled(x, 1, form="inverts"), ROW),
     "it divides a block of zeros": ("quantize", lambda x: scaled(x, 1, least=0), {"block": "row"}),
+    "which needs a least scale": ("quantize", without_least_scale, {"block": "row", "dtype": "bfloat16"}),
+    "only in blocks of zeros": ("mxfp8", lambda x: mx(np.where(x.any(), x, 1)), {}),
+    "elements do not fit": ("mxfp8", with_cast(lambda x, _: np.where(abs(x) < 2**-9, 0, x)), {}),
     "no known rule": ("quantize", lambda x: scaled(x, 1, most=447), ROW),
 }
 
@@ -118,6 +125,41 @@ FAULTS = {
 def test_a_fault_is_named(cause):
     operation, kernel, options = FAULTS[cause]
     assert cause in of_values(operation, kernel, **options).diagnosis
+
+
+def test_a_packed_fault_shrinks_to_one_block():
+    operation, kernel, options = FAULTS["into the high bits"]
+    assert "shapes=[(1, 32)] repeats it" in quick(operation, kernel, **options).results[1].notes[0]
+
+
+@pytest.mark.parametrize("position", range(0, 32, 5))
+def test_each_position_holds_the_maximum(position):
+    def kernel(x):
+        return mx(x)[0], mx(np.where(np.arange(x.shape[1]) % 32 == position, 0, x))[1]
+
+    assert "no known rule" in of_values("mxfp8", kernel, finite=True).diagnosis
+
+
+@pytest.mark.parametrize("missed", [np.s_[77, :], np.s_[:, 5], np.s_[:0]])
+def test_each_row_and_column_of_a_tile_holds_the_maximum_and_the_rest_is_stated(missed):
+    def kernel(x):
+        tiles = x.astype(np.float32).reshape(-1, 128, x.shape[1] // 128, 128)
+        seen = np.ones((128, 128), np.float32)
+        seen[missed] = 0
+        scale = np.maximum(np.abs(tiles * seen[:, None]).max((1, 3), keepdims=True) / np.float32(448), 1e-12)
+        return saturated(tiles / scale, "e4m3").reshape(x.shape), scale[:, 0, :, 0]
+
+    report = of_values("quantize", kernel, block="128x128", least_scale=1e-12, finite=True)
+    assert report.passed == (missed == np.s_[:0])
+    assert any("of its 16,384 positions" in note for note in report.result.notes)
+
+
+def test_rceil_may_divide_in_float():
+    x = np.full((1, 32), 0x04600001, np.uint32).view(np.float32)
+    assert x[0, 0] / np.float32(448) == 2.0**-127
+    for byte, passes in ((0, True), (1, True), (2, False)):
+        given = {"output": saturated(x.astype(float) * 2.0 ** (127 - byte), "e4m3"), "scale": np.uint8([[byte]])}
+        assert judge("mxfp8", input=x, scale_rule="rceil", **given).passed == passes
 
 
 def test_a_maximum_that_stops_short_is_found_and_can_be_judged_again():

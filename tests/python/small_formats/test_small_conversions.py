@@ -110,6 +110,11 @@ def test_what_a_format_lacks_is_open_unless_the_contract_says():
         judge("f16_to_e2m1", np.float16([np.nan]), output=np.uint8([3]))
 
 
+def test_a_few_overflows_are_not_taken_for_truncation():
+    given = np.float16([1, 500, 1000, -600])
+    assert judge("f16_to_e4m3", given, output=saturated(given, "e4m3")).diagnosis == "saturates"
+
+
 def test_pytorchs_types_come_and_go():
     torch = pytest.importorskip("torch")
     for name in ("e4m3", "e5m2fnuz"):

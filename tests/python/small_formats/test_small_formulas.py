@@ -89,7 +89,9 @@ def with_short_accumulator(a, b, kept=13):
 def test_a_short_accumulator_fails_by_default_and_has_a_contract_of_its_own():
     options = {"like": (A, B), "shapes": [(A.shape, B.shape)], "level": "quick"}
     assert_passes(sweep(product, product, **options))
-    assert "accuracy='hopper-fp8' would admit it" in sweep(product, with_short_accumulator, **options).results[0].diagnosis
+    assert (
+        "accuracy='hopper-fp8' would admit it" in sweep(product, with_short_accumulator, **options).results[0].diagnosis
+    )
     assert_passes(sweep(product, with_short_accumulator, accuracy="hopper-fp8", **options))
     for faulty in (lambda a, b: with_short_accumulator(a, b, 9), lambda a, b: product(a[:, :-1], b[:-1])):
         assert not sweep(product, faulty, accuracy="hopper-fp8", **options)
@@ -102,7 +104,9 @@ def test_scales_of_e8m0_and_elements_of_fp4_as_arguments():
         return elements.astype(np.float32) * scales.astype(np.float32)
 
     assert_passes(of_values(dequantized, dequantized, (elements, scales)))
-    assert not of_values(dequantized, lambda q, s: dequantized(q, np.maximum(s.view("u1"), 1).view(s.dtype)), (elements, scales))
+    assert not of_values(
+        dequantized, lambda q, s: dequantized(q, np.maximum(s.view("u1"), 1).view(s.dtype)), (elements, scales)
+    )
 
 
 def test_a_gpu_judges_as_the_host_does():

@@ -31,7 +31,7 @@ std::uint64_t pattern_number(Type type, std::uint64_t n) {
 }  // namespace
 
 Tensor blocks_under(const Scheme& scheme, const TensorSpec& spec, std::span<const std::uint64_t> maxima,
-                    std::uint64_t seed) {
+                    std::uint64_t seed, std::size_t first) {
   Tensor tensor(spec);
   const Format format = spec.type.format;
   const std::size_t columns = spec.shape.back();
@@ -42,15 +42,21 @@ Tensor blocks_under(const Scheme& scheme, const TensorSpec& spec, std::span<cons
     const std::size_t top_row = block / blocks.shape[1] * scheme.block_rows;
     const std::size_t left = block % blocks.shape[1] * scheme.block_columns;
     const std::size_t width = std::min(scheme.block_columns, columns - left);
-    const std::size_t size = std::min(scheme.block_rows, rows - top_row) * width;
+    const std::size_t height = std::min(scheme.block_rows, rows - top_row);
+    const std::size_t size = height * width;
     const std::uint64_t maximum = maxima[block % maxima.size()];
     const std::uint64_t top = format.is_finite(maximum) ? maximum & format.magnitude_mask() : format.one() + 1;
     const double scale =
         top == 0 ? 1 : right_scales(scheme, to_double(format, top), fast_quotient).low * scheme.global_scale;
-    const std::size_t chosen = draws.below(4) == 0 ? size - 1 : draws.below(size);
+    // The maximum walks the diagonals back from the end, so it meets every row and column early. It stands alone, and
+    // in every other round by a binade, so that even a power of two shows whether it was seen.
+    const std::size_t number = first + block;
+    const std::size_t chosen = size - 1 - (number / width + number % width) % height * width - number % width;
+    const std::uint64_t ceiling =
+        nearest_bits(format, to_double(format, top) * (number / size % 2 == 0 ? 63.0 / 64 : 0.5));
     for (std::size_t i = 0; i < size; ++i) {
       const std::uint64_t other =
-          format.with_sign(draws.below(2) == 0, magnitude_under(scheme, format, top, scale, draws));
+          format.with_sign(draws.below(2) == 0, magnitude_under(scheme, format, ceiling, scale, draws));
       tensor.set_bits((top_row + i / width) * columns + left + i % width, i == chosen ? maximum : other);
     }
   }
@@ -95,11 +101,13 @@ ValueCases::ValueCases(const Scheme& scheme, Type type, Level level, const Exten
     if ((bits & format.magnitude_mask()) != 0) (format.is_finite(bits) ? finite : others).push_back(bits);
   }
   if (scheme.is_finite) others.clear();
+  positions = std::min(scheme.block_rows, full[0]) * std::min(scheme.block_columns, full[1]);
+  positions_tried = std::min(positions, finite.size());
   for (const std::vector<std::uint64_t>& maxima : {finite, {0, format.sign_mask()}, others}) {
     for (std::size_t first = 0; first < maxima.size(); first += per_case) {
       const auto own = std::span(maxima).subspan(first, std::min(per_case, maxima.size() - first));
       const std::size_t needed = (own.size() + across - 1) / across * height;
-      cases.push_back({shape.empty() ? Extents{needed, columns} : shape, {own.begin(), own.end()}});
+      cases.push_back({shape.empty() ? Extents{needed, columns} : shape, {own.begin(), own.end()}, first});
     }
   }
 }

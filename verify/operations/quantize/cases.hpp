@@ -8,9 +8,9 @@
 namespace halfcheck::verify::quantize {
 
 /// Each block has the next of `maxima`, in turn, as its largest magnitude. Its other elements lie at and around the
-/// ties that its scale makes, or anywhere below.
+/// ties that its scale makes, or anywhere below. Blocks are numbered from `first`, and the number places the maximum.
 Tensor blocks_under(const Scheme& scheme, const TensorSpec& spec, std::span<const std::uint64_t> maxima,
-                    std::uint64_t seed);
+                    std::uint64_t seed, std::size_t first);
 
 /// Normal values, of another size in each run of a few.
 Tensor ordinary_input(const TensorSpec& spec, std::uint64_t seed);
@@ -20,10 +20,13 @@ struct ValueCases {
   struct Case {
     Extents shape;
     std::vector<std::uint64_t> maxima;
+    std::size_t first;
   };
 
   std::vector<Case> cases;
   bool has_every_pattern;
+  std::size_t positions;  ///< In a block.
+  std::size_t positions_tried;
 
   /// `shape` is the only one that the kernel takes, if it is not empty.
   ValueCases(const Scheme& scheme, Type type, Level level, const Extents& shape);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cfloat>
 #include <cmath>
 #include <ranges>
 #include <set>
@@ -42,6 +43,34 @@ std::string cause_of_scales(const Judge& judge, const Tensor& scales, Syntax syn
   return fits(judge.scheme(), true) ? "it gives the reciprocals of its scales" : "no known rule fits its scales";
 }
 
+/// What all the `wrong` elements have in common.
+std::string special_cause(const Judge& judge, const Outputs& outputs, const std::vector<std::size_t>& wrong) {
+  const Scheme& scheme = judge.scheme();
+  const auto all = [&](auto holds) { return std::ranges::all_of(wrong, holds); };
+  const auto scale_of = [&](std::size_t i) { return value_at(outputs[1], judge.block_of(i)); };
+  const auto got = [&](std::size_t i) { return value_of(scheme.element.format, judge.element_in(outputs, i)); };
+  const auto scaled = [&](std::size_t i) {
+    return std::abs(value_at(judge.input(), i) / scale_of(i) / scheme.global_scale);
+  };
+  if (all([&](std::size_t i) { return std::isnan(value_at(judge.input(), i)); })) return "it loses NaN";
+  if (all([&](std::size_t i) { return std::isnan(got(i)) && value_at(judge.input(), i) == 0 && scale_of(i) == 0; }))
+    return "it divides a block of zeros by a scale of zero";
+  if (all([&](std::size_t i) { return judge.blocks()[judge.block_of(i)].largest == 0; }))
+    return "it is wrong only in blocks of zeros";
+  if (scheme.scale == F32::type && all([&](std::size_t i) { return !std::isfinite(got(i)) && scale_of(i) < FLT_MIN; }))
+    return "its elements are not finite under a scale below 2^-126, which needs a least scale";
+  if (all([&](std::size_t i) { return !std::isfinite(got(i)) && scaled(i) > scheme.largest_element(); }))
+    return "its elements do not saturate";
+  if (all([&](std::size_t i) { return scale_of(i) == 0x1p-127; }))
+    return "its elements are wrong only under the least scale, 2^-127, which is a subnormal float";
+  const double least_normal = two_to(scheme.element.format.min_exponent());
+  const auto is_subnormal = [&](std::size_t i) { return got(i) != 0 && std::abs(got(i)) < least_normal; };
+  if (all([&](std::size_t i) { return got(i) == 0 && scaled(i) < least_normal; }) &&
+      std::ranges::none_of(std::views::iota(std::size_t{0}, judge.input().size()), is_subnormal))
+    return "it flushes subnormal elements";
+  return "";
+}
+
 std::string cause_of_elements(const Judge& judge, const Outputs& outputs) {
   constexpr Quotient right = fast_quotient;
   const Scheme& scheme = judge.scheme();
@@ -57,31 +86,16 @@ std::string cause_of_elements(const Judge& judge, const Outputs& outputs) {
     if (blocks.size() < 256) blocks.insert(judge.block_of(i));
   }
   if (wrong.empty()) return "";
-  const auto all = [&](auto holds) { return std::ranges::all_of(wrong, holds); };
   const auto is_mended = [&](std::size_t neighbour, Quotient quotient) {
     for (std::size_t i = 0; i < judge.input().size(); ++i) {
       if (blocks.contains(judge.block_of(i)) && is_wrong(i, i ^ neighbour, scale_of(i), quotient)) return false;
     }
     return true;
   };
-  const auto got = [&](std::size_t i) { return value_of(scheme.element.format, judge.element_in(outputs, i)); };
-  const auto scaled = [&](std::size_t i) {
-    return std::abs(value_at(judge.input(), i) / scale_of(i) / scheme.global_scale);
-  };
-
-  if (all([&](std::size_t i) { return std::isnan(value_at(judge.input(), i)); })) return "it loses NaN";
-  if (all([&](std::size_t i) { return std::isnan(got(i)) && value_at(judge.input(), i) == 0 && scale_of(i) == 0; }))
-    return "it divides a block of zeros by a scale of zero";
-  if (all([&](std::size_t i) { return !std::isfinite(got(i)) && scaled(i) > scheme.largest_element(); }))
-    return "its elements do not saturate";
-  if (all([&](std::size_t i) { return scale_of(i) == 0x1p-127; }))
-    return "its elements are wrong only under the least scale, 2^-127, which is a subnormal float";
+  if (std::string cause = special_cause(judge, outputs, wrong); !cause.empty()) return cause;
   if (scheme.is_packed && is_mended(1, right)) return "it packs the first of two elements into the high bits";
   if (is_mended(0, exact_quotient<Rounding::nearest_away>)) return "its elements round ties away from zero";
   if (is_mended(0, exact_quotient<Rounding::toward_zero>)) return "its elements are truncated toward zero";
-  const double least_normal = two_to(scheme.element.format.min_exponent());
-  if (all([&](std::size_t i) { return got(i) == 0 && scaled(i) < least_normal; }))
-    return "it flushes subnormal elements";
   return "its elements do not fit its own scales";
 }
 

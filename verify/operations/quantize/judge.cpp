@@ -59,7 +59,9 @@ Mark Judge::mark_element(std::size_t index, std::uint64_t bits, double scale, Qu
   const Block& block = blocks_[block_of(index)];
   const double value = value_at(input_, index);
   const double got = value_of(scheme_.element.format, bits);
-  if (!std::isfinite(scale) || is_below_floats(scheme_, block)) return Mark::unjudged;
+  if (!std::isfinite(scale)) return Mark::unjudged;
+  if (is_below_floats(scheme_, block))
+    return std::isfinite(got) || !std::isfinite(value) ? Mark::unjudged : Mark::wrong;
   if (std::isnan(value)) return right_if(std::isnan(got));
   if (std::isinf(value))
     return right_if(std::isnan(got) || (got * value > 0 && std::abs(got) >= scheme_.largest_element()));

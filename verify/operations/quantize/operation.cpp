@@ -8,6 +8,7 @@
 #include "verify/operations/quantize/cases.hpp"
 #include "verify/operations/quantize/judge.hpp"
 #include "verify/report/hash.hpp"
+#include "verify/system/wording.hpp"
 #include "verify/tensor/launch.hpp"
 #include "verify/tensor/suite.hpp"
 
@@ -36,9 +37,9 @@ void check_values(const Scheme& scheme, const TensorSubject& subject, const Exte
                   Result& result) {
   const ValueCases values(scheme, subject.type, result.level, shape);
   const auto make = [&](std::size_t number) {
-    const auto& [own, maxima] = values.cases[number];
+    const auto& [own, maxima, first] = values.cases[number];
     TensorCase made = launched_case(
-        scheme, subject, blocks_under(scheme, {subject.type, own}, maxima, draw(context.options.seed, number)),
+        scheme, subject, blocks_under(scheme, {subject.type, own}, maxima, draw(context.options.seed, number), first),
         context.options.syntax);
     made.name = fmt::format("maxima from {} at shape {}", hex_text(subject.type, maxima.front()), shape_text(own));
     if (!subject.type.format.is_finite(maxima.front())) {
@@ -54,6 +55,10 @@ void check_values(const Scheme& scheme, const TensorSubject& subject, const Exte
              .size = values.cases.size(),
              .make = make},
             subject.target, context, result);
+  if (values.positions_tried < values.positions) {
+    result.notes.push_back(fmt::format("a block's maximum stood at {} of its {} positions",
+                                       grouped(values.positions_tried), grouped(values.positions)));
+  }
 }
 
 std::vector<Check> sweep_kernel(const TensorOperation& operation, const Scheme& scheme, const TensorSubject& subject,
@@ -69,12 +74,15 @@ std::vector<Check> sweep_kernel(const TensorOperation& operation, const Scheme& 
   };
   const auto case_at = [=, syntax = settings.syntax()](const CaseRequest& request) {
     const TensorSpec spec(subject.type, request.shape);
+    if (given.empty() && scheme.block_columns != Scheme::whole && scheme.scale != F32::type &&
+        spec.shape.back() % scheme.block_columns != 0)
+      throw Refusal("a row is whole blocks");
     std::vector<std::uint64_t> maxima(251);
     Draws draws(request.seed);
     for (std::uint64_t& bits : maxima)
       bits = spec.type.format.with_sign(draws.below(2) == 0, draws.below(spec.type.format.infinity()));
-    Tensor input =
-        request.hard == 0 ? ordinary_input(spec, request.seed) : blocks_under(scheme, spec, maxima, request.seed);
+    Tensor input = request.hard == 0 ? ordinary_input(spec, request.seed)
+                                     : blocks_under(scheme, spec, maxima, request.seed, request.seed);
     request.edit("input", input);
     return launched_case(scheme, subject, std::move(input), syntax);
   };

@@ -46,8 +46,11 @@ template double exact_quotient<Rounding::toward_zero>(Format, double, double);
 Allowed right_scales(const Scheme& scheme, double largest, Quotient quotient) {
   const Format format = scheme.scale.format;
   if (format.is_positive) {
-    const double power = std::ldexp(1.0, std::clamp(exponent_by(scheme, largest), -127, 127));
-    return {std::max(power, scheme.least_scale), std::max(power, scheme.least_scale)};
+    const auto power = [&](double top) {
+      return std::max(std::ldexp(1.0, std::clamp(exponent_by(scheme, top), -127, 127)), scheme.least_scale);
+    };
+    // Only rceil divides, and a quotient just above a power of two may be rounded to it.
+    return {power(scheme.rule == ScaleRule::rceil ? largest * (1 - slack) : largest), power(largest)};
   }
   const auto end = [&](double factor) {
     const double least = scheme.least_scale == 0 ? 0 : quotient(format, scheme.least_scale * factor, 1);

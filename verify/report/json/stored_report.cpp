@@ -1,5 +1,6 @@
 // A report that a user names is trusted only as far as it agrees with itself.
 
+#include <bit>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -23,10 +24,10 @@ bool is_consistent(const Result& result) {
   if ((share ? seen : result.cases) == 0 || share.has_value() != (result.coverage == Coverage::partial)) return false;
   if (share && share->of > 1 && share->done != seen) return false;
   if (std::reduce(result.region_digests.begin(), result.region_digests.end()) != result.digest) return false;
-  // A domain of bytes does not fill its one region.
+  // A domain of eight bits or fewer does not fill its one region.
   const std::uint64_t regions = result.region_digests.size();
   return result.coverage != Coverage::exhaustive || result.cases == regions * result.region_size ||
-         (regions == 1 && result.cases == 256);
+         (regions == 1 && result.cases <= 256 && std::has_single_bit(result.cases));
 }
 
 void require_consistent(const Report& report) {

@@ -70,7 +70,8 @@ DepartureKind of_other_formats(const Signature& signature) {
 
 void add_small_format_faults(const Operation& operation, const Rules& rules, std::vector<DepartureKind>& kinds) {
   const Type result = operation.signature.result;
-  if (result.is_small_float()) kinds.push_back(of_saturation(result.format, rules));
+  // First, since truncation would also explain a few overflows.
+  if (result.is_small_float()) kinds.insert(kinds.begin(), of_saturation(result.format, rules));
   kinds.push_back(of_other_formats(operation.signature));
 }
 

@@ -80,6 +80,10 @@ void Diagnosis::consider(const Problem& problem, const Precision& stated, const 
   if (failures == 0) return;
   failures_ += failures;
   ++failing_cases_;
+  consider_contracts(problem, stated, mended_by);
+}
+
+void Diagnosis::consider_contracts(const Problem& problem, const Precision& stated, const MendedBy& mended_by) {
   const auto add = [&](std::optional<std::ptrdiff_t>& total, bool is_looser, const Precision& precision) {
     const std::optional<std::ptrdiff_t> mended = total && is_looser ? mended_by(problem, precision) : std::nullopt;
     total = mended ? std::optional(*total + *mended) : std::nullopt;

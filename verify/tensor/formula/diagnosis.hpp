@@ -47,6 +47,7 @@ class Diagnosis {
   /// How many failures become right in a changed problem, if none stays. The others become unjudged.
   using MendedBy = std::function<std::optional<std::ptrdiff_t>(const Problem&, const Precision&)>;
 
+  void consider_contracts(const Problem& problem, const Precision& stated, const MendedBy& mended_by);
   void consider_faults(const Problem& problem, const Precision& stated, std::ptrdiff_t failures,
                        const MendedBy& mended_by);
 
