@@ -15,7 +15,7 @@ import halfcheck
 FORMATS = {"e4m3": torch.float8_e4m3fn, "e5m2": torch.float8_e5m2}
 
 
-@triton.jit(do_not_specialize=["count"])  # type: ignore[untyped-decorator]
+@triton.jit(do_not_specialize=["count"])
 def copy_elements(source, target, count):  # type: ignore[no-untyped-def]
     lanes = tl.program_id(0) * 1024 + tl.arange(0, 1024)
     tl.store(target + lanes, tl.load(source + lanes, lanes < count), lanes < count)
