@@ -25,7 +25,9 @@ std::size_t ragged(const Axis& axis) { return aligned(axis) / 2 + 5; }
 std::set<std::size_t> ladder(const Axis& axis) {
   std::set<std::size_t> extents(axis.real.begin(), axis.real.end());
   for (std::size_t power = 2; power <= axis.most; power *= 2) extents.insert({power - 1, power, power + 1});
-  for (const std::size_t prime : {11, 13, 53, 97, 251, 1009}) extents.insert(prime <= axis.most ? prime : 1);
+  // Primes; and whole vectors and a half, for a guard that is weaker than its loads.
+  for (const std::size_t extent : {11, 13, 53, 97, 251, 1009, 6, 12, 24, 48, 96, 1020})
+    extents.insert(extent <= axis.most ? extent : 1);
   return extents;
 }
 

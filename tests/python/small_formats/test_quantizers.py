@@ -154,6 +154,19 @@ def test_each_row_and_column_of_a_tile_holds_the_maximum_and_the_rest_is_stated(
     assert any("of its 16,384 positions" in note for note in report.result.notes)
 
 
+@pytest.mark.parametrize("width", [4, 8, 16, 32, 64])
+def test_a_guard_that_is_weaker_than_its_loads_is_found(width):
+    def kernel(x):
+        columns = x.shape[1]
+        is_fast = columns > width and columns % (width // 2) == 0
+        scale = scaled(x[:, : columns // width * width if is_fast else columns], 1)[1]
+        return saturated(x.astype(np.float32) / scale, "e4m3"), scale
+
+    values, shapes = quick("quantize", kernel, **ROW).results
+    assert "for longer rows, give a shape" in values.notes[0]
+    assert shapes.status == "fail" and f"columns {width * 3 // 2};" in shapes.notes[0]
+
+
 def test_rceil_may_divide_in_float():
     x = np.full((1, 32), 0x04600001, np.uint32).view(np.float32)
     assert x[0, 0] / np.float32(448) == 2.0**-127

@@ -58,6 +58,9 @@ void check_values(const Scheme& scheme, const TensorSubject& subject, const Exte
   if (values.positions_tried < values.positions) {
     result.notes.push_back(fmt::format("a block's maximum stood at {} of its {} positions",
                                        grouped(values.positions_tried), grouped(values.positions)));
+  } else if (shape.empty() && scheme.block_columns == Scheme::whole) {
+    result.notes.push_back(fmt::format("a block's maximum stood at each of {} positions; for longer rows, give a shape",
+                                       values.positions));
   }
 }
 
