@@ -92,6 +92,18 @@ class Page(FormatsTest):
         self.assertEqual(shlex.split(html.unescape(re.search("<pre>(.*?)</pre>", page)[1]))[-len(command) :], command)
         self.assertRegex(page, r"[1-9][\d,]+ of 65,536 cells hold a mismatch")
 
+    def test_says_where_it_ran_and_draws_a_tensors_errors_between_axes(self):
+        report = self.report("audit", "--device=cpu", "--filter=instance_norm/cpu/halfcheck")
+        report.update(started="2020-02-29T23:59:58Z", commit="0123456789abcdef-dirty")
+        report["results"][0]["error_map"] = {"of": "<b>", "shape": [2, 50, 64], "columns": 2, "cells": "003267ff"}
+        self.write("r.json", json.dumps(report))
+        self.run_command("merge", "r.json", "--html=r.html")
+        page = self.shown()
+        self.assertIn(f"2020-02-29 23:59:58 UTC · commit 0123456789ab-dirty · {report['environment']['cpu']}", page)
+        for text in ["rows 0 to 49, columns 32 to 63: 50%", "rows 50 to 99, columns 0 to 31: 8×", "Of &lt;b&gt;;"]:
+            self.assertIn(text, page)
+        self.assertIn('<span>63</span></div><div class="title across">Column: the last axis', page)
+
     def test_searches_plots_and_shows_the_envelope(self):
         self.run_command("merge", FIXTURE, "--html=r.html", status=1)
         page = self.shown("?search=WAIVED+f64#f64_to_f16/cpu/eigen")

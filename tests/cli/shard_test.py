@@ -21,7 +21,12 @@ WIDEN = ["audit", "--filter", "f16_to_f32/cpu/eigen"]
 
 
 def timeless(report):
-    return {**report, "seconds": 0, "results": [{**result, "seconds": 0} for result in report["results"]]}
+    return {
+        **report,
+        "seconds": 0,
+        "started": "",
+        "results": [{**result, "seconds": 0} for result in report["results"]],
+    }
 
 
 class ShardTest(CommandTest):

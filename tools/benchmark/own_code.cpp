@@ -30,18 +30,22 @@ Timed sum_on_gpu() {
   return timed({"sweep", "f16_add", "--expr", "a + b", "--device", "cuda"});
 }
 
+double narrowing_on_host(std::vector<std::string> command) {
+  command.insert(command.end(), {"f32_to_f16", "--device", "cpu", "--include", "Eigen/Core", "--flag",
+                                 std::string("-I") + HALFCHECK_EIGEN_INCLUDE, "--expr", "Eigen::half(a)"});
+  return timed(std::move(command)).check;
+}
+
 void add_figures() {
   add_figure("gpu/expression/command", 3, [] { return sum_on_gpu().command; });
   add_figure("gpu/expression/check", 3, [] { return sum_on_gpu().check; });
   add_ratio("gpu/expression/command", "gpu/expression/check");
   add_figure("cpu/expression/built_in", 3,
              [] { return timed({"audit", "--filter", "f32_to_f16/cpu/eigen", "--level", "full"}).check; });
-  add_figure("cpu/expression/own", 3, [] {
-    return timed({"sweep", "f32_to_f16", "--device", "cpu", "--include", "Eigen/Core", "--flag",
-                  std::string("-I") + HALFCHECK_EIGEN_INCLUDE, "--expr", "Eigen::half(a)"})
-        .check;
-  });
+  add_figure("cpu/expression/own", 3, [] { return narrowing_on_host({"sweep"}); });
   add_ratio("cpu/expression/own", "cpu/expression/built_in");
+  add_figure("cpu/expression/equiv", 3, [] { return narrowing_on_host({"equiv", "--other-expr", "Eigen::half(a)"}); });
+  add_ratio("cpu/expression/equiv", "cpu/expression/own");
 }
 
 [[maybe_unused]] const bool registered = at_start(add_figures);

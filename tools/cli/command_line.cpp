@@ -92,10 +92,16 @@ void add_source(CLI::App& command, Source& source) {
            "A C function in it. Default: <halfcheck/subject.h>");
 }
 
+void add_identity(CLI::App& command, CommonOptions& options) {
+  add_text(command, "--name", "NAME", options.name, "The subject's part of the ids");
+  add_text(command, "--baseline", "REPORT", options.gate.baseline, "Fail if the subject has changed since REPORT");
+}
+
 void add_own_code(CLI::App& command, OwnCode& code, CommonOptions& options) {
   for (Source& source : code.sources) add_source(command, source);
   add_list(command, "--include", "HEADER", code.headers, "A header for expressions: a path or a name");
   add_list(command, "--flag", "FLAG", code.flags, "One compiler argument, as in --flag=-O2");
+  add_identity(command, options);
   command.add_flag("--bits", code.as_bits, "Half operands are uint16_t patterns");
   add_text(command, "--timeout", "SECONDS", options.timeout,
            "When one call, or a compiler, counts as hung. Default: 10 and 600");
@@ -113,6 +119,7 @@ CLI::App& add_portability(CLI::App& app, verify::PortabilityRequest& given, Comm
   add_list(command, "--compiler", "nvcc|clang-cuda|hipcc|none", given.compilers, "Default: all that are found");
   add_text(command, "--compile-commands", "PATH", given.database, "Default: the nearest compile_commands.json");
   add_compiler_limits(command, options);
+  add_text(command, "--json", "FILE", options.json, "Write a report to FILE");
   return command;
 }
 
@@ -186,9 +193,12 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   }
   judge.footer(usage);
   add_operation_options(judge, verify::Option::command_judge, given);
+  add_identity(judge, options);
   add_common(judge, options);
   CLI::App& diff = *app.add_subcommand("diff", "Show what changed between two reports");
   diff.footer("halfcheck diff OLD NEW");
+  add_text(diff, "--junit", "FILE", options.junit, "Write JUnit XML, in which a check that changed fails");
+  add_text(diff, "--html", "FILE", options.html, "Write the changes and the new report as one web page");
   OwnCode one{.sources = {{}}};
   CLI::App& sweep = *app.add_subcommand("sweep", "Check an expression or a library of your own");
   sweep.footer("halfcheck sweep OPERATION --expr EXPR\nhalfcheck sweep OPERATION --lib FILE [--symbol NAME]");
@@ -198,10 +208,14 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
   add_common(sweep, options);
   OwnCode two{.sources = {{}, {.is_other = true}}};
   CLI::App& equiv = *app.add_subcommand("equiv", "Prove that two implementations give the same bits");
-  equiv.footer("halfcheck equiv OPERATION --expr EXPR --other-expr EXPR");
+  equiv.footer(
+      "halfcheck equiv OPERATION --expr EXPR --other-expr EXPR\nhalfcheck equiv OPERATION --expr EXPR "
+      "--other-flag=FLAG");
   add_own_code(equiv, two, options);
+  add_list(equiv, "--other-flag", "FLAG", two.sources[1].flags, "One more compiler argument, for the other alone");
   add_common(equiv, options);
-  CLI::App& merge = *app.add_subcommand("merge", "Join the reports of a run's shards, or render a stored one");
+  CLI::App& merge =
+      *app.add_subcommand("merge", "Join shards or reports of different checks, or render a stored report");
   merge.footer("halfcheck merge REPORT...");
   add_reports(merge, options);
   verify::PortabilityRequest porting;
@@ -218,10 +232,11 @@ ExitStatus parse_and_run(const std::vector<std::string>& arguments, const Termin
 
   refuse_loose_words(app);
   options.arguments = arguments;
+  options.gate.is_of_one_subject = !audit.parsed();
   if (sweep.parsed()) return sweep_command(loose_words(sweep), one, given, options, terminal);
   if (equiv.parsed()) return sweep_command(loose_words(equiv), two, given, options, terminal);
   if (merge.parsed()) return merge_command(loose_words(merge), options, terminal);
-  if (diff.parsed()) return diff_command(loose_words(diff), terminal);
+  if (diff.parsed()) return diff_command(loose_words(diff), options, terminal);
   if (portability.parsed()) {
     porting.paths = loose_words(portability);
     return portability_command(porting, options, terminal);

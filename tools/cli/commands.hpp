@@ -13,15 +13,15 @@ using Words = std::vector<std::string>;
 
 ExitStatus audit_command(const CommonOptions& options, const Terminal& terminal);
 ExitStatus list_command(const Words& filters, const Terminal& terminal);
-ExitStatus diff_command(const Words& paths, const Terminal& terminal);
+ExitStatus diff_command(const Words& paths, CommonOptions options, const Terminal& terminal);
 ExitStatus merge_command(const Words& paths, CommonOptions options, const Terminal& terminal);
 ExitStatus judge_command(const Words& words, const verify::Settings& settings, CommonOptions options,
                          const Terminal& terminal);
 /// `sweep`; or `equiv`, if `code` has two sources.
-ExitStatus sweep_command(const Words& words, const verify::OwnCode& code, const verify::Settings& settings,
+ExitStatus sweep_command(const Words& words, verify::OwnCode code, const verify::Settings& settings,
                          CommonOptions options, const Terminal& terminal);
 ExitStatus toolchain_command(verify::ToolchainRequest request, const CommonOptions& options, const Terminal& terminal);
-ExitStatus portability_command(const verify::PortabilityRequest& request, const CommonOptions& options,
+ExitStatus portability_command(const verify::PortabilityRequest& request, CommonOptions options,
                                const Terminal& terminal);
 
 }  // namespace halfcheck::cli

@@ -27,6 +27,7 @@ struct CommonOptions {
   std::optional<std::string> html;
   std::optional<std::string> failing_case;
   std::optional<std::string> shard;
+  std::optional<std::string> name;
   bool laws = false;
   verify::GateRequest gate;
   std::vector<std::string> arguments;    ///< The whole command line, less the program's name.

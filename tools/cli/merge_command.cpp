@@ -3,7 +3,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/publisher.hpp"
 #include "tools/cli/shard_option.hpp"
-#include "verify/report/gates/merge.hpp"
+#include "verify/report/gates/join.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/report/render/summary.hpp"
 #include "verify/system/wording.hpp"
@@ -16,21 +16,19 @@ using verify::printable;
 using verify::read_report;
 using verify::Report;
 
-/// An interrupted shard cannot say which of its cases it checked, so it counts as missing.
-std::vector<NamedReport> finished_reports(const std::vector<std::string>& paths, const Terminal& terminal) {
-  std::vector<NamedReport> parts;
-  for (const std::string& path : paths) {
-    Report report = read_report(path);
-    if (!report.partial) {
-      parts.push_back({path, std::move(report)});
-      continue;
-    }
-    const std::size_t failures = report.count(verify::Status::fail);
-    *terminal.err << fmt::format("halfcheck: {} is left out, since its run was interrupted{}\n", printable(path),
+/// An interrupted shard cannot say which of its cases it checked, so it counts as missing. A report that stands alone
+/// is kept as it is.
+NamedReport merged(std::vector<NamedReport> parts, const Terminal& terminal) {
+  if (parts.size() == 1) return std::move(parts.front());
+  std::erase_if(parts, [&](const NamedReport& part) {
+    if (!part.report.partial) return false;
+    const std::size_t failures = part.report.count(verify::Status::fail);
+    *terminal.err << fmt::format("halfcheck: {} is left out, since its run was interrupted{}\n", printable(part.name),
                                  failures == 0 ? "" : fmt::format("; {} of its checks had failed", failures));
-  }
+    return true;
+  });
   if (parts.empty()) throw std::runtime_error("no shard ran to its end");
-  return parts;
+  return {parts.front().name, merge(parts)};
 }
 
 std::string commands_for_missing(const Report& report) {
@@ -39,8 +37,9 @@ std::string commands_for_missing(const Report& report) {
   std::string text = fmt::format("\n{} of {} shards {} missing. To make {}:\n", missing.size(), shards.count,
                                  missing.size() == 1 ? "is" : "are", missing.size() == 1 ? "it" : "them");
   for (const std::uint64_t index : missing) {
-    text += fmt::format("  {} --shard {}/{} --json {}\n", printable(shell_command(report)), index, shards.count,
-                        path_for_shard(default_shard_path, index, shards.count));
+    text += fmt::format("  {} --shard {}/{} --json {}\n",
+                        printable(verify::shell_command({report.command, report.environment.variables})), index,
+                        shards.count, path_for_shard(default_shard_path, index, shards.count));
   }
   return text;
 }
@@ -53,8 +52,12 @@ ExitStatus merge_command(const std::vector<std::string>& paths, CommonOptions op
   const Publisher publisher(options, terminal);
   Report report;
   try {
-    // One report is only rendered, so it may be of an interrupted run.
-    report = paths.size() == 1 ? read_report(paths.front()) : verify::merge(finished_reports(paths, terminal));
+    std::vector<NamedReport> parts;
+    parts.reserve(paths.size());
+    for (const std::string& path : paths) parts.push_back({path, read_report(path)});
+    std::vector<NamedReport> runs;
+    for (std::vector<NamedReport>& run : by_run(std::move(parts))) runs.push_back(merged(std::move(run), terminal));
+    report = join(std::move(runs));
   } catch (const verify::ReportError& error) {
     throw UsageError(error.what());
   }

@@ -11,7 +11,8 @@
 #include "verify/files/saved_case.hpp"
 #include "verify/report/json/json.hpp"
 #include "verify/report/render/markup.hpp"
-#include "verify/report/render/summary.hpp"
+#include "verify/report/render/outcome.hpp"
+#include "verify/run/environment.hpp"
 #include "verify/run/progress_line.hpp"
 #include "verify/system/files.hpp"
 #include "verify/system/interrupt.hpp"
@@ -19,10 +20,6 @@
 
 namespace halfcheck::cli {
 namespace {
-
-std::string json_of(const verify::Report& report, ExitStatus /*status*/, const std::string& /*changes*/) {
-  return to_json(report);
-}
 
 /// Under a launcher each rank has a file of its own, named after `given` or else `fallback`.
 std::optional<std::string> report_path(const CommonOptions& options, const std::optional<std::string>& given,
@@ -65,15 +62,15 @@ Publisher::Publisher(const CommonOptions& options, const Terminal& terminal)
     : case_folder_(options.failing_case), gate_(options.gate), terminal_(&terminal) {
   std::vector<std::string> taken = options.input_files;
   taken.insert(taken.end(), {options.gate.baseline.value_or(""), options.gate.waivers.value_or("")});
-  for (const auto& [path, render] : {std::pair{report_path(options, options.json, default_shard_path), &json_of},
-                                     {report_path(options, options.junit), &verify::to_junit},
-                                     {report_path(options, options.html), &verify::to_html}}) {
+  for (const auto& [path, format] : {std::pair{report_path(options, options.json, default_shard_path), Format::json},
+                                     {report_path(options, options.junit), Format::junit},
+                                     {report_path(options, options.html), Format::html}}) {
     if (!path) continue;
     refuse_overwriting(*path, taken);
     taken.push_back(*path);
     report_has_stdout_ = report_has_stdout_ || path == "/dev/stdout";
     try {
-      outputs_.push_back({verify::OutputFile(*path), render});
+      outputs_.push_back({verify::OutputFile(*path), format});
     } catch (const verify::OutputError& error) {
       throw UsageError(error.what());
     }
@@ -83,37 +80,38 @@ Publisher::Publisher(const CommonOptions& options, const Terminal& terminal)
 ExitStatus Publisher::publish(verify::Report report, const std::string& postscript, ExitStatus at_best) const {
   const std::optional<verify::Difference> difference = gate_.apply(report);
   const ExitStatus own = std::max(exit_status(report), at_best);
-  ExitStatus status = own;
-  std::string text = summary(report, own, terminal_->has_colour) + postscript;
-  std::string changes;
-  if (difference) {
-    status = std::max(own, difference->status());
-    if (difference->status() == ExitStatus::failed) changes = difference->text;
-    const bool is_plain = own == ExitStatus::ok && report.unused_waivers.empty();
-    text = (is_plain ? verdict_line(report, own, terminal_->has_colour) : text) + difference->text;
-  }
-
-  // The files go first, since a closed pipe can end the process; but the failure of one must lose nothing else.
+  verify::Outcome outcome = outcome_of(report, own, difference, terminal_->has_colour, postscript);
   std::string unwritten;
+  try {
+    const std::string command = case_folder_ ? save_failing_case(report, *case_folder_) : "";
+    if (!command.empty()) outcome.text += fmt::format("The failing case is saved: {}\n", verify::printable(command));
+    if (case_folder_ && command.empty() && own == ExitStatus::failed)
+      outcome.text += "No failing case of tensors was small enough to keep.\n";
+  } catch (const verify::OutputError& error) {
+    unwritten = error.what();
+  }
+  const auto render = [&](Format format) {
+    if (format == Format::json) return to_json(report);
+    return format == Format::junit ? to_junit(report, outcome.status, outcome.changes)
+                                   : to_html(report, outcome.status, outcome.changes);
+  };
+  write(outcome.text, render, unwritten);
+  return outcome.status;
+}
+
+void Publisher::write(const std::string& text, const std::function<std::string(Format)>& render,
+                      std::string unwritten) const {
+  // The files go first, since a closed pipe can end the process; but the failure of one must lose nothing else.
   for (const Output& output : outputs_) {
-    const std::string rendered = output.render(report, status, changes);
+    const std::string rendered = render(output.format);
     try {
       output.file.write(rendered);
     } catch (const verify::OutputError& error) {
       unwritten += fmt::format("{}{}{}", unwritten.empty() ? "" : "; ", error.what(), rescue(rendered));
     }
   }
-  try {
-    const std::string command = case_folder_ ? save_failing_case(report, *case_folder_) : "";
-    if (!command.empty()) text += fmt::format("The failing case is saved: {}\n", verify::printable(command));
-    if (case_folder_ && command.empty() && own == ExitStatus::failed)
-      text += "No failing case of tensors was small enough to keep.\n";
-  } catch (const verify::OutputError& error) {
-    unwritten += fmt::format("{}{}", unwritten.empty() ? "" : "; ", error.what());
-  }
   *(report_has_stdout_ ? terminal_->err : terminal_->out) << text;
   if (!unwritten.empty()) throw verify::OutputError(unwritten);
-  return status;
 }
 
 ExitStatus run_and_publish(const CommonOptions& options, const Terminal& terminal,
@@ -132,6 +130,7 @@ ExitStatus run_and_publish(const CommonOptions& options, const Terminal& termina
   verify::Report report = command(request);
   line.reset();
   if (report.command.empty()) report.command = common_to_shards(options.arguments);
+  add_time_and_commit(report);
   return publisher->publish(std::move(report), postscript);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,8 @@ namespace halfcheck::cli {
 /// What becomes of a command's report: waivers, the baseline, the files, and the summary on the terminal.
 class Publisher {
  public:
+  enum class Format : std::uint8_t { json, junit, html };
+
   /// Throws UsageError now, before any work, if a file could not be read or written.
   Publisher(const CommonOptions& options, const Terminal& terminal);
 
@@ -18,10 +22,14 @@ class Publisher {
   ExitStatus publish(verify::Report report, const std::string& postscript = "",
                      ExitStatus at_best = ExitStatus::ok) const;
 
+  /// Writes the files that were asked for, and shows `text`. `unwritten` is what else could not be written.
+  void write(const std::string& text, const std::function<std::string(Format)>& render,
+             std::string unwritten = "") const;
+
  private:
   struct Output {
     verify::OutputFile file;
-    std::string (*render)(const verify::Report&, ExitStatus, const std::string& changes);
+    Format format;
   };
 
   std::vector<Output> outputs_;

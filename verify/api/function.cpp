@@ -1,16 +1,19 @@
 #include "verify/api/function.hpp"
 
+#include "verify/scalar/check/equivalence.hpp"
 #include "verify/scalar/check/scalar_check.hpp"
 #include "verify/scalar/sweep/staged_sweep.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
-Subject scalar_subject(const Operation& operation, const Settings& settings, ArrayExchange& exchange) {
+Subject scalar_subject(const Operation& operation, const Settings& settings, ArrayExchange& exchange,
+                       bool is_other = false) {
   // A GPU sweeps 2^32 inputs in the time of two hundred calls.
   const bool is_brief = exchange.target() == Target::cuda && is_judged_on_device(operation);
-  const auto call_for = [signature = operation.signature](const Batch& batch, const std::shared_ptr<void>& owner) {
-    TensorCall call{.results = {{{signature.result, {batch.count}}, batch.results}}};
+  const auto call_for = [signature = operation.signature, is_other](const Batch& batch,
+                                                                    const std::shared_ptr<void>& owner) {
+    TensorCall call{.results = {{{signature.result, {batch.count}}, batch.results}}, .is_for_other = is_other};
     for (std::size_t k = 0; k < signature.arity; ++k) {
       call.arguments.push_back(
           {{signature.operands.at(k), {batch.count}}, std::array{batch.a, batch.b, batch.c}.at(k), owner});
@@ -34,6 +37,12 @@ TensorSubject served_by(ArrayExchange& exchange, TensorSubject subject) {
   subject.target = exchange.target();
   subject.kernel = [&exchange](const TensorCall& call) { exchange.call_on_copies(call); };
   return subject;
+}
+
+Check equivalence_of_functions(const Operation& operation, const std::string& name, ArrayExchange& exchange) {
+  const Settings none;
+  return equivalence_check(operation, name, scalar_subject(operation, none, exchange),
+                           scalar_subject(operation, none, exchange, true));
 }
 
 std::vector<Check> checks_of_function(AnyOperation operation, TensorSubject subject, const Settings& settings,

@@ -12,6 +12,9 @@ namespace halfcheck::verify {
 std::vector<Check> checks_of_function(AnyOperation operation, TensorSubject subject, const Settings& settings,
                                       ArrayExchange& exchange);
 
+/// The exchange's callee stands for two functions, and heeds TensorCall::is_for_other.
+Check equivalence_of_functions(const Operation& operation, const std::string& name, ArrayExchange& exchange);
+
 /// The subject, with the exchange as its kernel.
 TensorSubject served_by(ArrayExchange& exchange, TensorSubject subject);
 

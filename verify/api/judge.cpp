@@ -54,6 +54,7 @@ Check check_of(JudgeRequest& request) {
 
 Report judge(JudgeRequest request, const RunRequest& run) {
   Check check = check_of(request);
+  if (request.name) check.rename(parse_name(*request.name));
   if (run.device.target == Target::cuda) check.unavailable = "judge runs on the host alone";
   Report report = run_checks({&check, 1}, run);
   report.environment.files = request.settings.hashes();

@@ -14,6 +14,7 @@ struct JudgeRequest {
   std::string operation;
   Settings settings{};
   std::vector<Tensor> arrays{};  ///< In place of a file of vectors: one for each operand, and then the results.
+  std::optional<std::string> name{};
 };
 
 // These throw UsageError.

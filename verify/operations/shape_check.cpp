@@ -46,7 +46,7 @@ class ShapeRun {
                                    advice()};
     std::erase(parts, "");
     result_->diagnosis = fmt::format("{}", fmt::join(parts, "; "));
-    keep_plainest(failing);
+    if (!context_->options.compares_kernels) keep_plainest(failing);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <cmath>
 #include <functional>
 #include "verify/numbers/text.hpp"
 
@@ -44,10 +45,30 @@ void add_by_name(std::vector<NamedCount>& sums, const std::vector<NamedCount>& t
   }
 }
 
+/// Boxes of the same signs and classes become one.
+void add_boxes(std::vector<InputBox>& sums, const std::vector<InputBox>& terms) {
+  const auto classes_of = [](const InputBox& box) {
+    std::vector<std::pair<bool, PatternClass>> classes;
+    for (const OperandSpan& span : box) classes.emplace_back(std::signbit(span.low), span.kind);
+    return classes;
+  };
+  for (const InputBox& box : terms) {
+    const auto place = std::ranges::lower_bound(sums, classes_of(box), {}, classes_of);
+    if (place == sums.end() || classes_of(*place) != classes_of(box)) {
+      sums.insert(place, box);
+      continue;
+    }
+    std::ranges::transform(*place, box, place->begin(), [](OperandSpan a, OperandSpan b) {
+      return OperandSpan{a.kind, std::min(a.low, b.low), std::max(a.high, b.high)};
+    });
+  }
+}
+
 }  // namespace
 
 void Result::add(const Result& other) {
   add_accuracy(*this, other);
+  add_boxes(failing_inputs, other.failing_inputs);
   out_of_bounds = out_of_bounds || other.out_of_bounds;
   cases += other.cases;
   mismatches += other.mismatches;
@@ -73,6 +94,15 @@ std::uint64_t Misrounded::count() const {
 
 std::size_t Report::count(Status status) const {
   return static_cast<std::size_t>(std::ranges::count(results, status, &Result::status));
+}
+
+Invocation Report::replay_of(const Result& result) const {
+  if (command.empty()) return result.replay;
+  if (command.front() != "audit") return {command, environment.variables};
+  Invocation one{{"audit", "--filter", result.id, "--level", std::string(name_of(result.level)), "--seed",
+                  std::to_string(seed), "--device", result.target == Target::cuda ? device : "cpu"}};
+  if (host_reference) one.arguments.insert(one.arguments.end(), {"--reference", "host"});
+  return one;
 }
 
 }  // namespace halfcheck::verify

@@ -31,6 +31,9 @@ struct Shown {
 
 Shown show(Type type, std::uint64_t bits);
 
+/// An id may end in '@' and the test that ran the check, or the file that it is of. This leaves that out.
+inline std::string_view without_test(std::string_view id) { return id.substr(0, id.find('@')); }
+
 struct Witness {
   std::uint64_t index = 0;
   std::vector<Shown> inputs{};
@@ -91,6 +94,35 @@ struct FailingCase {
   std::map<std::string, std::string> options{};
 };
 
+/// The values of one operand, all of one sign and class.
+struct OperandSpan {
+  PatternClass kind = PatternClass::nan;  ///< An integer is zero or normal.
+  double low = 0;                         ///< Both are zero for NaN.
+  double high = 0;
+};
+
+/// A span for each operand.
+using InputBox = std::vector<OperandSpan>;
+
+/// Where in one result of one case the errors lie. Its columns are the last axis, and its rows all the others.
+struct ErrorMap {
+  static constexpr std::size_t most_cells = 32;  ///< Along each side.
+  static constexpr std::uint8_t whole_bound = 100;
+  static constexpr std::uint8_t unmeasured = 255;
+
+  std::string of{};  ///< The tensor and the case.
+  std::vector<std::size_t> shape{};
+  std::size_t columns = 0;
+  /// Row by row, the largest share of the bound in each cell: a percentage, or 100 + n for up to 2^n bounds.
+  std::vector<std::uint8_t> cells{};
+};
+
+/// A command, less the program's name.
+struct Invocation {
+  std::vector<std::string> arguments{};
+  std::map<std::string, std::string> variables{};
+};
+
 struct Result {
   std::string id{};
   std::string family{};
@@ -129,6 +161,10 @@ struct Result {
   // See input_map.hpp. Each is empty if it would be all zeros.
   std::vector<std::uint32_t> failure_map{};
   std::vector<double> errors{};
+  /// Each mismatch of a scalar check lies in one of these. Empty if its failure is not tied to inputs.
+  std::vector<InputBox> failing_inputs{};
+  std::optional<ErrorMap> error_map{};
+  Invocation replay{};  ///< Only in a report that joins several runs.
 
   std::uint64_t digest = 0;
   std::uint64_t region_size = 0;
@@ -193,8 +229,12 @@ struct Report {
   double seconds = 0;
   std::vector<Result> results{};
   std::vector<std::string> unused_waivers{};  ///< Each is an id, and why.
+  std::string started{};                      ///< As "2025-01-31T12:00:00Z".
+  std::string commit{};                       ///< That of the working directory, if it is in a Git repository.
 
   std::size_t count(Status status) const;
+  /// What repeats one result. It has no arguments if no command made it.
+  Invocation replay_of(const Result& result) const;
 };
 
 }  // namespace halfcheck::verify

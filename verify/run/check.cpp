@@ -7,6 +7,11 @@
 
 namespace halfcheck::verify {
 
+void Check::rename(const std::string& subject) {
+  const std::size_t start = id.find('/', id.find('/') + 1) + 1;
+  id.replace(start, id.find('/', start) - start, subject);
+}
+
 Result result_without_running(const Check& check, const RunOptions& options, Status status, std::string reason) {
   Result result{.id = check.id,
                 .family = check.family,

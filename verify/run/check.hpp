@@ -31,6 +31,9 @@ struct Check {
   bool splits = false;
   /// Its subject with the contract, for the laws of properties/. One check of each subject has it.
   std::any lawful{};
+
+  /// Replaces the SUBJECT of its id.
+  void rename(const std::string& subject);
 };
 
 /// Runs a check, and turns whatever goes wrong into its status. It throws only UsageError.

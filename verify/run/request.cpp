@@ -38,6 +38,12 @@ std::uint64_t parse_seed(Syntax syntax, const std::string& text) {
   return parse_count(spell(syntax, "seed"), text, 0, UINT64_MAX);
 }
 
+std::string parse_name(const std::string& text) {
+  constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-";
+  if (!text.empty() && text.find_first_not_of(letters) == std::string::npos) return text;
+  throw UsageError(fmt::format("a name is made of ASCII letters, digits, '_', '.' and '-', and '{}' is not", text));
+}
+
 DeviceChoice parse_device(const std::string& text) {
   if (text == "auto") return {};
   if (text == "cpu" || text == "cuda") return {text == "cpu" ? Target::cpu : Target::cuda};

@@ -40,6 +40,7 @@ struct RunRequest {
 // From the text of an option to its field. These throw UsageError, in which `option` is its name.
 DeviceChoice parse_device(const std::string& text);
 Level parse_level(const std::string& text);
+std::string parse_name(const std::string& text);
 int parse_threads(Syntax syntax, const std::string& text);
 std::uint64_t parse_seed(Syntax syntax, const std::string& text);
 std::uint64_t parse_count(std::string_view option, const std::string& text, std::uint64_t least, std::uint64_t most);

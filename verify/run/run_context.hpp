@@ -24,6 +24,7 @@ struct RunOptions {
   Isa isa = best_isa();
   Shard shard{};
   Syntax syntax = Syntax::flags;  ///< How notes and diagnoses name options.
+  bool compares_kernels = false;  ///< A tensor case is judged by the bits of a second kernel, and not by its own judge.
 
   Level level_for(Target target) const { return level.value_or(target == Target::cpu ? Level::quick : Level::full); }
 };

@@ -1,6 +1,10 @@
 #include "verify/system/wording.hpp"
 
+#include <vector>
+
 #include <fmt/format.h>
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
 
 namespace halfcheck::verify {
 
@@ -54,6 +58,15 @@ std::string shell_word(std::string_view text) {
   std::string word = "'";
   for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return word + "'";
+}
+
+void add_if_new(std::string& values, const std::string& value) {
+  std::vector<std::string> parts;
+  boost::iter_split(parts, value, boost::first_finder(" | "));
+  for (const std::string& part : parts) {
+    if (!part.empty() && (" | " + values + " | ").find(" | " + part + " | ") == std::string::npos)
+      values += (values.empty() ? "" : " | ") + part;
+  }
 }
 
 std::string grouped(std::uint64_t count) {

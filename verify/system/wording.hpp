@@ -17,6 +17,9 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 /// `text` as one word of a POSIX shell.
 std::string shell_word(std::string_view text);
 
+/// Adds to a list of the form "a | b" whatever it lacks of another.
+void add_if_new(std::string& values, const std::string& value);
+
 /// "4,294,967,296"
 std::string grouped(std::uint64_t count);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <tuple>
 
 #include "verify/run/check.hpp"
 #include "verify/system/host_mode.hpp"
@@ -39,6 +40,12 @@ class Totals {
     }
     if (!tally.out_of_bounds.empty() && tally.first_index < out_of_bounds_.first)
       out_of_bounds_ = {tally.first_index, tally.out_of_bounds};
+    // The case with most mismatches shows their pattern best.
+    const Rank rank{tally.counts.mismatches, tally.counts.max_bound_used.value_or(0), ~tally.first_index};
+    if (rank > mapped_) {
+      result_->error_map = runner.error_map();
+      mapped_ = rank;
+    }
     unwritten_ += tally.unwritten;
     result_->add(tally.counts);
     result_->region_digests.at(tally.first_index / result_->region_size) += tally.counts.digest;
@@ -52,7 +59,10 @@ class Totals {
   }
 
  private:
+  using Rank = std::tuple<std::uint64_t, double, std::uint64_t>;
+
   Result* result_;
+  Rank mapped_{0, 0, UINT64_MAX};
   std::size_t done_ = 0;
   std::size_t refused_ = 0;
   std::string refusal_;

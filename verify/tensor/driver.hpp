@@ -34,6 +34,7 @@ class CaseRunner : boost::noncopyable {
   virtual std::vector<Witness> witnesses() = 0;
   virtual std::string diagnosis() { return ""; }
   virtual std::optional<FailingCase> failing_case() { return std::nullopt; }
+  virtual std::optional<ErrorMap> error_map() { return std::nullopt; }
   /// Corrupts an element that was judged right, and throws unless the judge then rejects it. Returns false if the case
   /// has no such element.
   virtual bool plant_canary() = 0;

@@ -9,7 +9,9 @@
 
 #include "verify/run/device/guarded_buffer.hpp"
 #include "verify/run/indexing.hpp"
+#include "verify/tensor/comparison.hpp"
 #include "verify/tensor/driver.hpp"
+#include "verify/tensor/error_map.hpp"
 #include "verify/tensor/launch.hpp"
 
 namespace halfcheck::verify {
@@ -69,7 +71,8 @@ class CaseRun {
     add_accuracy(second_marks_, counts);
     add_accuracy(marks_, counts);
     for (std::uint64_t i = 0; i < case_.resampled && elements != 0; ++i) confirm(draw(seed_, i) % elements);
-    counts.digest = digest();
+    counts.digest = digest(*first_);
+    if (other_digest_ && counts.mismatches != 0) counts.digest += draw(counts.digest, *other_digest_);
     tally.unwritten = std::ranges::count(change_, Change::unwritten);
     return tally;
   }
@@ -87,7 +90,7 @@ class CaseRun {
   }
 
   std::optional<FailingCase> failing_case() const {
-    if (case_.names.empty() || case_.given) return std::nullopt;
+    if (case_.names.empty() || case_.given || other_digest_) return std::nullopt;
     FailingCase saved{.options = case_.options};
     std::size_t bytes = 0;
     for (const Outputs* tensors : {&case_.inputs, only_second_is_wrong() ? &second_ : first_.get()}) {
@@ -99,6 +102,19 @@ class CaseRun {
       }
     }
     return saved;
+  }
+
+  std::optional<ErrorMap> error_map() const {
+    std::vector<NamedShape> results;
+    for (std::size_t k = 0; k < case_.outputs.size(); ++k) {
+      if (case_.outputs[k].companion) continue;
+      results.push_back(
+          {case_.output_name(k) + (case_.name.empty() ? "" : ", with " + case_.name), case_.outputs[k].spec.shape});
+    }
+    if (second_.empty()) return error_map_of(results, marks_.elements, marks_.shares);
+    std::vector<Mark> marks(firsts_.back());
+    for (std::size_t element = 0; element < marks.size(); ++element) marks[element] = final_mark(element);
+    return error_map_of(results, marks, marks_.shares);
   }
 
   std::string diagnosis() const {
@@ -140,15 +156,21 @@ class CaseRun {
     Launched first = launch_guarded(case_, target, first_fill, context);
     Launched second = launch_guarded(case_, target, second_fill, context);
     out_of_bounds_ = first.out_of_bounds.empty() ? second.out_of_bounds : first.out_of_bounds;
+    if (context.options.compares_kernels) {
+      Launched other = launch_other(case_, target, context);
+      if (out_of_bounds_.empty()) out_of_bounds_ = other.out_of_bounds;
+      other_digest_ = digest(other.outputs);
+      compare_with(std::move(other.outputs), case_);
+    }
     if (!out_of_bounds_.empty()) out_of_bounds_ += " in case " + case_.name;
     if (second.outputs != first.outputs) second_ = std::move(second.outputs);
     first_ = std::make_shared<Outputs>(std::move(first.outputs));
   }
 
-  std::uint64_t digest() const {
+  std::uint64_t digest(const Outputs& outputs) const {
     std::uint64_t sum = 0;
     std::uint64_t index = base_;
-    for (const Tensor& output : *first_) {
+    for (const Tensor& output : outputs) {
       sum += with_word(output.type(), [&]<class Word>(Word) {
         return vectorised<digest_of<Word>>(best_isa(), output.data(), output.size(), index);
       });
@@ -214,6 +236,7 @@ class CaseRun {
   std::shared_ptr<Outputs> first_;
   Outputs second_;  ///< Empty if the second fill changed nothing, as then are its marks and the changes.
   std::string out_of_bounds_;
+  std::optional<std::uint64_t> other_digest_;  ///< In an equivalence.
   Marks marks_;
   Marks second_marks_;
   std::vector<Change> change_;
@@ -239,6 +262,7 @@ class SuiteRunner : public CaseRunner {
   std::vector<Witness> witnesses() override { return last_->witnesses(); }
   std::string diagnosis() override { return last_->diagnosis(); }
   std::optional<FailingCase> failing_case() override { return last_->failing_case(); }
+  std::optional<ErrorMap> error_map() override { return last_->error_map(); }
   bool plant_canary() override { return last_ && last_->plant_canary(); }
 
  private:

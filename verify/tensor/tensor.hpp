@@ -105,6 +105,7 @@ struct TensorCall {
   /// there.
   std::optional<std::byte> fill{};
   void* side_stream = nullptr;  ///< For such a kernel too: it is still writing the arguments.
+  bool is_for_other = false;    ///< In an equivalence: the second kernel is meant.
 };
 
 /// It may be called from several threads at once. On a device it only enqueues its work, on `thread_stream()`.

@@ -28,6 +28,7 @@ struct Marks {
   std::optional<Misrounded> misrounded{};
   std::uint64_t not_finite = 0;
   std::optional<std::uint64_t> pinned{};
+  std::vector<std::uint8_t> shares{};  ///< Where there is a bound: how much of it each element uses, by share_code().
 };
 
 /// Keeps the greater errors, and takes the histogram of these marks.
@@ -86,6 +87,11 @@ struct TensorCase {
   std::function<std::optional<std::uint64_t>(const Outputs&, const Marks&)> admitting_depth{};
   /// Shown the marks once, for what only the whole suite can tell. Of two runs that differ, it sees one that failed.
   std::function<void(const Outputs&, const Marks&)> review{};
+
+  std::string output_name(std::size_t k) const {
+    if (names.size() == inputs.size() + outputs.size()) return names[inputs.size() + k];
+    return outputs.size() == 1 ? "the result" : "result " + std::to_string(k);
+  }
 };
 
 /// A case that has only its means to judge. They are the members of `judge`, which it keeps alive.

@@ -15,14 +15,13 @@
 #include "properties/checks/law_checks.hpp"
 #include "tools/python/binding/arrays.hpp"
 #include "tools/python/binding/formulas.hpp"
+#include "tools/python/binding/reports.hpp"
 #include "verify/api/judge.hpp"
-#include "verify/files/saved_case.hpp"
 #include "verify/numbers/text.hpp"
 #include "verify/operations/formula/reference.hpp"
 #include "verify/report/json/json.hpp"
-#include "verify/report/render/markup.hpp"
-#include "verify/report/render/summary.hpp"
 #include "verify/system/output_file.hpp"
+#include "verify/tensor/comparison.hpp"
 
 namespace halfcheck::python {
 namespace {
@@ -31,7 +30,8 @@ using verify::Syntax;
 using verify::Type;
 using Path = std::filesystem::path;
 
-std::string perform(Run& run, const nb::object& serve, bool takes_carriers, const std::string& subject) {
+std::string perform(Run& run, const std::vector<nb::object>& servers, bool takes_carriers, const std::string& subject,
+                    const nb::object& on_progress) {
   Returned returned;
   const auto callee = [&](verify::TensorCall& call) -> std::optional<std::string> {
     const nb::gil_scoped_acquire gil;
@@ -46,9 +46,10 @@ std::string perform(Run& run, const nb::object& serve, bool takes_carriers, cons
     for (const verify::TensorRef& result : call.results) {
       wanted.append(nb::make_tuple(numpy_name(result.spec.type), nb::tuple(nb::cast(result.spec.shape))));
     }
-    const nb::object answer = serve(call.is_backward, call.may_refuse, arguments, call.parameters, wanted,
-                                    call.fill ? std::optional(std::to_integer<int>(*call.fill)) : std::nullopt,
-                                    reinterpret_cast<std::uintptr_t>(call.side_stream));
+    const nb::object answer = servers.at(call.is_for_other ? 1 : 0)(
+        call.is_backward, call.may_refuse, arguments, call.parameters, wanted,
+        call.fill ? std::optional(std::to_integer<int>(*call.fill)) : std::nullopt,
+        reinterpret_cast<std::uintptr_t>(call.side_stream));
     if (nb::isinstance<nb::str>(answer)) return nb::cast<std::string>(answer);
     returned = nb::cast<Returned>(answer[0], false);
     take_results(returned, run, call);
@@ -57,9 +58,11 @@ std::string perform(Run& run, const nb::object& serve, bool takes_carriers, cons
       argument.is_returned = std::ranges::count(addresses, reinterpret_cast<std::uintptr_t>(argument.data)) != 0;
     return std::nullopt;
   };
-  const auto poll = [] {
+  const auto poll = [&] {
+    const std::string progress = run.progress();
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!progress.empty()) on_progress(progress);
   };
   const nb::gil_scoped_release released;
   verify::Report report = run.perform(callee, poll);
@@ -80,6 +83,16 @@ void add_sweep(Run& run, const std::string& operation, const Options& contract, 
   run.checks() =
       checks_of_function(verify::AnyOperation::named(operation), subject, settings_of(contract), run.exchange());
   for (verify::Check& check : run.checks()) check.unavailable = unavailable;
+}
+
+/// Turns the checks of a sweep into those of an equivalence.
+void compare(Run& run, const std::optional<std::string>& scalar, const std::string& name) {
+  for (verify::Check& check : run.checks()) {
+    const std::string unavailable = check.unavailable;
+    check = scalar ? equivalence_of_functions(*verify::AnyOperation::named(*scalar).scalar, name, run.exchange())
+                   : verify::as_comparison(check);
+    check.unavailable = unavailable;
+  }
 }
 
 void add_judge(Run& run, const std::string& operation, const Options& contract, const std::vector<GivenArray>& scalars,
@@ -114,11 +127,16 @@ void bind_run(nb::module_& module) {
       .def("add_sweep", add_sweep, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
       .def("add_laws", [](Run& run) { properties::add_law_checks(run.checks()); })
       .def("add_judge", add_judge)
+      .def("compare", compare, nb::arg().none(), nb::arg())
+      .def("rename",
+           [](Run& run, const std::string& name) {
+             for (verify::Check& check : run.checks()) check.rename(name);
+           })
       .def("drop",
            [](Run& run, const std::string& id) {
              std::erase_if(run.checks(), [&](const verify::Check& check) { return check.id == id; });
            })
-      .def("perform", perform, nb::arg().none(), nb::arg(), nb::arg());
+      .def("perform", perform);
 }
 
 /// The fields of halfcheck._operation.Operation.
@@ -165,22 +183,6 @@ std::map<std::string, std::string> carriers() {
   return names;
 }
 
-std::string render(const std::string& json, const std::string& format) {
-  const verify::Report report = verify::from_json(json);
-  if (format == "junit") return to_junit(report, exit_status(report), "");
-  if (format == "html") return to_html(report, exit_status(report), "");
-  return format == "text" ? summary(report, exit_status(report)) : json;
-}
-
-std::optional<std::pair<std::size_t, Options>> failing_case(const std::string& json) {
-  const verify::Report report = verify::from_json(json);
-  const verify::Result* result = with_failing_case(report);
-  if (result == nullptr) return std::nullopt;
-  return std::pair(result - report.results.data(), judge_options(*result->failing_case));
-}
-
-std::string load(const Path& path) { return to_json(verify::read_report(path)); }
-
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](PyObject* kind, const std::string& message) {
     PyErr_SetString(kind, verify::as_utf8(message).c_str());
@@ -209,13 +211,6 @@ NB_MODULE(_engine, module) {
   module.def("operations", verify::operation_names);
   module.def("declaration_of", python::declaration_of, nanobind::arg().none());
   module.def("carriers", python::carriers);
-  module.def("render", python::render);
-  module.def("load", python::load);
-  module.def("failing_case", python::failing_case);
-  module.def("save_failing_case", [](const std::string& json, const python::Path& folder) {
-    return save_failing_case(verify::from_json(json), folder);
-  });
-  module.def("succeeded",
-             [](const std::string& json) { return exit_status(verify::from_json(json)) == verify::ExitStatus::ok; });
-  module.def("write", [](const python::Path& path, const std::string& text) { verify::OutputFile(path).write(text); });
+  module.def("parse_name", verify::parse_name);
+  python::bind_reports(module);
 }

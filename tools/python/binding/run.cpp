@@ -1,5 +1,6 @@
 #include "tools/python/binding/run.hpp"
 
+#include <chrono>
 #include <future>
 #include <map>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <nanobind/nanobind.h>
 
 #include "verify/api/run.hpp"
+#include "verify/run/environment.hpp"
 #include "verify/run/progress_line.hpp"
 
 namespace halfcheck::python {
@@ -88,18 +90,31 @@ void Run::on_calling_thread(const CallingThread::Task& task) {
   exchange_.in_turn([&] { caller_.call(task); });
 }
 
+std::string Run::progress() const {
+  const std::scoped_lock lock(mutex_);
+  return progress_;
+}
+
 verify::Report Run::perform(const verify::ArrayExchange::Callee& callee, const CallingThread::Task& poll) {
   callee_ = &callee;
   const verify::Terminal terminal = verify::Terminal::of_process();
+  const auto start = std::chrono::steady_clock::now();
   verify::Report report;
   caller_.run(
       [&] {
         verify::ProgressLine line(terminal);
         if (gpu_ != nullptr) gpu_->trade_proofs(context_);
-        report = audit(checks_, context_, [&](const verify::Progress& progress) { line.update(progress); });
+        report = audit(checks_, context_, [&](const verify::Progress& progress) {
+          line.update(progress);
+          const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+          if (terminal.shows_progress || elapsed.count() < 1) return;
+          const std::scoped_lock lock(mutex_);
+          progress_ = progress_text(progress, elapsed.count());
+        });
         if (gpu_ != nullptr) gpu_->trade_proofs(context_);
       },
       poll);
+  add_time_and_commit(report);
   gate_.apply(report);
   return report;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -42,7 +43,12 @@ class Run {
   /// `callee` and `poll` are called on this thread, and what they throw comes through.
   verify::Report perform(const verify::ArrayExchange::Callee& callee, const CallingThread::Task& poll);
 
+  /// A line on how far a long run has come. It is empty at first, and where a terminal shows that already.
+  std::string progress() const;
+
  private:
+  mutable std::mutex mutex_;
+  std::string progress_;
   verify::RunContext context_;
   verify::Gate gate_;
   Gpu* gpu_;

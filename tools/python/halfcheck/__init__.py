@@ -8,9 +8,9 @@ from . import _engine
 from ._fields import Result, Witness
 from ._judge import judge
 from ._report import Report, assert_passes, load
-from ._sweep import sweep
+from ._sweep import equiv, sweep
 
-__all__ = ["Report", "Result", "Witness", "assert_passes", "judge", "load", "operations", "sweep"]
+__all__ = ["Report", "Result", "Witness", "assert_passes", "equiv", "judge", "load", "operations", "sweep"]
 __version__: str = _engine.version
 
 

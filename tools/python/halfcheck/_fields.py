@@ -89,6 +89,20 @@ class FailingCase:
 
 
 @dataclasses.dataclass(frozen=True)
+class ErrorMap:
+    of: str
+    shape: tuple[int, ...]
+    columns: int
+    cells: str = dataclasses.field(repr=False)
+
+
+@dataclasses.dataclass(frozen=True)
+class Replay:
+    command: tuple[str, ...]
+    variables: dict[str, str] = dataclasses.field(hash=False)
+
+
+@dataclasses.dataclass(frozen=True)
 class Misrounded:
     count: int
     histogram: tuple[int, ...]
@@ -139,6 +153,9 @@ class Result:
     not_finite: int = 0
     pinned: int | None = None
     failing_case: FailingCase | None = None
+    failing_inputs: tuple[tuple[tuple[str, ...], ...], ...] = ()
+    error_map: ErrorMap | None = None
+    replay: Replay | None = None
 
     def __bool__(self) -> bool:
         """Whether it passed, so that `assert result` can fail."""

@@ -16,6 +16,7 @@ from ._options import Array, JudgeOptions, as_text, contract_of
 from ._reference import Reference
 from ._report import Report
 from ._serve import as_list
+from ._verdict import perform, read_baseline
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -27,9 +28,11 @@ def judge(
     *operands: Any,
     output: Array | Sequence[Array] | None = None,
     gradients: Array | Sequence[Array | None] | None = None,
+    name: str | None = None,
     seed: int = 1,
     threads: int | None = None,
     waivers: str | os.PathLike[str] | None = None,
+    baseline: str | os.PathLike[str] | None = None,
     **options: Unpack[JudgeOptions],
 ) -> Report:
     """Judges every element of arrays that were computed elsewhere. They may be of any framework, on any device.
@@ -44,6 +47,7 @@ def judge(
     if gradients is not None and not reference:
         raise TypeError(f"gradients is for a reference; see the keywords of {declared.name}, such as grad_input")
     contract = contract_of("judge", declared, options)
+    earlier = read_baseline(baseline)
     common = ("full", as_text("seed", seed), None if threads is None else as_text("threads", threads), waivers)
     gpus = map(_frameworks.gpu_of, [*as_list(output), *as_list(options.get("grad_output"))])
     device = next(filter(None, gpus), "cpu") if declared.judges_on_device else "cpu"
@@ -59,7 +63,7 @@ def judge(
         outputs = [] if found and output is None else [placed("output", each) for each in as_list(output)]
         grad_outputs = [placed("grad_output", each) for each in as_list(options.get("grad_output", ()))]
         named = [(k, f"grad_{reference.names[k]}", placed("gradients", each)) for k, each in found.items()]
-        arguments = [placed(name, array) for name, array in zip(reference.names, reference.arrays, strict=True)]
+        arguments = [placed(role, array) for role, array in zip(reference.names, reference.arrays, strict=True)]
         formula = reference.recorder(bool(found))([array.shape for array in reference.arrays])
         run.add_reference_judge(declared.name, contract, formula, arguments, outputs, grad_outputs, named)
     elif declared.is_scalar:
@@ -70,7 +74,9 @@ def judge(
         given: Mapping[str, object] = {**options, "output": output}
         tensors = {key: placed(key, value) for key, value in given.items() if value is not None and key not in contract}
         run.add_judge(declared.name, contract, [], tensors)
-    return Report(run.perform(None, False, ""))
+    if name is not None:
+        run.rename(_engine.parse_name(name))
+    return perform(run, [], earlier)
 
 
 def _scalars(operation: str, types: Sequence[str], operands: Sequence[object], output: object) -> list[Bits]:

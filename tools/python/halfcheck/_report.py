@@ -1,5 +1,6 @@
 """A report, and what can be done with one. The engine writes every format."""
 
+import html
 import json
 import os
 from pathlib import Path
@@ -16,10 +17,11 @@ _SUFFIXES: dict[str, Format] = {".json": "json", ".xml": "junit", ".html": "html
 
 
 class Report:
-    """What `sweep`, `judge` and `load` return. It has the fields of the JSON report, and totals over its results."""
+    """What `sweep`, `equiv`, `judge` and `load` return: the fields of the JSON report, and totals over its results."""
 
-    def __init__(self, json_text: str, /) -> None:
+    def __init__(self, json_text: str, /, *, _baseline: str | None = None) -> None:
         self._json = json_text
+        self._baseline = _baseline
         fields = json.loads(json_text)
         self.schema: int = fields["schema"]
         self.environment = record(Environment, fields["environment"])
@@ -33,6 +35,13 @@ class Report:
         self.results = tuple(record(Result, result) for result in fields["results"])
         self.shards = record(Shards, fields["shards"]) if "shards" in fields else None
         self.unused_waivers: tuple[str, ...] = tuple(fields.get("unused_waivers", ()))
+        self.started: str | None = fields.get("started")
+        self.commit: str | None = fields.get("commit")
+
+    @property
+    def changes(self) -> str | None:
+        """How it differs from its baseline. None if it has none, or if the comparison passes."""
+        return None if self._baseline is None else _engine.changes(self._json, self._baseline)
 
     @property
     def result(self) -> Result:
@@ -46,18 +55,18 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether every check ran to its end, and passed or was waived. A skip is never a pass."""
-        return all(self.results) and self.shards is None and _engine.succeeded(self._json)
+        """Whether every check ran to its end, and passed or was waived, as in any baseline. A skip is never a pass."""
+        return all(self.results) and self.shards is None and _engine.succeeded(self._json) and self.changes is None
 
     @property
-    def status(self) -> Literal["pass", "waived", "fail", "error", "skipped", "incomplete"]:
-        """The worst among the results. It is "incomplete" if none is bad, and yet something was left unjudged."""
+    def status(self) -> Literal["pass", "waived", "fail", "error", "skipped", "changed", "incomplete"]:
+        """The worst among the results; or else "changed" from the baseline, or "incomplete" if not all was judged."""
         statuses = {result.status for result in self.results}
         for status in ("error", "fail", "skipped"):
             if status in statuses:
                 return status
         if not self.passed:
-            return "incomplete"
+            return "incomplete" if self.changes is None else "changed"
         return "waived" if "waived" in statuses else "pass"
 
     @property
@@ -109,16 +118,22 @@ class Report:
             raise ValueError(f"{os.fspath(path)} has none of the suffixes {', '.join(_SUFFIXES)}, so give a format")
         if chosen not in _SUFFIXES.values():
             raise ValueError(f"unknown format {chosen!r}; valid: {', '.join(_SUFFIXES.values())}")
-        _engine.write(path, _engine.render(self._json, chosen))
+        _engine.write(path, _engine.render(self._json, self._baseline, chosen))
 
     def __bool__(self) -> bool:
         return self.passed
 
     def __str__(self) -> str:
-        return _engine.render(self._json, "text").rstrip()
+        return _engine.render(self._json, self._baseline, "text").rstrip()
+
+    def _repr_html_(self) -> str:
+        """For a notebook. The frame keeps the page's script and style from the notebook's own."""
+        page = html.escape(_engine.render(self._json, self._baseline, "html"))
+        style = "width: 100%; height: 40rem; border: 0; resize: vertical"
+        return f'<iframe title="halfcheck report" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
     def __repr__(self) -> str:
-        if len(self.results) == 1:
+        if len(self.results) == 1 and self.changes is None:
             return f"<Report {self.result}>"
         return f"<Report {self.status}: {len(self.results)} checks, {self.mismatches:,} of {self.cases:,} wrong>"
 
@@ -135,5 +150,6 @@ def assert_passes(report: Report) -> None:
     if not isinstance(report, Report):
         raise TypeError(f"assert_passes() takes a Report, not a value of type {type(report).__name__}")
     if not report.passed:
-        headline = next((str(result) for result in report.results if not result), "the run is incomplete")
+        otherwise = "the run is incomplete" if report.changes is None else "it differs from its baseline"
+        headline = next((str(result) for result in report.results if not result), otherwise)
         raise AssertionError(f"{headline}\n\n{report}")

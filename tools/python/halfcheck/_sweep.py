@@ -1,11 +1,10 @@
-"""`sweep`: from the user's arguments to a run of the engine."""
+"""`sweep` and `equiv`: from the user's arguments to a run of the engine."""
 
 from __future__ import annotations
 
 import contextlib
 import dataclasses
 import fnmatch
-import functools
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -19,6 +18,7 @@ from ._reference import Reference, plain_name
 from ._report import Report
 from ._serve import GivesEveryResult, Server
 from ._trial import add_reference
+from ._verdict import perform, read_baseline, session
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -33,10 +33,11 @@ def sweep(
     framework: Literal["numpy", "torch", "cupy", "jax"] | None = None,
     device: object = "auto",
     name: str | None = None,
-    level: Level = "full",
+    level: Level | None = None,
     seed: int = 1,
     threads: int | None = None,
     waivers: str | os.PathLike[str] | None = None,
+    baseline: str | os.PathLike[str] | None = None,
     filter: str | Sequence[str] = "*",
     dtype: object = None,
     weights_dtype: object = None,
@@ -56,8 +57,9 @@ def sweep(
         framework: Whose arrays the function takes. By default, that of the names which it uses.
         device: "cpu", "cuda" or "cuda:N". By default, the framework's current GPU if it has one.
         name: The subject's part of the check ids.
-        level: "quick" samples a domain of 2^32 inputs, and "full" visits it whole.
+        level: "quick" samples a domain of 2^32 inputs, and "full", the default, visits it whole.
         waivers: A file of accepted failures.
+        baseline: A saved report. Any change since then fails.
         filter: Globs. Only the checks whose ids match one are run.
         dtype: Of a tensor operation's tensors. By default, float16.
         weights_dtype: Of weights, such as a norm's scale and bias. By default, `dtype`.
@@ -67,50 +69,173 @@ def sweep(
         laws: Also tries the laws that the contract implies, on generated inputs.
         contract: What the function promises, such as max_ulp=1. By default, correct rounding.
     """
-    reference = Reference(operation, () if like is None else like) if callable(operation) else None
-    declared = reference.operation() if reference else operation_named("sweep", operation)
-    if not callable(function):
-        raise TypeError(f"sweep() takes a function, not a value of type {type(function).__name__}; see judge()")
-    if reference:
-        _refuse_beside_reference(dtype=dtype, weights_dtype=weights_dtype, output_dtype=output_dtype, laws=laws)
-        examples = reference.examples(contract.pop("shapes", None))
-        device = reference.framework.device_of(reference.arrays[0]) if device == "auto" else device
-    elif like is not None:
-        raise TypeError(f"like is for a reference, and {declared.name} has arguments of its own")
-    rules = contract_of("sweep", declared, contract)
-    types = _tensor_types(declared, dtype, weights_dtype, output_dtype)
-    arrays = _frameworks.named(framework or (reference.framework.name if reference else framework_of(function)))
-    if not arrays.has_views:
-        rules["views"] = "false"
-    _require_backward(declared, backward, arrays)
-    place, unavailable = _choose_device(arrays, str(device))
-    subject = _subject_name(name, arrays, function)
+    request = _Request(
+        "sweep",
+        like,
+        framework,
+        device,
+        name,
+        level,
+        seed,
+        threads,
+        waivers,
+        baseline,
+        filter,
+        dtype,
+        weights_dtype,
+        output_dtype,
+    )
+    return request.run(operation, [(function, backward)], laws, contract)
 
-    thread_count = None if threads is None else as_text("threads", threads)
-    start = functools.partial(_engine.Run, place, as_text("level", level), as_text("seed", seed), thread_count, waivers)
-    run = start()
-    server = Server(declared, function, backward if callable(backward) else None, arrays, place, run.stream or None)
-    arrays.begin_sweep()
-    if reference:
-        server = add_reference(run, server, reference, examples, rules, subject, unavailable, bool(backward))
-        _apply_filter(run, filter)
-        return Report(run.perform(server, arrays.takes_carriers, f"{arrays.name} {arrays.module.__version__}"))
-    can_run = run.is_ready and not unavailable
-    results: int | None = 1
-    if can_run:
-        results = None if "shapes" in rules else server.try_smallest(*types[:2])
 
-    def perform(server: Server, results: int | None) -> Report:
-        run.add_sweep(declared.name, rules, subject, types, bool(backward), results, unavailable)
-        if laws:
-            run.add_laws()
-        _apply_filter(run, filter)
-        return Report(run.perform(server, arrays.takes_carriers, f"{arrays.name} {arrays.module.__version__}"))
+def equiv(
+    operation: str | Callable[..., Any],
+    function: Callable[..., Any],
+    other: Callable[..., Any],
+    /,
+    *,
+    like: Sequence[Any] | None = None,
+    framework: Literal["numpy", "torch", "cupy", "jax"] | None = None,
+    device: object = "auto",
+    name: str | None = None,
+    level: Level | None = None,
+    seed: int = 1,
+    threads: int | None = None,
+    waivers: str | os.PathLike[str] | None = None,
+    baseline: str | os.PathLike[str] | None = None,
+    filter: str | Sequence[str] = "*",
+    dtype: object = None,
+    weights_dtype: object = None,
+    output_dtype: object = None,
+    backward: bool | tuple[Callable[..., Any], Callable[..., Any]] = False,
+    **options: Unpack[SweepOptions],
+) -> Report:
+    """Runs two functions on the inputs of `operation`, and passes if they give the same bits on all of them.
 
-    with contextlib.suppress(GivesEveryResult):
-        return perform(dataclasses.replace(server, is_untried=results is None), results)
-    run = start()
-    return perform(server, len(declared.results))
+    The keywords are those of `sweep`, but that `backward` is True or a pair of functions. The operation, or the
+    reference, only chooses the inputs: neither function need meet it.
+    """
+    if not isinstance(backward, bool) and not (isinstance(backward, tuple | list) and len(backward) == 2):
+        raise TypeError("the backward of equiv() is True, or a pair of functions")
+    backwards = (backward, backward) if isinstance(backward, bool) else backward
+    request = _Request(
+        "equiv",
+        like,
+        framework,
+        device,
+        name,
+        level,
+        seed,
+        threads,
+        waivers,
+        baseline,
+        filter,
+        dtype,
+        weights_dtype,
+        output_dtype,
+    )
+    return request.run(operation, list(zip((function, other), backwards, strict=True)), False, options)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Request:
+    caller: Literal["sweep", "equiv"]
+    like: Sequence[Any] | None
+    framework: Literal["numpy", "torch", "cupy", "jax"] | None
+    device: object
+    name: str | None
+    level: Level | None
+    seed: int
+    threads: int | None
+    waivers: str | os.PathLike[str] | None
+    baseline: str | os.PathLike[str] | None
+    filter: str | Sequence[str]
+    dtype: object
+    weights_dtype: object
+    output_dtype: object
+
+    def run(
+        self,
+        operation: str | Callable[..., Any],
+        kernels: Sequence[tuple[Callable[..., Any], bool | Callable[..., Any]]],  # each with its backward pass
+        laws: bool,
+        contract: SweepOptions,
+    ) -> Report:
+        function, backward = kernels[0]
+        reference = Reference(operation, () if self.like is None else self.like) if callable(operation) else None
+        declared = reference.operation() if reference else operation_named(self.caller, operation)
+        self._require_fit(declared, reference is not None, [each for each, _ in kernels], laws, contract)
+        device = self.device
+        if reference:
+            examples = reference.examples(contract.pop("shapes", None))
+            device = reference.framework.device_of(reference.arrays[0]) if device == "auto" else device
+        rules = contract_of("sweep", declared, contract)
+        types = _tensor_types(declared, self.dtype, self.weights_dtype, self.output_dtype)
+        arrays = _frameworks.named(
+            self.framework or (reference.framework.name if reference else framework_of(function))
+        )
+        if not arrays.has_views:
+            rules["views"] = "false"
+        _require_backward(declared, backward, arrays)
+        place, unavailable = _choose_device(arrays, str(device))
+        subject = _subject_name(self.name, arrays, function)
+        if self.caller == "equiv":  # the last part of a tensor check's id is taken
+            subject += "/equiv" if declared.is_scalar else "-equiv"
+        baseline = read_baseline(self.baseline, _globs_of(self.filter))
+
+        run = self._start(place)
+        servers = [
+            Server(declared, forward, back if callable(back) else None, arrays, place, run.stream or None)
+            for forward, back in kernels
+        ]
+        arrays.begin_sweep()
+
+        def finish(servers: Sequence[Server]) -> Report:
+            if self.caller == "equiv":
+                run.compare(declared.name if declared.is_scalar else None, subject)
+            _apply_filter(run, self.filter)
+            return perform(run, servers, baseline)
+
+        if reference:
+            tried = (reference, examples, rules, subject, unavailable, bool(backward))
+            # The checks of the last one stand.
+            return finish([add_reference(run, server, *tried) for server in reversed(servers)][::-1])
+        results: int | None = 1
+        if run.is_ready and not unavailable:
+            counts = [None if "shapes" in rules else server.try_smallest(*types[:2]) for server in servers]
+            results = None if None in counts else counts[0]
+
+        def sweep_with(results: int | None) -> Report:
+            run.add_sweep(declared.name, rules, subject, types, bool(backward), results, unavailable)
+            if laws:
+                run.add_laws()
+            return finish([dataclasses.replace(server, is_untried=results is None) for server in servers])
+
+        with contextlib.suppress(GivesEveryResult):
+            return sweep_with(results)
+        run = self._start(place)
+        return sweep_with(len(declared.results))
+
+    def _start(self, place: str) -> _engine.Run:
+        level = as_text("level", session.level if self.level is None else self.level)
+        threads = None if self.threads is None else as_text("threads", self.threads)
+        return _engine.Run(place, level, as_text("seed", self.seed), threads, self.waivers)
+
+    def _require_fit(
+        self, operation: Operation, is_reference: bool, functions: Sequence[object], laws: bool, contract: SweepOptions
+    ) -> None:
+        for function in functions:
+            if not callable(function):
+                kind = type(function).__name__
+                raise TypeError(f"{self.caller}() takes a function, not a value of type {kind}; see judge()")
+        if is_reference:
+            types = {"dtype": self.dtype, "weights_dtype": self.weights_dtype, "output_dtype": self.output_dtype}
+            _refuse_beside_reference(**types, laws=laws)
+        elif self.like is not None:
+            raise TypeError(f"like is for a reference, and {operation.name} has arguments of its own")
+        for keyword in contract if self.caller == "equiv" else ():
+            if operation.is_scalar or keyword in ("accuracy", "sum_depth"):
+                raise TypeError(f"equiv() of {operation.name} has no keyword {keyword!r}: it asks for the same bits")
 
 
 def _refuse_beside_reference(**keywords: object) -> None:
@@ -162,16 +287,17 @@ def _choose_device(arrays: _frameworks.Framework, device: str) -> tuple[str, str
 def _subject_name(name: str | None, arrays: _frameworks.Framework, function: object) -> str:
     if name is None:
         return f"{arrays.name}.{plain_name(function).removeprefix('cupy_') or 'function'}"
-    if not re.fullmatch("[A-Za-z0-9_.-]+", name):
-        raise ValueError(f"a name is made of ASCII letters, digits, '_', '.' and '-', and {name!r} is not")
-    return name
+    return _engine.parse_name(name)
+
+
+def _globs_of(given: str | Sequence[str]) -> Sequence[str]:
+    if not isinstance(given, Sequence):
+        raise TypeError(f"filter takes a glob or a list of them, not a value of type {type(given).__name__}")
+    return [given] if isinstance(given, str) else given
 
 
 def _apply_filter(run: _engine.Run, given: str | Sequence[str]) -> None:
-    if not isinstance(given, Sequence):
-        raise TypeError(f"filter takes a glob or a list of them, not a value of type {type(given).__name__}")
-    globs = [given] if isinstance(given, str) else given
-    ids = run.ids
+    globs, ids = _globs_of(given), run.ids
     for glob in globs or [""]:
         if not fnmatch.filter(ids, glob):
             raise ValueError(f"no check matches the filter {glob!r}; there are {', '.join(ids)}")

@@ -25,6 +25,7 @@ struct SweepRequest {
   Settings settings{};
   std::ostream* compiler_messages = nullptr;
   void (*add_checks)(std::vector<Check>&) = nullptr;  ///< Further ones of the same subject.
+  std::optional<std::string> name{};
 };
 
 /// The code runs in a child process. So the caller must have no other threads, and must not have started CUDA.
@@ -50,6 +51,7 @@ struct PortabilityReport {
   std::string text{};
   ExitStatus status = ExitStatus::ok;
   std::string problem{};  ///< What could not be done.
+  Report report{};        ///< A result for each scan and each compilation.
 };
 
 PortabilityReport check_portability(const PortabilityRequest& request, const RunRequest& run);

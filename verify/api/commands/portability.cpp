@@ -6,10 +6,13 @@
 #include <fmt/format.h>
 
 #include "verify/api/commands/commands.hpp"
+#include "verify/api/run.hpp"
 #include "verify/compilers/find_compiler.hpp"
 #include "verify/compilers/portability/scan.hpp"
 #include "verify/compilers/portability/source.hpp"
 #include "verify/compilers/portability/text.hpp"
+#include "verify/report/exit_status.hpp"
+#include "verify/report/json/json.hpp"
 #include "verify/system/names.hpp"
 #include "verify/system/process_tree.hpp"
 #include "verify/system/wording.hpp"
@@ -72,6 +75,57 @@ const SourceFile* uncompiled_file(const std::vector<Cell>& cells, const std::vec
   return nullptr;
 }
 
+/// It has one case, which is the file. `problems` become its notes.
+Result result_of(std::string_view judge, const std::string& path, std::vector<std::string> problems) {
+  return {.id = as_utf8(fmt::format("portability/cpu/{}@{}", judge, path)),
+          .family = "portability",
+          .status = problems.empty() ? Status::pass : Status::fail,
+          .diagnosis = problems.empty() ? "" : problems.front(),
+          .notes = {problems.begin() + (problems.empty() ? 0 : 1), problems.end()},
+          .contract = judge == "scan" ? "no finding" : "it compiles",
+          .contract_source = "docs/portability.md",
+          .domain = {.name = "given"},
+          .coverage = Coverage::given,
+          .cases = 1,
+          .mismatches = problems.empty() ? 0U : 1U};
+}
+
+Result result_of(const Cell& cell, std::string_view compiler, const std::string& path) {
+  std::vector<std::string> problems;
+  problems.reserve(cell.errors.size());
+  for (const Diagnostic& error : cell.errors)
+    problems.push_back(fmt::format("{}: {}", error.place.empty() ? path : error.place, error.message));
+  if (cell.outcome >= Outcome::failed && problems.empty()) problems.emplace_back("it does not compile");
+  Result result =
+      result_of(fmt::format("{}{}", compiler, cell.has_macros ? "-no-half" : ""), path, std::move(problems));
+  if (cell.outcome == Outcome::ok || cell.outcome >= Outcome::failed) return result;
+  result.status = cell.outcome == Outcome::timed_out ? Status::error : Status::skipped;
+  result.reason = cell.reason;
+  result.coverage = Coverage::partial;
+  result.cases = result.mismatches = 0;
+  return result;
+}
+
+/// Gives it its status, with what could not be done.
+void conclude(const PortabilityRequest& request, const std::vector<Cell>& cells, const std::vector<SourceFile>& files,
+              PortabilityReport& whole) {
+  const auto late = std::ranges::find(cells, Outcome::timed_out, &Cell::outcome);
+  const SourceFile* const untried = uncompiled_file(cells, files);
+  if (late != cells.end()) {
+    whole.problem = late->reason;
+  } else if (!request.compilers.empty() && std::ranges::count(cells, Outcome::skipped, &Cell::outcome) != 0) {
+    whole.problem = "a compiler that --compiler names was skipped";
+  } else if (whole.report.count(Status::fail) == 0 && untried != nullptr) {
+    whole.problem = "no compiler could be tried on " + untried->path + "; --compiler=none asks for the scan alone";
+  }
+  std::vector<Result>& results = whole.report.results;
+  if (!whole.problem.empty())
+    results.push_back({.id = "portability/cpu/all", .family = "portability", .reason = whole.problem});
+  std::set<std::string> ids;  // a file may be named twice
+  std::erase_if(results, [&](const Result& result) { return !ids.insert(result.id).second; });
+  whole.status = exit_status(whole.report);
+}
+
 }  // namespace
 }  // namespace portability
 
@@ -83,13 +137,17 @@ PortabilityReport check_portability(const PortabilityRequest& request, const Run
   std::vector<SourceFile> files;
   std::string text;
   std::size_t findings = 0;
+  Report report = blank_report_of(run.context());
   for (const std::string& path : paths) {
     const std::vector<Token> tokens = read_source(path);
     files.push_back(source_file(path, tokens));
+    std::vector<std::string> problems;
     for (const Finding& finding : scan(tokens)) {
+      problems.push_back(fmt::format("{}:{}: {}", path, finding.line, finding.problem));
       text += finding_text(fmt::format("{}:{}", path, finding.line), finding.problem, finding.remedy);
       ++findings;
     }
+    report.results.push_back(result_of("scan", path, std::move(problems)));
   }
   const bool is_scan_alone =
       !request.compilers.empty() && std::ranges::count(request.compilers, "none") == std::ssize(request.compilers);
@@ -114,16 +172,11 @@ PortabilityReport check_portability(const PortabilityRequest& request, const Run
   text += fmt::format("Scan: {} finding{}. Compilations: {} ok, {} failed, {} skipped, {} not applicable.\n", findings,
                       findings == 1 ? "" : "s", count(Outcome::ok), failures, count(Outcome::skipped),
                       count(Outcome::not_applicable));
-  if (const auto late = std::ranges::find(cells, Outcome::timed_out, &Cell::outcome); late != cells.end())
-    return {text, ExitStatus::not_done, late->reason};
-  if (!request.compilers.empty() && count(Outcome::skipped) != 0)
-    return {text, ExitStatus::not_done, "a compiler that --compiler names was skipped"};
-  if (findings != 0 || failures != 0) return {text, ExitStatus::failed};
-  if (const SourceFile* file = uncompiled_file(cells, files)) {
-    return {text, ExitStatus::not_done,
-            "no compiler could be tried on " + file->path + "; --compiler=none asks for the scan alone"};
-  }
-  return {text};
+  for (const Cell& cell : cells)
+    report.results.push_back(result_of(cell, name_of(compilers[cell.compiler].family), paths[cell.file]));
+  PortabilityReport whole{.text = text, .report = std::move(report)};
+  conclude(request, cells, files, whole);
+  return whole;
 }
 
 }  // namespace halfcheck::verify

@@ -25,6 +25,8 @@ void require_whole(const Source& source) {
   if (source.expression.has_value() == source.library.has_value()) {
     throw UsageError(fmt::format("give either {} or {}", source.option("expr"), source.option("lib")));
   }
+  if (source.library && !source.flags.empty())
+    throw UsageError(source.option("flag") + " is for an expression, and a library is already compiled");
   if (source.symbol && !source.library)
     throw UsageError(fmt::format("{} needs {}", source.option("symbol"), source.option("lib")));
   if (source.expression && source.expression->find_first_not_of(" \t\n") == std::string::npos) {
@@ -36,6 +38,7 @@ void require_whole(const Source& source) {
 void require_consistent(const SweepRequest& request, AnyOperation operation) {
   const OwnCode& code = request.code;
   for (const Source& source : code.sources) require_whole(source);
+  if (request.name) parse_name(*request.name);
   const bool compiles =
       std::ranges::any_of(code.sources, [](const Source& source) { return source.expression.has_value(); });
   if (!compiles && !(code.headers.empty() && code.flags.empty())) {
@@ -45,8 +48,8 @@ void require_consistent(const SweepRequest& request, AnyOperation operation) {
   if (operation.scalar != nullptr) {
     scalar_contract(*operation.scalar, request.settings);
   } else if (code.sources.size() != 1) {
-    throw UsageError(
-        fmt::format("equiv is for scalar operations; sweep each {} and compare the digests", request.operation));
+    throw UsageError(fmt::format("the command's equiv is for scalar operations; sweep each {} and compare the digests",
+                                 request.operation));
   } else if (!code.sources[0].library || code.sources[0].symbol) {
     throw UsageError(fmt::format("{} needs --lib, without --symbol: a library that implements <halfcheck/subject.h>",
                                  request.operation));
@@ -67,7 +70,7 @@ struct Sweeper {
   const RunRequest& run;
   const OwnCode& code = request.code;
   std::string name =
-      std::string(code.sources[0].expression ? "expr" : "lib") + (code.sources.size() == 2 ? "/equiv" : "");
+      request.name.value_or(code.sources[0].expression ? "expr" : "lib") + (code.sources.size() == 2 ? "/equiv" : "");
   double timeout = run.timeout.value_or(10);
   ScratchFolder folder{};
 

@@ -73,7 +73,7 @@ class VectorJudge {
   }
 
   void fill(Result& result) const {
-    copy_counts(tally_, type_, result);
+    copy_counts(tally_, operation_->signature, result);
     if (!has_canary_ && tally_.cases != 0 && tally_.mismatches == 0)
       throw UsageError(fmt::format("every result is left open, since {} has no such values", name_of(type_)));
     result.unjudged = unjudged_;

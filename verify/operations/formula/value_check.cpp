@@ -8,6 +8,7 @@
 #include "verify/operations/formula/rows.hpp"
 #include "verify/run/device/guarded_buffer.hpp"
 #include "verify/system/wording.hpp"
+#include "verify/tensor/comparison.hpp"
 #include "verify/tensor/formula/diagnosis.hpp"
 #include "verify/tensor/launch.hpp"
 #include "verify/tensor/suite.hpp"
@@ -63,6 +64,7 @@ class ValueRun {
                       std::ranges::count_if(tallies, [](const CaseTally& tally) { return !tally.refusal.empty(); }),
                       name_of(recipes_[refused - tallies.begin()]), refused->refusal));
     }
+    if (context_->options.compares_kernels) return;
     if (result.status == Status::fail && result.diagnosis.empty()) result.diagnosis = diagnose(tallies);
     if (result.status == Status::pass) note_deep_sums(tallies, result);
   }
@@ -145,7 +147,9 @@ class ValueRun {
   }
 
   bool is_taken(const Extents& shape) const try {
-    launch_guarded(cases_->case_at({shape}), cases_->subject().subject.target, first_fill, *context_);
+    const TensorCase made = cases_->case_at({shape});
+    launch_guarded(made, cases_->subject().subject.target, first_fill, *context_);
+    if (context_->options.compares_kernels) launch_other(made, cases_->subject().subject.target, *context_);
     return true;
   } catch (const Refusal&) {
     return false;

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "verify/scalar/tally/verdict.hpp"
+#include "verify/tensor/error_map.hpp"
 #include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::instance_norm {
@@ -147,7 +148,8 @@ void Judge::find_unjudged_planes(std::size_t k) {
 }
 
 Marks Judge::marks(const Outputs& outputs) const {
-  Marks marks{.elements = std::vector<Mark>(firsts_.back(), Mark::wrong)};
+  Marks marks{.elements = std::vector<Mark>(firsts_.back(), Mark::wrong),
+              .shares = std::vector<std::uint8_t>(firsts_.back())};
   Extremes extremes;
   for (std::size_t k = 0; k < returned_.size(); ++k) {
     const Role role = returned_[k].role;
@@ -158,12 +160,14 @@ Marks Judge::marks(const Outputs& outputs) const {
     tiles.for_each(threads_, [&](std::size_t tile, const Stretch& stretch) {
       const bool blind = unjudged_[k][stretch.plane] != 0;
       Mark* const out = marks.elements.data() + firsts_[k];
+      std::uint8_t* const shares = marks.shares.data() + firsts_[k];
       by_tile[tile].add(with_trials(reference_, role, stretch.plane, allowance, outputs[k], [=](auto trial_at) {
         Extremes local;
         for (std::size_t i = stretch.begin; i < stretch.end; i += stretch.stride) {
           const Trial trial = trial_at(i);
           local.add(type, trial.got.value, trial.expected.value, trial.share);
           out[i] = mark_of(trial.share, trial.expected, blind);
+          if (trial.share > 0) shares[i] = share_code(trial.share);
         }
         return local;
       }));

@@ -109,7 +109,8 @@ TensorCall declared_call(const Call& call) {
   return {.arguments = {call.whole->arguments[0], boxes},
           .parameters = {std::pair{call.shape.pooled_height, call.shape.pooled_width}, call.scale},
           .may_refuse = call.whole->may_refuse,
-          .fill = call.whole->fill};
+          .fill = call.whole->fill,
+          .is_for_other = call.whole->is_for_other};
 }
 
 std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& settings) {

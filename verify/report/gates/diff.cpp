@@ -100,6 +100,19 @@ void compare_results(const Report& old_report, const Result& before, const Repor
     add_block((after.status == Status::skipped ? "newly skipped " : "changed ") + after.id, lines, difference);
 }
 
+void add_check(const Result& result, const Difference& own, Difference& difference) {
+  difference.text += own.text;
+  difference.same += own.same;
+  difference.changed += own.changed;
+  difference.not_comparable += own.not_comparable;
+  Status status = own.same != 0 ? Status::pass : Status::skipped;
+  if (own.status() == ExitStatus::failed) status = Status::fail;
+  difference.checks.push_back({.id = result.id,
+                               .family = result.family,
+                               .status = status,
+                               .reason = own.text.empty() ? result.reason : own.text});
+}
+
 }  // namespace
 
 Difference diff(const Report& before, const Report& after) {
@@ -111,6 +124,7 @@ Difference diff(const Report& before, const Report& after) {
   for (const auto& [name, hash] : before.environment.files) {
     if (after.environment.files.contains(name)) compare(name, hash, after.environment.files.at(name), about);
   }
+  if (!before.commit.empty() && !after.commit.empty()) compare("commit", before.commit, after.commit, about);
   compare("fallback", before.fallback, after.fallback, about);
   if (!about.empty()) add_block("environment", about, difference);
   if (before.partial) add_block("the old run was interrupted", {}, difference);
@@ -123,24 +137,27 @@ Difference diff(const Report& before, const Report& after) {
     if (result.status == Status::skipped) skip_reasons.insert(result.reason);
   }
   for (const Result& result : after.results) {
+    Difference own;
     if (const auto old = left.extract(result.id)) {
-      compare_results(before, *old.mapped(), after, result, difference);
+      compare_results(before, *old.mapped(), after, result, own);
     } else {
       // A later release adds checks for a GPU that this machine has always lacked.
       const bool is_usual_skip = result.status == Status::skipped && skip_reasons.contains(result.reason);
-      difference.changed += result.status == Status::pass || result.is_left_to_other_shards() || is_usual_skip ? 0 : 1;
-      add_block(fmt::format("new {}: {}", result.id, status_text(result)), {}, difference);
+      own.changed = result.status == Status::pass || result.is_left_to_other_shards() || is_usual_skip ? 0 : 1;
+      add_block(fmt::format("new {}: {}", result.id, status_text(result)), {}, own);
     }
+    add_check(result, own, difference);
   }
-  for (const auto& [id, result] : left) add_block("gone " + result->id, {}, difference);
-  difference.changed += left.size();
+  for (const auto& [id, result] : left)
+    add_check(*result, {.text = printable("gone " + result->id) + "\n", .changed = 1}, difference);
 
   const char* verdict = difference.same == 0 ? "NOTHING COMPARED" : "NO CHANGE";
   if (difference.is_partial) verdict = "INCOMPLETE";
   if (difference.not_comparable != 0) verdict = "NOT COMPARABLE";
   if (difference.changed != 0) verdict = "CHANGED";
-  difference.text += fmt::format("{}: {} changed, {} not comparable, {} unchanged.\n", verdict, difference.changed,
-                                 difference.not_comparable, difference.same);
+  difference.verdict = fmt::format("{}: {} changed, {} not comparable, {} unchanged.", verdict, difference.changed,
+                                   difference.not_comparable, difference.same);
+  difference.text += difference.verdict + "\n";
   return difference;
 }
 

@@ -9,6 +9,9 @@ namespace halfcheck::verify {
 
 struct Difference {
   std::string text{};
+  std::string verdict{};  ///< Its last line.
+  /// One for each check of either report: it passes if it is the same, fails if not, and is otherwise skipped.
+  std::vector<Result> checks{};
   std::size_t same = 0;  ///< Checks that ran on the same inputs and gave the same.
   std::size_t changed = 0;
   std::size_t not_comparable = 0;

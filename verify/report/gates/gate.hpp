@@ -13,6 +13,7 @@ struct GateRequest {
   std::optional<std::string> waivers{};
   std::optional<std::string> baseline{};
   std::vector<std::string> filters{};  ///< The baseline's checks that these leave out are not gone.
+  bool is_of_one_subject = false;      ///< Nor then are those of other subjects.
 };
 
 /// What a report is held to beyond its own verdicts: waivers and a baseline.
@@ -27,6 +28,10 @@ class Gate {
  private:
   std::optional<std::vector<Waiver>> waivers_;
   std::optional<Report> baseline_;
+  bool is_of_one_subject_;
 };
+
+/// The checks of `baseline` that have the operation and the subject of one in `report`; or all, if none has.
+Report part_for(const Report& report, Report baseline);
 
 }  // namespace halfcheck::verify

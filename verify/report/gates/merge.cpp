@@ -8,6 +8,8 @@
 
 #include <fmt/format.h>
 
+#include "verify/system/wording.hpp"
+
 namespace halfcheck::verify {
 namespace {
 
@@ -114,6 +116,11 @@ void add_status(Result& sum, const Result& other) {
   }
 }
 
+/// Whether it says where any failure of it lies.
+bool has_failing_inputs(const Result& result) {
+  return (result.status != Status::fail && result.status != Status::waived) || !result.failing_inputs.empty();
+}
+
 Result merge_check(const Parts& parts, std::size_t position, bool complete) {
   const NamedReport* first = nullptr;
   std::set<std::uint64_t> digests;
@@ -136,7 +143,9 @@ Result merge_check(const Parts& parts, std::size_t position, bool complete) {
     } else {
       sum.share.reset();
     }
+    const bool is_tied_to_inputs = has_failing_inputs(sum) && has_failing_inputs(result);
     sum.add(result);
+    if (!is_tied_to_inputs) sum.failing_inputs.clear();
     add_words(sum, result);
     add_status(sum, result);
   }
@@ -166,7 +175,7 @@ Report merge(const std::vector<NamedReport>& reports) {
     if (part.report.partial) throw ReportError(part.name + " is of an interrupted run");
     if (part.report.shards) continue;
     if (reports.size() == 1) return part.report;
-    throw ReportError(part.name + " is a whole run, so it overlaps the others");
+    throw ReportError(part.name + " is a whole run, so it overlaps the others; --name gives a subject ids of its own");
   }
   Parts parts(reports.begin(), reports.end());
   std::ranges::stable_sort(parts, {}, [](const NamedReport& part) { return part.report.shards->held.front(); });
@@ -179,7 +188,11 @@ Report merge(const std::vector<NamedReport>& reports) {
   if (complete) merged.shards.reset();
   merged.unused_waivers.clear();
   merged.seconds = 0;
-  for (const NamedReport& part : parts) merged.seconds += part.report.seconds;
+  for (const NamedReport& part : parts) {
+    merged.seconds += part.report.seconds;
+    merged.started = std::min(merged.started, part.report.started);
+    add_if_new(merged.commit, part.report.commit);
+  }
   for (std::size_t i = 0; i < merged.results.size(); ++i) merged.results[i] = merge_check(parts, i, complete);
   return merged;
 }

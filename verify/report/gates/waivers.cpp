@@ -1,136 +1,84 @@
 #include "verify/report/gates/waivers.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include <fmt/format.h>
 
-#if __has_include(<toml++/toml.h>)
-#include <toml++/toml.h>
-#endif
-
-#include "verify/report/hash.hpp"
-#include "verify/system/errors.hpp"
-#include "verify/system/files.hpp"
-
 namespace halfcheck::verify {
 namespace {
 
-/// Empty if it applies.
-std::string why_unused(const Waiver& waiver, const Result& result) {
+/// Empty if it speaks of this failure, or of a part of it.
+std::string why_unfit(const Waiver& waiver, const Result& result) {
   if (result.status != Status::fail && result.status != Status::waived)
     return fmt::format("the check's status is {}", name_of(result.status));
   if (result.coverage == Coverage::partial) return "only part of the check ran";
   if (!waiver.inputs.empty() && waiver.inputs != result.inputs)
     return result.inputs.empty() ? "the result has no hash of its inputs"
                                  : "the inputs have changed, to " + result.inputs;
-  if (result.mismatches != waiver.count || result.digest != waiver.digest) {
+  if (result.mismatches != waiver.count.value_or(result.mismatches) ||
+      result.digest != waiver.digest.value_or(result.digest)) {
     return fmt::format("the deviation has changed, to count {} and digest {:#018x}", result.mismatches, result.digest);
   }
-  return result.out_of_bounds ? "the subject also " + result.diagnosis : "";
+  if (result.out_of_bounds) return "the subject also " + result.diagnosis;
+  if (!waiver.where) return "";
+  if (result.failing_inputs.empty()) return "the failure is not tied to scalar inputs, so give its count and digest";
+  return std::ranges::any_of(result.failing_inputs, std::bind_front(&Condition::covers, &*waiver.where))
+             ? ""
+             : "the mismatches reach to where " + describe(result.failing_inputs.front());
 }
 
-#if __has_include(<toml++/toml.h>)
-[[noreturn]] void refuse(const std::string& path, const toml::source_region& place, std::string_view cause) {
-  throw UsageError(fmt::format("{}, line {}: {}", path, place.begin.line, cause));
-}
-
-Waiver read_waiver(const std::string& path, const toml::node& node) {
-  const toml::table* table = node.as_table();
-  if (table == nullptr) refuse(path, node.source(), "a waiver is a [[waiver]] table");
-  for (const auto& [key, value] : *table) {
-    if (key != "id" && key != "count" && key != "digest" && key != "reason" && key != "inputs") {
-      refuse(path, value.source(),
-             fmt::format("unknown key '{}'; a waiver has id, count, digest, reason and perhaps inputs", key.str()));
-    }
+/// Those that name inputs apply only together, when they leave no mismatch out.
+std::string why_short(const std::vector<const Waiver*>& fitting, const Result& result) {
+  for (const InputBox& box : result.failing_inputs) {
+    if (std::ranges::none_of(fitting, [&](const Waiver* each) { return !each->where || each->where->covers(box); }))
+      return "other mismatches lie where " + describe(box);
   }
-  const auto text = [&](const char* key) {
-    std::string value = (*table)[key].value_exact<std::string>().value_or("");
-    if (value.find_first_not_of(" \t\r\n") == std::string::npos)
-      refuse(path, node.source(), fmt::format("the waiver needs its {}, in quotes", key));
-    return value;
-  };
-  const std::int64_t count = (*table)["count"].value_exact<std::int64_t>().value_or(0);
-  if (count <= 0) refuse(path, node.source(), "the waiver needs its count of mismatches, a whole number from 1 up");
-  const auto hash = [&](const char* key) {
-    const std::string word = text(key);
-    const char* end = word.data() + word.size();
-    std::uint64_t value = 0;
-    if (word.size() != 18 || !word.starts_with("0x") || std::from_chars(word.data() + 2, end, value, 16).ptr != end)
-      refuse(path, node.source(), fmt::format("the value of {} is 0x and 16 hex digits, as in the report", key));
-    return value;
-  };
-  return {text("id"), static_cast<std::uint64_t>(count), hash("digest"), text("reason"),
-          table->contains("inputs") ? hash_text(hash("inputs")) : ""};
+  return "";
 }
 
-/// Where the string that opens at `at` ends. One that should not pass the end of its line stops there.
-std::size_t end_of_string(std::string_view text, std::size_t at) {
-  const char quote = text[at];
-  const std::string mark(text.substr(at, 3) == std::string(3, quote) ? 3 : 1, quote);
-  for (at += mark.size(); at < text.size() && text.substr(at, mark.size()) != mark; ++at) {
-    if (text[at] == '\n' && mark.size() == 1) return at;
-    if (text[at] == '\\' && quote == '"') ++at;
-  }
-  return mark.size() == 1 ? at + 1 : text.find_first_not_of(quote, at);
-}
-
-/// toml++ overflows the stack on a key of very many parts, and a waiver has no use for a dot outside its strings.
-void refuse_dots(const std::string& path, std::string_view text) {
-  for (std::size_t at = 0; (at = text.find_first_of("#\"'.", at)) != std::string_view::npos;) {
-    if (text[at] == '.') {
-      throw UsageError(fmt::format("{}, line {}: a waiver has no dotted key, and no fraction; text needs quotes", path,
-                                   1 + std::ranges::count(text.substr(0, at), '\n')));
-    }
-    at = text[at] == '#' ? text.find('\n', at) : end_of_string(text, at);
+void waive(const std::vector<const Waiver*>& fitting, Result& result) {
+  result.status = Status::waived;
+  result.reason.clear();
+  for (const Waiver* waiver : fitting) {
+    if (result.reason.find(waiver->reason) == std::string::npos)
+      result.reason += (result.reason.empty() ? "" : "; ") + waiver->reason;
+    if (waiver->where || waiver->inputs == result.inputs) continue;
+    const std::string note =
+        fmt::format(R"(its waiver would apply to other input files too; add inputs = "{}" to it)", result.inputs);
+    if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(note);
   }
 }
-#endif
 
 }  // namespace
 
-#if __has_include(<toml++/toml.h>)
-std::vector<Waiver> read_waivers(const std::string& path) {
-  const std::string text = read_text(path, 1 << 20);
-  if (text.find('\0') != std::string::npos) throw UsageError(path + " is binary or UTF-16, and must be UTF-8");
-  refuse_dots(path, text);
-  toml::table root;
-  try {
-    root = toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    refuse(path, error.source(), error.description());
-  }
-  std::vector<Waiver> waivers;
-  for (const auto& [key, value] : root) {
-    if (key != "waiver" || !value.is_array()) refuse(path, value.source(), "the file holds only [[waiver]] tables");
-    for (const toml::node& node : *value.as_array()) waivers.push_back(read_waiver(path, node));
-  }
-  return waivers;
-}
-#else
-std::vector<Waiver> read_waivers(const std::string& /*path*/) {
-  throw std::runtime_error("this halfcheck was built without toml++, so it cannot read waivers");
-}
-#endif
-
 void apply_waivers(const std::vector<Waiver>& waivers, Report& report) {
-  report.unused_waivers.clear();
-  std::map<std::string_view, Result*> by_id;
-  for (Result& result : report.results) by_id.emplace(result.id, &result);
-  for (const Waiver& waiver : waivers) {
-    Result* const result = by_id[waiver.id];
-    const std::string why = result == nullptr ? "the run has no such check" : why_unused(waiver, *result);
-    if (!why.empty()) {
-      report.unused_waivers.push_back(waiver.id + ": " + why);
-      continue;
+  std::multimap<std::string_view, const Waiver*> by_check;
+  for (const Waiver& waiver : waivers) by_check.emplace(without_test(waiver.id), &waiver);
+  std::map<const Waiver*, std::string> why_unused;  // empty once it has applied
+  for (Result& result : report.results) {
+    const std::string_view check = without_test(result.id);
+    std::vector<const Waiver*> fitting;
+    for (auto [it, end] = by_check.equal_range(check); it != end; ++it) {
+      const Waiver* const waiver = it->second;
+      if (waiver->id != check && waiver->id != result.id) continue;
+      const std::string why = why_unfit(*waiver, result);
+      if (why.empty()) {
+        fitting.push_back(waiver);
+      } else {
+        why_unused.emplace(waiver, why);
+      }
     }
-    result->status = Status::waived;
-    result->reason = waiver.reason;
-    if (waiver.inputs == result->inputs) continue;
-    const std::string note =
-        fmt::format(R"(its waiver would apply to other input files too; add inputs = "{}" to it)", result->inputs);
-    if (std::ranges::count(result->notes, note) == 0) result->notes.push_back(note);
+    const std::string why = why_short(fitting, result);
+    if (why.empty() && !fitting.empty()) waive(fitting, result);
+    for (const Waiver* waiver : fitting) {
+      if (why.empty() || !why_unused.contains(waiver)) why_unused[waiver] = why;
+    }
+  }
+  report.unused_waivers.clear();
+  for (const Waiver& waiver : waivers) {
+    const std::string& why = why_unused.emplace(&waiver, "the run has no such check").first->second;
+    if (!why.empty()) report.unused_waivers.push_back(waiver.id + ": " + why);
   }
 }
 

@@ -45,11 +45,36 @@ Json witness_json(const Witness& witness) {
   return json;
 }
 
-Json array_json(const SavedArray& array) {
+template <class Byte>
+std::string in_hex(const std::vector<Byte>& bytes) {
   std::string hex;
-  const auto* const bytes = reinterpret_cast<const char*>(array.bytes.data());
-  boost::algorithm::hex_lower(bytes, bytes + array.bytes.size(), std::back_inserter(hex));
-  return {{"name", array.name}, {"dtype", numpy_name(array.type)}, {"shape", array.shape}, {"bytes", hex}};
+  const auto* const first = reinterpret_cast<const char*>(bytes.data());
+  boost::algorithm::hex_lower(first, first + bytes.size(), std::back_inserter(hex));
+  return hex;
+}
+
+Json array_json(const SavedArray& array) {
+  return {
+      {"name", array.name}, {"dtype", numpy_name(array.type)}, {"shape", array.shape}, {"bytes", in_hex(array.bytes)}};
+}
+
+/// The ends are text, since JSON has no infinity.
+Json box_json(const InputBox& box) {
+  return array_of(box, [](const OperandSpan& span) {
+    if (span.kind == PatternClass::nan) return Json::array({name_of(span.kind)});
+    return Json::array({name_of(span.kind), fmt::to_string(span.low), fmt::to_string(span.high)});
+  });
+}
+
+void add_maps(const Result& result, Json& json) {
+  if (!result.failure_map.empty()) json["failure_map"] = fmt::format("{:08x}", fmt::join(result.failure_map, ""));
+  for (std::size_t bin = 0; bin < result.errors.size(); ++bin) {
+    if (result.errors[bin] > 0) json["error_by_input"].push_back({bin, result.errors[bin]});
+  }
+  if (!result.failing_inputs.empty()) json["failing_inputs"] = array_of(result.failing_inputs, box_json);
+  if (const std::optional<ErrorMap>& map = result.error_map)
+    json["error_map"] = {
+        {"of", map->of}, {"shape", map->shape}, {"columns", map->columns}, {"cells", in_hex(map->cells)}};
 }
 
 Json result_json(const Result& result) {
@@ -95,10 +120,7 @@ Json result_json(const Result& result) {
   for (const NamedCount& count : result.classes)
     append(json["classes"], count.name, {{"cases", count.cases}, {"mismatches", count.mismatches}});
   for (const NamedCount& region : result.regions) append(json["mismatches_by_region"], region.name, region.mismatches);
-  if (!result.failure_map.empty()) json["failure_map"] = fmt::format("{:08x}", fmt::join(result.failure_map, ""));
-  for (std::size_t bin = 0; bin < result.errors.size(); ++bin) {
-    if (result.errors[bin] > 0) json["error_by_input"].push_back({bin, result.errors[bin]});
-  }
+  add_maps(result, json);
   json["digest"] = digest_json(result.digest);
   json["region_size"] = result.region_size;
   json["region_digests"] = array_of(result.region_digests, digest_json);
@@ -106,6 +128,8 @@ Json result_json(const Result& result) {
   json["diagnosis"] = text_or_null(result.diagnosis);
   if (result.out_of_bounds) json["out_of_bounds"] = true;
   if (!result.notes.empty()) json["notes"] = result.notes;
+  if (!result.replay.arguments.empty())
+    json["replay"] = {{"command", result.replay.arguments}, {"variables", result.replay.variables}};
   json["witnesses"] = array_of(result.witnesses, witness_json);
   return json;
 }
@@ -127,6 +151,8 @@ std::string to_json(const Report& report) {
   if (!environment.source.empty()) head["environment"]["source"] = environment.source;
   for (const auto& [name, hash] : environment.files) append(head["environment"]["files"], name, hash);
   for (const auto& [name, value] : environment.variables) append(head["environment"]["variables"], name, value);
+  if (!report.started.empty()) head["started"] = report.started;
+  if (!report.commit.empty()) head["commit"] = report.commit;
   if (!report.fallback.empty()) head["fallback"] = report.fallback;
   if (!report.unused_waivers.empty()) head["unused_waivers"] = report.unused_waivers;
   if (report.shards) head["shards"] = {{"count", report.shards->count}, {"held", report.shards->held}};

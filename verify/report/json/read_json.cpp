@@ -1,6 +1,7 @@
 // The way back from a report's text. json.cpp writes it.
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <functional>
 #include <set>
 #include <utility>
@@ -131,6 +132,58 @@ std::vector<double> read_errors(const Field& field) {
   return errors;
 }
 
+OperandSpan read_span(const Field& field) {
+  const std::vector<Field> parts = field.list([](const Field& part) { return part; });
+  if (parts.size() == 1 && parts[0].named(PatternClass::nan) == PatternClass::nan) return {};
+  if (parts.size() != 3) field.refuse("is not a class and two ends");
+  const auto end_of = [](const Field& part) {
+    const std::string text = part.text();
+    double value = NAN;
+    const char* const end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, value).ptr != end || std::isnan(value)) part.refuse("is not a number");
+    return value;
+  };
+  return {parts[0].named(PatternClass::nan), end_of(parts[1]), end_of(parts[2])};
+}
+
+InputBox read_box(const Field& field) {
+  InputBox box = field.list(read_span);
+  if (box.empty() || box.size() > 3) field.refuse("does not have one to three operands");
+  return box;
+}
+
+bool is_hex_of(const std::string& text, std::size_t bytes) {
+  return text.size() == 2 * bytes && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+ErrorMap read_error_map(const Field& field) {
+  ErrorMap map{field["of"].text(), field["shape"].list(&Field::count), field["columns"].count()};
+  const std::string hex = field["cells"].text();
+  if (map.columns == 0 || map.columns > ErrorMap::most_cells) field["columns"].refuse("is out of range");
+  const std::size_t rows = std::clamp<std::size_t>(hex.size() / 2 / map.columns, 1, ErrorMap::most_cells);
+  if (!is_hex_of(hex, rows * map.columns)) field["cells"].refuse("is not two hex digits for each cell");
+  boost::algorithm::unhex(hex, std::back_inserter(map.cells));
+  return map;
+}
+
+std::map<std::string, std::string> read_variables(const Field& field) {
+  std::map<std::string, std::string> variables;
+  for (const auto& [name, value] : field.members_of("variables")) {
+    // It goes into a command unquoted.
+    if (name.empty() || name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != std::string::npos)
+      value.refuse("is not the name of a variable");
+    variables[name] = value.text();
+  }
+  return variables;
+}
+
+void read_maps(const Field& field, Result& result) {
+  if (field.has("failure_map")) result.failure_map = read_map(field["failure_map"]);
+  if (field.has("error_by_input")) result.errors = read_errors(field["error_by_input"]);
+  if (field.has("failing_inputs")) result.failing_inputs = field["failing_inputs"].list(read_box);
+  if (field.has("error_map")) result.error_map = read_error_map(field["error_map"]);
+}
+
 /// It becomes a file's name, or a flag.
 std::string plain_name(const Field& field, const std::string& name) {
   if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
@@ -147,7 +200,7 @@ SavedArray read_array(const Field& field) {
   constexpr std::size_t too_many = FailingCase::most_bytes + 1;
   for (const std::size_t extent : array.shape) bytes = std::min(bytes * std::min(extent, too_many), too_many);
   const std::string hex = field["bytes"].text();
-  if (bytes == too_many || hex.size() != 2 * bytes || hex.find_first_not_of("0123456789abcdef") != std::string::npos)
+  if (bytes == too_many || !is_hex_of(hex, bytes))
     field["bytes"].refuse("is not two hex digits for each byte of the array");
   array.bytes.resize(bytes);
   boost::algorithm::unhex(hex, reinterpret_cast<unsigned char*>(array.bytes.data()));
@@ -203,8 +256,9 @@ Result read_result(const Field& field) {
     result.classes.push_back({name, counts["cases"].count(), counts["mismatches"].count()});
   for (const auto& [name, count] : field.members_of("mismatches_by_region"))
     result.regions.push_back({name, 0, count.count()});
-  if (field.has("failure_map")) result.failure_map = read_map(field["failure_map"]);
-  if (field.has("error_by_input")) result.errors = read_errors(field["error_by_input"]);
+  read_maps(field, result);
+  if (field.has("replay"))
+    result.replay = {field["replay"]["command"].list(&Field::text), read_variables(field["replay"])};
   if (field.has("share")) {
     const Field share = field["share"];
     result.share = {share["done"].count(), share["of"].count(), share["coverage"].named(Coverage::partial)};
@@ -230,12 +284,7 @@ Environment read_environment(const Field& field) {
   Environment environment{.source = field.optional_text("source")};
   for (const EnvironmentField& each : environment_fields) environment.*each.member = field[each.key].text();
   for (const auto& [name, hash] : field.members_of("files")) environment.files[name] = hash.text();
-  for (const auto& [name, value] : field.members_of("variables")) {
-    // It goes into a command unquoted.
-    if (name.empty() || name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != std::string::npos)
-      value.refuse("is not the name of a variable");
-    environment.variables[name] = value.text();
-  }
+  environment.variables = read_variables(field);
   return environment;
 }
 
@@ -263,7 +312,9 @@ Report from_json(std::string_view text) {
                 .partial = root["partial"].truth(),
                 .fallback = root.optional_text("fallback"),
                 .seconds = root["seconds"].number(),
-                .results = std::move(results)};
+                .results = std::move(results),
+                .started = root.optional_text("started"),
+                .commit = root.optional_text("commit")};
   if (!complaint.empty()) throw ReportError(complaint);
   if (root.has("unused_waivers")) report.unused_waivers = root["unused_waivers"].list(&Field::text);
   if (root.has("shards")) report.shards = read_shards(root["shards"]);

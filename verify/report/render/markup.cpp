@@ -1,5 +1,6 @@
 #include "verify/report/render/markup.hpp"
 
+#include <functional>
 #include <map>
 #include <string_view>
 
@@ -24,8 +25,8 @@ std::string details_of(const Report& report, const Result& result) {
   if (!report.fallback.empty()) text += report.fallback + "\n";
   for (const Witness& witness : result.witnesses) text += witness_text(witness);
   for (const std::string& note : result.notes) text += note + "\n";
-  if (result.status != Status::pass && !result.contract.empty() && !report.command.empty())
-    text += "replay: " + replay_command(report, result) + "\n";
+  const std::string replay = replay_command(report, result);
+  if (result.status != Status::pass && !result.contract.empty() && !replay.empty()) text += "replay: " + replay + "\n";
   return text;
 }
 
@@ -36,7 +37,7 @@ std::string element(std::string_view tag, const std::string& message, const std:
   return fmt::format(R"(<{0} message="{1}">{2}</{0}>)", tag, escaped(message), element_text(message + "\n" + details));
 }
 
-std::string test_case(const Report& report, const Result& result) {
+std::string body_of(const Report& report, const Result& result) {
   std::string body;
   if (result.status == Status::skipped) {
     body = element("skipped", result.reason, "");
@@ -49,8 +50,47 @@ std::string test_case(const Report& report, const Result& result) {
   } else {
     body = fmt::format("<system-out>{}</system-out>", element_text(details_of(report, result)));
   }
+  return body;
+}
+
+std::string test_case(const Result& result, const std::string& body) {
   return fmt::format("  <testcase classname=\"{}\" name=\"{}\" time=\"{:.6f}\">{}</testcase>\n", escaped(result.family),
                      escaped(result.id), result.seconds, body);
+}
+
+std::string test_suite(const Report& shown, const std::function<std::string(const Result&)>& body) {
+  const std::string totals =
+      fmt::format(R"(name="halfcheck" tests="{}" failures="{}" errors="{}" time="{:.3f}")", shown.results.size(),
+                  shown.count(Status::fail), shown.count(Status::error), shown.seconds);
+  std::string text = fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n <testsuite {0} skipped=\"{1}\">\n  "
+      "<properties>\n",
+      totals, shown.count(Status::skipped));
+  const Environment& about = shown.environment;
+  for (const auto& [name, value] : {std::pair{"halfcheck", about.halfcheck},
+                                    {"gpu", about.gpu},
+                                    {"driver", about.driver},
+                                    {"cuda", about.cuda},
+                                    {"compiler", about.compiler},
+                                    {"flags", about.flags}}) {
+    text += fmt::format("   <property name=\"{}\" value=\"{}\"/>\n", name, escaped(value));
+  }
+  text += "  </properties>\n";
+  for (const Result& result : shown.results) text += test_case(result, body(result));
+  return text + " </testsuite>\n</testsuites>\n";
+}
+
+std::string page_of(const Report& report, const std::string& verdict, ExitStatus status, const std::string& changes) {
+  std::string replays;
+  for (const Result& result : report.results)
+    replays += fmt::format("<li>{}</li>", escaped(replay_command(report, result)));
+  const bool has_chart = std::ranges::any_of(report.results, [](const Result& each) { return !each.errors.empty(); });
+  // In JSON a < can stand only within a string, where its escape means the same. No element can then end early.
+  return fmt::format(fmt::runtime(page::frame), fmt::arg("verdict", escaped(verdict)),
+                     fmt::arg("tone", status == ExitStatus::ok ? "pass" : "fail"), fmt::arg("style", page::style),
+                     fmt::arg("report", replaced(to_json(report), "<", "\\u003c")), fmt::arg("replays", replays),
+                     fmt::arg("charts", has_chart ? page::charts : ""), fmt::arg("script", page::script),
+                     fmt::arg("changes", escaped(changes)));
 }
 
 }  // namespace
@@ -77,37 +117,25 @@ std::string to_junit(const Report& report, ExitStatus status, const std::string&
          .family = "halfcheck",
          .reason = changes.empty() ? verdict_of(report, status) : "it differs from its baseline:\n" + changes});
   }
-  const std::string totals =
-      fmt::format(R"(name="halfcheck" tests="{}" failures="{}" errors="{}" time="{:.3f}")", shown.results.size(),
-                  shown.count(Status::fail), shown.count(Status::error), report.seconds);
-  std::string text = fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n <testsuite {0} skipped=\"{1}\">\n  "
-      "<properties>\n",
-      totals, shown.count(Status::skipped));
-  const Environment& about = report.environment;
-  for (const auto& [name, value] : {std::pair{"halfcheck", about.halfcheck},
-                                    {"gpu", about.gpu},
-                                    {"driver", about.driver},
-                                    {"cuda", about.cuda},
-                                    {"compiler", about.compiler},
-                                    {"flags", about.flags}}) {
-    text += fmt::format("   <property name=\"{}\" value=\"{}\"/>\n", name, escaped(value));
-  }
-  text += "  </properties>\n";
-  for (const Result& result : shown.results) text += test_case(report, result);
-  return text + " </testsuite>\n</testsuites>\n";
+  return test_suite(shown, std::bind_front(body_of, std::cref(report)));
+}
+
+std::string to_junit(const Report& report, const Difference& difference) {
+  Report shown{.environment = report.environment, .results = difference.checks};
+  if (difference.status() == ExitStatus::not_done)
+    shown.results.push_back({.id = "the comparison as a whole", .family = "halfcheck", .reason = difference.verdict});
+  return test_suite(shown, [](const Result& check) {
+    if (check.status == Status::pass) return std::string();
+    return element(check.status == Status::fail ? "failure" : name_of(check.status), check.reason, "");
+  });
 }
 
 std::string to_html(const Report& report, ExitStatus status, const std::string& changes) {
-  std::string replays;
-  for (const Result& result : report.results)
-    replays += fmt::format("<li>{}</li>", escaped(replay_command(report, result)));
-  // In JSON a < can stand only within a string, where its escape means the same. No element can then end early.
-  return fmt::format(fmt::runtime(page::frame), fmt::arg("verdict", escaped(verdict_of(report, status))),
-                     fmt::arg("tone", status == ExitStatus::ok ? "pass" : "fail"), fmt::arg("style", page::style),
-                     fmt::arg("report", replaced(to_json(report), "<", "\\u003c")), fmt::arg("replays", replays),
-                     fmt::arg("charts", page::charts), fmt::arg("script", page::script),
-                     fmt::arg("changes", escaped(changes)));
+  return page_of(report, verdict_of(report, status), status, changes);
+}
+
+std::string to_html(const Report& report, const Difference& difference) {
+  return page_of(report, difference.verdict, difference.status(), difference.text);
 }
 
 }  // namespace halfcheck::verify

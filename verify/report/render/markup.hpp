@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "verify/report/exit_status.hpp"
+#include "verify/report/gates/diff.hpp"
 
 namespace halfcheck::verify {
 
@@ -14,5 +14,9 @@ std::string to_junit(const Report& report, ExitStatus status, const std::string&
 
 /// One page that needs no other file.
 std::string to_html(const Report& report, ExitStatus status, const std::string& changes);
+
+// The same with the verdict of a comparison, in which `report` is the later one.
+std::string to_junit(const Report& report, const Difference& difference);
+std::string to_html(const Report& report, const Difference& difference);
 
 }  // namespace halfcheck::verify

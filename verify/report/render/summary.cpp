@@ -139,7 +139,8 @@ std::string failures(const Report& report, Palette palette) {
     text += regions_text(result);
     if (result.not_finite != 0) text += line("  {} of them wrongly NaN or infinite", grouped(result.not_finite));
     for (const std::string& note : result.notes) text += line("  {}", note);
-    if (!report.command.empty()) text += line("  replay: {}", replay_command(report, result));
+    if (const std::string replay = replay_command(report, result); !replay.empty())
+      text += line("  replay: {}", replay);
   }
   return text;
 }
@@ -244,7 +245,10 @@ std::string closing_line(const Report& report, ExitStatus status, Palette palett
   }
   const bool device_checked =
       std::ranges::any_of(report.results, [](const Result& result) { return on_device(result) && result.cases != 0; });
-  const bool has_own_subject = report.command.empty() || report.command.front() != "audit";
+  const bool has_own_subject = std::ranges::none_of(report.results, [&](const Result& result) {
+    const std::vector<std::string>& command = report.command.empty() ? result.replay.arguments : report.command;
+    return !command.empty() && command.front() == "audit";
+  });
   std::string caveat = device_checked || has_own_subject ? "" : "No device was checked.";
   if (!report.fallback.empty()) caveat = printable(report.fallback);
   return fmt::format("{}: {} in {:.1f} s.{}\n", verdict, fmt::join(parts, ", "), report.seconds,
@@ -264,21 +268,17 @@ std::string witness_text(const Witness& witness) {
               witness.context_dependent ? " [context-dependent]" : "");
 }
 
-std::string shell_command(const Report& report) {
+std::string shell_command(const Invocation& invocation) {
+  if (invocation.arguments.empty()) return "";
   std::string command;
-  for (const auto& [name, value] : report.environment.variables)
-    command += fmt::format("{}={} ", name, shell_word(value));
+  for (const auto& [name, value] : invocation.variables) command += fmt::format("{}={} ", name, shell_word(value));
   command += "halfcheck";
-  for (const std::string& argument : report.command) command.append(" ").append(shell_word(argument));
+  for (const std::string& argument : invocation.arguments) command.append(" ").append(shell_word(argument));
   return command;
 }
 
 std::string replay_command(const Report& report, const Result& result) {
-  if (report.command.empty()) return "";
-  if (report.command.front() != "audit") return shell_command(report);
-  return fmt::format("halfcheck audit --filter {} --level {} --seed {} --device {}{}", shell_word(result.id),
-                     name_of(result.level), report.seed, on_device(result) ? shell_word(report.device) : "cpu",
-                     report.host_reference ? " --reference host" : "");
+  return shell_command(report.replay_of(result));
 }
 
 std::string verdict_line(const Report& report, ExitStatus status, bool in_colour) {

@@ -9,10 +9,10 @@ namespace halfcheck::verify {
 /// One indented line.
 std::string witness_text(const Witness& witness);
 
-/// The command that made the report, for a POSIX shell.
-std::string shell_command(const Report& report);
+/// For a POSIX shell.
+std::string shell_command(const Invocation& invocation);
 
-/// The same for one result. Empty for a run that no command made.
+/// That which repeats one result. Empty for a run that no command made.
 std::string replay_command(const Report& report, const Result& result);
 
 /// "PASS: 3 passed in 0.1 s.", with its line end.

@@ -11,6 +11,7 @@
 
 #include "verify/scalar/subject/batch_runner.hpp"
 #include "verify/scalar/sweep/sweep.hpp"
+#include "verify/scalar/tally/scan.hpp"
 #include "verify/system/host_mode.hpp"
 
 namespace halfcheck::verify {
@@ -34,7 +35,7 @@ class Other {
         throw std::runtime_error("the other implementation leaves outputs unwritten, or does not repeat itself");
       }
       std::memcpy(batch.results, runner.runner->results(), bytes);
-      if (std::memchr(batch.results, static_cast<int>(first_fill), bytes) == nullptr) break;
+      if (!holds_fill(signature_.result, batch.results, batch.count, context_->options.isa)) break;
     }
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(runner));
@@ -77,6 +78,8 @@ Check equivalence_check(const Operation& operation, const std::string& name, con
   const ScalarCheck scalar{
       base.get(), name, {.rules = {.canonical_nan = true}, .source = "the other implementation"}, subject};
   Check check = make_check(scalar);
+  // It keeps the operation alive for a caller that replaces `run`.
+  check.describe = [base, describe = check.describe](Result& result) { describe(result); };
   check.run = [base, scalar, other](RunContext& context, Result& result) {
     if (other.target == Target::cuda && !context.device.is_ready()) {
       result.status = context.device.state == Device::State::absent ? Status::skipped : Status::error;

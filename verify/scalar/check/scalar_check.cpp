@@ -153,6 +153,7 @@ void probe(const ScalarCheck& check, const Sweep& what, const RunContext& contex
   for (std::string& dependence : host_mode_dependences(what, context)) {
     if (check.contract.fixed_mode) {
       result.status = Status::fail;
+      result.failing_inputs.clear();
       result.diagnosis += (result.diagnosis.empty() ? "" : "; ") + dependence;
     } else {
       result.notes.push_back(std::move(dependence));
@@ -173,7 +174,7 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   Tally tally = sweep(what, range, context);
   const bool is_swept = tally.cases == range.size();
   const ShortBatches tails = is_swept ? run_short_batches(what, range, context, tally) : ShortBatches{};
-  copy_counts(tally, check.operation->signature.result, result);
+  copy_counts(tally, check.operation->signature, result);
   copy_regions(domain, tally, result);
   if (tally.witnesses.size() != std::min<std::uint64_t>(tally.mismatches, max_witnesses)) {
     throw std::logic_error("halfcheck's own fault: the witnesses do not agree with the count of mismatches");

@@ -31,6 +31,16 @@ __device__ inline void offer_witness(Counter* slots, Counter key) {
   for (std::size_t slot = 0; slot < max_witnesses && key != 0; ++slot) key = min(key, atomicMax(&slots[slot], key));
 }
 
+/// Each is read first, since few mismatches move an end.
+__device__ inline void widen_box(Type operand, int arity, Packed input, DeviceTally& tally) {
+  auto& box = tally.boxes[box_of(operand, arity, input)];
+  for (int k = 0; k < arity; ++k) {
+    const auto bits = static_cast<unsigned>(operand_of(operand, arity, input, k));
+    if (~bits > box[k][0]) atomicMax(&box[k][0], ~bits);
+    if (bits > box[k][1]) atomicMax(&box[k][1], bits);
+  }
+}
+
 __device__ __noinline__ inline void record(Type operand, int arity, Type type, const Rules& rules, std::uint64_t index,
                                            std::uint32_t got, const Expectation& want, BlockTally& block,
                                            DeviceTally& tally) {
@@ -52,6 +62,7 @@ __device__ __noinline__ inline void record(Type operand, int arity, Type type, c
   const std::uint32_t cell = map_cell(operand.bits, arity, index);
   if ((tally.failure_map[cell / 32] >> (cell % 32) & 1U) == 0)
     atomicOr(&tally.failure_map[cell / 32], 1U << (cell % 32));
+  widen_box(operand, arity, index, tally);
   atomicAdd(&block.mismatches, 1U);
   if (is_wrongly_not_finite(type, got, want.bits)) atomicAdd(&block.not_finite, 1U);
   atomicAdd(&block.by_region[static_cast<int>(region_of(operand, arity, index, type, want))], 1U);

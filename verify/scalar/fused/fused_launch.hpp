@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "verify/run/indexing.hpp"
+#include "verify/scalar/tally/input_boxes.hpp"
 #include "verify/scalar/tally/input_map.hpp"
 #include "verify/scalar/tally/region.hpp"
 #include "verify/scalar/tally/verdict.hpp"
@@ -31,7 +32,8 @@ struct DeviceTally {
   Counter witnesses[max_witnesses];        ///< ~offset, then a set bit above the 16-bit result. Descending.
   Counter resampled[granules_per_launch];  ///< A set bit, then the result.
   unsigned failure_map[map_words];
-  unsigned errors[error_bins];  ///< The bits of floats, which order as they do.
+  unsigned errors[error_bins];                   ///< The bits of floats, which order as they do.
+  unsigned boxes[input_boxes][max_operands][2];  ///< The complement of the least pattern, then the greatest.
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 

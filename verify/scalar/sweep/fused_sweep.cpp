@@ -59,6 +59,12 @@ Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch) {
   std::ranges::copy(counted.failure_map, tally.failure_map.begin());
   std::ranges::transform(counted.errors, tally.errors.begin(),
                          [](unsigned bits) { return std::bit_cast<float>(bits); });
+  for (std::size_t box = 0; box < input_boxes && counted.mismatches != 0; ++box) {
+    for (std::size_t k = 0; k < max_operands; ++k) {
+      const auto& [not_least, most] = counted.boxes[box][k];
+      if ((not_least | most) != 0) tally.boxes[box].widen(k, ~not_least, most);
+    }
+  }
   if (counted.worst != 0) {
     tally.worst = {std::bit_cast<float>(high(counted.worst) - 1), index_of(static_cast<std::uint32_t>(counted.worst))};
   }

@@ -114,6 +114,14 @@ Scan scan(Type type, const void* got, const void* want, std::uint64_t first, std
   });
 }
 
+bool holds_fill(Type type, const void* got, std::size_t count, Isa isa) {
+  return with_word(type, [&]<class Word>(Word) {
+    const auto* words = static_cast<const Word*>(got);
+    const auto fill = static_cast<Word>(filled_with(type, first_fill));
+    return vectorised<compare_words<Word>>(isa, words, words, count, fill).holds_fill;
+  });
+}
+
 bool differ_only_in_nan(Type type, const Rules& rules, const void* got, const void* want, std::size_t count, Isa isa) {
   if (!type.is_floating() || rules.canonical_nan || !type.format.has_nan) return false;
   return with_word(type, [&]<class Word>(Word) {

@@ -18,6 +18,9 @@ struct Scan {
 /// One vectorised pass over `count` results from index `first` on, all in one digest row.
 Scan scan(Type type, const void* got, const void* want, std::uint64_t first, std::size_t count, Isa isa);
 
+/// Whether any of the results equals the first fill.
+bool holds_fill(Type type, const void* got, std::size_t count, Isa isa);
+
 /// Whether results that differ in their bits are all NaN for NaN, which `rules` allow.
 bool differ_only_in_nan(Type type, const Rules& rules, const void* got, const void* want, std::size_t count, Isa isa);
 

@@ -22,6 +22,9 @@ void Tally::add_deviation(Observation observation, const Verdict& verdict, const
   ++by_region.at(static_cast<std::size_t>(region_of(signature, input, want)));
   const std::uint32_t cell = map_cell(bits, arity, input);
   failure_map.at(cell / 32) |= 1U << (cell % 32);
+  Extremes& box = boxes[box_of(signature.operands[0], arity, input)];
+  for (std::size_t k = 0; k < signature.arity; ++k)
+    box.widen(k, signature.operand(input, k), signature.operand(input, k));
   add_witness(observation);
 }
 
@@ -59,6 +62,9 @@ void Tally::merge(const Tally& other) {
   std::ranges::transform(by_class, other.by_class, by_class.begin(), [](ClassCount a, ClassCount b) {
     return ClassCount{a.cases + b.cases, a.mismatches + b.mismatches};
   });
+  for (const auto& [box, extremes] : other.boxes) {
+    for (std::size_t k = 0; k < max_operands; ++k) boxes[box].widen(k, extremes.least.at(k), extremes.most.at(k));
+  }
   for (const Observation& witness : other.witnesses) add_witness(witness);
   for (const auto& [index, bits] : other.other_results) keep_other_result(index, bits);
   if (other.resampled.empty()) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "verify/run/indexing.hpp"
+#include "verify/scalar/tally/input_boxes.hpp"
 #include "verify/scalar/tally/input_map.hpp"
 #include "verify/scalar/tally/region.hpp"
 #include "verify/scalar/tally/verdict.hpp"
@@ -32,6 +34,18 @@ struct ClassCount {
   friend bool operator==(const ClassCount&, const ClassCount&) = default;
 };
 
+/// The least and the greatest pattern of each operand.
+struct Extremes {
+  std::array<std::uint64_t, max_operands> least{UINT64_MAX, UINT64_MAX, UINT64_MAX};
+  std::array<std::uint64_t, max_operands> most{};
+
+  void widen(std::size_t operand, std::uint64_t low, std::uint64_t high) {
+    least.at(operand) = std::min(least.at(operand), low);
+    most.at(operand) = std::max(most.at(operand), high);
+  }
+  friend bool operator==(const Extremes&, const Extremes&) = default;
+};
+
 constexpr bool counts_by_class(const Signature& signature) {
   return signature.arity == 1 && signature.operands[0].is_floating() && signature.input_bits() == 16;
 }
@@ -53,6 +67,7 @@ struct Tally {
   std::array<std::uint64_t, max_regions> region_digests{};
   std::array<std::uint32_t, map_words> failure_map{};
   std::array<float, error_bins> errors{};  ///< The largest in each bin, among results that are not the expected one.
+  std::map<std::size_t, Extremes> boxes;   ///< Of the mismatches, by box_of().
 
   std::vector<Observation> witnesses;                    ///< The mismatches of lowest index, in order.
   std::vector<Observation> resampled;                    ///< The cases that Resample chose, in order.

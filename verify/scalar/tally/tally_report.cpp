@@ -3,10 +3,29 @@
 #include <algorithm>
 
 #include "verify/numbers/text.hpp"
+#include "verify/numbers/value.hpp"
 
 namespace halfcheck::verify {
+namespace {
 
-void copy_counts(const Tally& tally, Type type, Result& result) {
+InputBox box_between(const Signature& signature, const Extremes& extremes) {
+  InputBox box(signature.arity);
+  for (std::size_t k = 0; k < signature.arity; ++k) {
+    const Type type = signature.operands.at(k);
+    const PatternClass kind = class_of(type, extremes.least.at(k));
+    const auto [low, high] = std::minmax({to_double(type, extremes.least.at(k)), to_double(type, extremes.most.at(k))});
+    if (kind != PatternClass::nan) box[k] = {kind, low, high};
+  }
+  return box;
+}
+
+}  // namespace
+
+void copy_counts(const Tally& tally, const Signature& signature, Result& result) {
+  const Type type = signature.result;
+  for (const auto& [number, extremes] : tally.boxes) {
+    if (!tally.erratic) result.failing_inputs.push_back(box_between(signature, extremes));
+  }
   result.cases = tally.cases;
   result.mismatches = tally.mismatches;
   result.not_finite = tally.not_finite;

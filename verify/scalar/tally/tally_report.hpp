@@ -8,7 +8,7 @@
 namespace halfcheck::verify {
 
 /// All but the witnesses and the regions, which need the domain. `type` is that of the operation's result.
-void copy_counts(const Tally& tally, Type type, Result& result);
+void copy_counts(const Tally& tally, const Signature& signature, Result& result);
 
 /// What is wanted comes from the oracle.
 Witness describe_case(const Operation& operation, const Rules& rules, Packed input, Observation seen);

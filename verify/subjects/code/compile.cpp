@@ -22,24 +22,26 @@ using Words = std::vector<std::string>;
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
 /// Whether the user gave a flag that starts with one of `names`, after one dash or two.
-bool has_flag(const OwnCode& code, std::initializer_list<std::string_view> names) {
-  return std::ranges::any_of(code.flags, [&](std::string_view flag) {
+bool has_flag(const Words& given, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(given, [&](std::string_view flag) {
     flag.remove_prefix(std::min(flag.find_first_not_of('-'), flag.size()));
     return std::ranges::any_of(names, [&](std::string_view name) { return flag.starts_with(name); });
   });
 }
 
 /// Ours, and then the user's. nvcc refuses some flags twice.
-Words flags_for(const OwnCode& code, const Device* gpu) {
+Words flags_for(const Source& source, const OwnCode& code, const Device* gpu) {
+  Words given = code.flags;
+  append(given, source.flags);
   Words flags;
-  if (!has_flag(code, {"std"})) flags.emplace_back("-std=c++20");
-  if (gpu == nullptr && !has_flag(code, {"O"})) flags.emplace_back("-O3");
-  if (gpu != nullptr && !has_flag(code, {"arch", "gencode", "gpu-architecture", "generate-code"})) {
+  if (!has_flag(given, {"std"})) flags.emplace_back("-std=c++20");
+  if (gpu == nullptr && !has_flag(given, {"O"})) flags.emplace_back("-O3");
+  if (gpu != nullptr && !has_flag(given, {"arch", "gencode", "gpu-architecture", "generate-code"})) {
     flags.push_back(fmt::format("-arch=sm_{}", gpu->capability));
   }
   // Otherwise nvcc only warns of a call to a host function, and drops it.
   if (gpu != nullptr) flags.emplace_back("-Werror=cross-execution-space-call");
-  append(flags, code.flags);
+  append(flags, given);
   return flags;
 }
 
@@ -109,7 +111,7 @@ Compiled compile_expression(const Source& source, const OwnCode& code, const Sig
                                      gpu != nullptr ? Target::cuda : Target::cpu));
 
   const std::string compiler = gpu != nullptr ? nvcc->string() : host_compiler();
-  const Words flags = flags_for(code, gpu);
+  const Words flags = flags_for(source, code, gpu);
   const auto compile = [&](bool with_cuda) {
     Words command{compiler, file, "-o", output, "-MD", "-MF", stem + ".d"};
     // Stripped, it has nothing of the scratch folder, and so its hash can stand for all that was linked in.

@@ -210,7 +210,9 @@ Subject Loader::host_expression(const Source& source, const std::string& path, c
   const Linkage linkage = record_linkage(source, path);
   std::optional<Library> library;
   try {
-    library = open(path, linkage, (source.is_other && code_->sources.front().library) || !clashes_of(linkage).empty());
+    // Two builds of one header would share its inline variables.
+    const bool is_another_build = source.is_other && (code_->sources.front().library || !source.flags.empty());
+    library = open(path, linkage, is_another_build || !clashes_of(linkage).empty());
   } catch (const NoExecError&) {
     throw std::runtime_error(
         fmt::format("compiled code cannot run from {}, which is mounted noexec; set TMPDIR to another folder",
@@ -244,7 +246,8 @@ void Loader::compile_all(const Operation& operation, bool on_gpu, LoadedScalars&
       loaded.subjects[i] = on_gpu ? device_expression(context_->device, compiled.file)
                                   : host_expression(code_->sources[i], compiled.file, operation.signature);
       provenance_.compiler = compiled.compiler;
-      provenance_.flags = compiled.flags;
+      const bool has_own_flags = !code_->sources[i].flags.empty() && !provenance_.flags.empty();
+      provenance_.flags = (has_own_flags ? provenance_.flags + "; other: " : "") + compiled.flags;
       provenance_.hash = draw(provenance_.hash, compiled.hash);
     } catch (const CompileError& error) {
       loaded.compile_error = error.what();

@@ -12,6 +12,7 @@ struct Source {
   std::optional<std::string> expression{};
   std::optional<std::string> library{};
   std::optional<std::string> symbol{};
+  std::vector<std::string> flags{};  ///< They follow those that all sources share.
 
   /// "--expr" or "--other-expr"
   std::string option(const std::string& word) const { return (is_other ? "--other-" : "--") + word; }

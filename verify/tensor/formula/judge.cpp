@@ -4,6 +4,7 @@
 #include <span>
 
 #include "verify/system/parallel.hpp"
+#include "verify/tensor/error_map.hpp"
 #include "verify/tensor/formula/marking.hpp"
 
 namespace halfcheck::verify::formula {
@@ -45,7 +46,8 @@ void Judge::find_unjudged(const Node& node, Expected& expected) const {
   });
 }
 
-Errors Judge::mark_range(const Expected& expected, const Tensor& output, std::size_t first, std::span<Mark> marks) {
+Errors Judge::mark_range(const Expected& expected, const Tensor& output, std::size_t first, std::span<Mark> marks,
+                         std::uint8_t* shares) {
   // Local copies, since a mark that is written could alias anything else.
   const Type type = expected.type;
   const bool is_gradient = expected.is_gradient;
@@ -58,6 +60,7 @@ Errors Judge::mark_range(const Expected& expected, const Tensor& output, std::si
     const Cell got = results.cell(first + i);
     const double share = share_of(ball, got, type, is_gradient);
     const Mark mark = marks[i] = mark_of(ball, got, share, if_inside[i]);
+    if (share != 0) shares[i] = share_code(share);
     errors.add(type.format, ball, got.value, share, mark, errors.misrounded);
   }
   return errors;
@@ -66,7 +69,8 @@ Errors Judge::mark_range(const Expected& expected, const Tensor& output, std::si
 Mark Judge::mark(const Outputs& outputs, std::size_t element) const {
   const std::size_t first = element / work_item * work_item;
   std::vector<Mark> marks(element - first + 1);
-  mark_range(expected_.front(), outputs.front(), first, marks);
+  std::vector<std::uint8_t> shares(marks.size());
+  mark_range(expected_.front(), outputs.front(), first, marks, shares.data());
   return marks.back();
 }
 
@@ -77,11 +81,13 @@ Marks Judge::marks(const Outputs& outputs) const {
     const Expected& expected = expected_[k];
     const std::size_t size = expected.balls.size();
     marks.elements.resize(marks.elements.size() + size);
+    marks.shares.resize(marks.elements.size());
+    const std::span<std::uint8_t> shares = std::span(marks.shares).last(size);
     const std::span<Mark> own = std::span(marks.elements).last(size);
     parallel_for(threads_, (size + work_item - 1) / work_item, [&](std::uint64_t item) {
       const std::size_t first = item * work_item;
-      const Errors errors =
-          mark_range(expected, outputs.at(k), first, own.subspan(first, std::min(work_item, size - first)));
+      const Errors errors = mark_range(expected, outputs.at(k), first,
+                                       own.subspan(first, std::min(work_item, size - first)), &shares[first]);
       const std::scoped_lock lock(mutex);
       errors.add_to(marks);
     });

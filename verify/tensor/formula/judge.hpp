@@ -39,7 +39,8 @@ class Judge {
     std::vector<Mark> if_inside;  ///< `unjudged` where the ball is too wide to tell anything.
   };
 
-  static Errors mark_range(const Expected& expected, const Tensor& output, std::size_t first, std::span<Mark> marks);
+  static Errors mark_range(const Expected& expected, const Tensor& output, std::size_t first, std::span<Mark> marks,
+                           std::uint8_t* shares);
   void find_unjudged(const Node& node, Expected& expected) const;
   /// The result that holds an element, and its index there.
   std::pair<std::size_t, std::size_t> place_of(std::size_t element) const;

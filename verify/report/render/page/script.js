@@ -32,12 +32,13 @@ function groups(items, keyOf) {
 }
 
 const counted = (items, keyOf) => groups(items, keyOf).map(([key, group]) => `${group.length} ${key}`).join(", ");
+const targetOf = (result) => result.id.split("/")[1];
 const total = (items, key) => items.reduce((sum, item) => sum + item[key], 0);
 
 function showOverview() {
   const ran = results.filter((result) => result.status !== "skipped");
   fill(byId("covered"), ["Family", "#Cases", "Coverage", "Verdict"],
-    groups(ran, (result) => `${result.family}, ${result.id.split("/")[1]}`).map(([name, group]) => [
+    groups(ran, (result) => `${result.family}, ${targetOf(result)}`).map(([name, group]) => [
       name, grouped(total(group, "cases")), counted(group, (result) => result.coverage),
       groups(group, (result) => result.status).map(([status, some]) => make("div", `${some.length} ${status}`, { className: status })),
     ]));
@@ -47,14 +48,25 @@ function showOverview() {
   const partly = ran.filter((result) => result.coverage !== "exhaustive");
   if (partly.length) gaps.push(`Not on every input: ${counted(partly, (result) => result.coverage)}`);
   if (total(results, "unjudged")) gaps.push(`${grouped(total(results, "unjudged"))} elements could not be judged`);
-  if (!ran.some((result) => result.id.includes("/cuda/") && result.cases)) gaps.unshift("No device was checked");
+  if (!ran.some((result) => targetOf(result) === "cuda" && result.cases)) gaps.unshift("No device was checked");
   if (report.fallback) gaps.unshift(report.fallback);
   if (report.partial) gaps.unshift("The run was interrupted");
   if (report.shards) gaps.unshift(`This holds ${report.shards.held.length} of ${report.shards.count} shards`);
   gaps.push(...(report.unused_waivers ?? []).map((waiver) => `Unused waiver ${waiver}`));
   byId("uncovered").append(...(gaps.length ? gaps : ["Nothing: each check ran on every input"]).map((gap) => make("li", gap)));
   const { files = {}, variables = {}, ...about } = report.environment;
+  const { started, commit } = report;
+  const hardware = about.gpu === "none" ? about.cpu : `${about.gpu} and ${about.cpu}`;
+  byId("origin").textContent = [started && started.replace("T", " ").replace("Z", " UTC"),
+    commit && `commit ${commit.replace(/\b([0-9a-f]{12})[0-9a-f]+/g, "$1")}`, hardware].filter(Boolean).join(" · ");
   fill(byId("environment"), [], [about, variables, files].flatMap(Object.entries));
+}
+
+// Each axis has a title, and labels at even steps from its start to its end.
+function withAxes(canvas, across, down) {
+  const ticks = (labels, side) => make("div", labels.map((label) => make("span", label)), { className: `ticks ${side}` });
+  return make("div", [make("div", down.title, { className: "title down" }), ticks(down.labels, "down"), canvas,
+    ticks(across.labels, "across"), make("div", across.title, { className: "title across" })], { className: "axes" });
 }
 
 function mapOf(result) {
@@ -69,14 +81,51 @@ function mapOf(result) {
     ++marked;
   }
   canvas.onmousemove = (event) => {
-    const byte = (offset) => hex(Math.min(255, Math.floor((256 * offset) / canvas.clientWidth)), 2);
-    canvas.title = `row ${byte(event.offsetY)}, column ${byte(event.offsetX)}`;
+    const byte = (offset, size) => hex(Math.min(255, Math.floor((256 * offset) / size)), 2);
+    canvas.title = `row ${byte(event.offsetY, canvas.clientHeight)}, column ${byte(event.offsetX, canvas.clientWidth)}`;
   };
-  const axes = result.witnesses[0]?.inputs.length > 1 ? "Rows are the top byte of a, and columns that of b"
-    : "Rows are the top byte of the input's bits, and columns the next byte";
-  return make("div", [make("h3", "Where it fails"), canvas,
-    make("p", `${grouped(marked)} of 65,536 cells hold a mismatch. ${axes}; 0x00 is at the top left.`, { className: "quiet" })]);
+  const isPair = result.witnesses[0]?.inputs.length > 1;
+  const labels = [0, 64, 128, 192, 255].map((byte) => hex(byte, 2));
+  return make("div", [make("h3", "Where it fails"),
+    withAxes(canvas, { title: isPair ? "Top byte of b" : "Second byte of the input", labels },
+      { title: isPair ? "Top byte of a" : "Top byte of the input", labels }),
+    make("p", `${grouped(marked)} of 65,536 cells hold a mismatch.`, { className: "quiet" })]);
 }
+
+// A cell is a percentage of the bound, or 100 + n for up to 2^n bounds, or 255 for a wrong element that has no measure.
+function paintOf(cell) {
+  const strength = cell > 100 ? Math.min(100, 45 + 7 * (cell - 100)) : cell && 10 + 0.7 * cell;
+  return `color-mix(in srgb, var(${cell > 100 ? "--fail" : "--link"}) ${strength}%, var(--page))`;
+}
+
+function shareText(cell) {
+  if (cell <= 100) return `${cell}%`;
+  return cell === 255 ? "wrong" : `${cell > 110 ? `2^${cell - 100}` : 2 ** (cell - 100)}×`;
+}
+
+function heatMapOf({ of, shape, columns, cells: digits }) {
+  const cells = digits.match(/../g).map((pair) => parseInt(pair, 16));
+  const length = shape.at(-1) ?? 1;
+  const rows = shape.slice(0, -1).reduce((product, extent) => product * extent, 1);
+  const span = (cell, count, extent) => `${grouped(Math.ceil((cell * extent) / count))} to ${grouped(Math.ceil(((cell + 1) * extent) / count) - 1)}`;
+  const painted = (cell, title) => {
+    const patch = make("i", [], { title });
+    patch.style.background = paintOf(cell);
+    return patch;
+  };
+  const grid = make("div", cells.map((cell, i) => painted(cell,
+    `rows ${span(Math.floor(i / columns), cells.length / columns, rows)}, columns ${span(i % columns, columns, length)}: ${shareText(cell)}`)),
+    { className: "map heat", role: "img", ariaLabel: "Where the errors lie" });
+  grid.style.gridTemplateColumns = `repeat(${columns}, 1fr)`;
+  const labelsTo = (extent) => (extent > 8 ? [0, extent >> 1, extent - 1] : [...new Set([0, extent - 1])]).map(grouped);
+  return make("div", [make("h3", "Where the errors lie"),
+    withAxes(grid, { title: "Column: the last axis", labels: labelsTo(length) }, { title: "Row: the other axes", labels: labelsTo(rows) }),
+    make("p", ["Share of the bound: ", ...[0, 50, 100, 101, 104, 255].map((cell) => make("span", [painted(cell, ""), shareText(cell)]))],
+      { className: "quiet legend" }),
+    make("p", `Of ${of}; its shape is (${shape.join(", ")}). A cell shows its worst element.`, { className: "quiet" })]);
+}
+
+const spanText = ([kind, low, high]) => (kind === "nan" ? "NaN" : low === high ? low : `${low} to ${high}`);
 
 // The number whose top 16 bits these are, for the types that have an exponent there.
 function leadingValue(type, bits) {
@@ -108,7 +157,7 @@ function drawErrors(result, canvas) {
       scales: {
         x: { ...axis("First operand: top 16 bits, and value"), min: 0, max: 65536,
              ticks: { stepSize: 8192, callback: (x) => (x < 65536 ? [hex(x, 4), leadingValue(type, x)] : "") } },
-        y: { ...axis("ULP"), beginAtZero: true, type: Math.max(...errors) > 100 ? "logarithmic" : "linear" },
+        y: { ...axis("Error in ULP"), beginAtZero: true, type: Math.max(...errors) > 100 ? "logarithmic" : "linear" },
       },
     },
   });
@@ -117,7 +166,7 @@ function drawErrors(result, canvas) {
 function showDetail(result) {
   const both = (bits, value) => `${value} (${bits})`;
   const section = (title, content) => [make("h3", title), make("div", content, { className: "scrolls" })];
-  const plot = result.error_by_input && typeof Chart !== "undefined" ? make("canvas") : null;
+  const plot = result.error_by_input ? make("canvas") : null;
   const facts = [
     `${grouped(result.mismatches)} of ${grouped(result.cases)} wrong; ${result.coverage}`, result.diagnosis, result.reason,
     result.pinned != null && `${grouped(result.pinned)} pinned to at most two patterns`,
@@ -131,22 +180,24 @@ function showDetail(result) {
   byId("detail").replaceChildren(
     make("h2", [make("span", result.status, { className: result.status }), " ", result.id]),
     make("ul", facts.filter(Boolean).map((fact) => make("li", fact))),
+    make("div", [
+      result.failure_map ? mapOf(result) : null,
+      result.error_map ? heatMapOf(result.error_map) : null,
+      plot && make("div", [make("h3", "Error against input, where it is not correctly rounded"), make("div", plot, { className: "plot" })]),
+    ], { className: "columns" }),
     ...(result.replay ? section("Replay", make("pre", result.replay)) : []),
     ...(witnesses.length ? section(result.witnesses.length ? "Witnesses" : "Worst case", fill(make("table"), ["Inputs", "Got", "Want", ""],
       witnesses.map(({ inputs, got, want, values, place }) => [
         inputs.map((bits, i) => both(bits, values.inputs[i])).join(", "), both(got, values.got), both(want, values.want), place ?? ""]))) : []),
+    ...(result.failing_inputs?.length <= 20 ? section("Every mismatch lies within", fill(make("table"),
+      [..."abc".slice(0, result.failing_inputs[0].length)], result.failing_inputs.map((box) => box.map(spanText)))) : []),
     ...(result.envelope ? section("Safe envelope", fill(make("table"), ["Ladder", "Safe to", "Limit"],
       result.envelope.map(({ ladder, safe_to, limit, fails }) => [
         ladder, safe_to ?? "nothing", make("span", limit ?? "none found", { className: fails ? "fail" : "" })]))) : []),
     ...(result.shapes?.judged ? section("Shapes", make("ul", [
       `${grouped(result.shapes.judged)} judged, with ${result.shapes.ranges}`, `Arguments also ${result.shapes.forms || "in no other form"}`,
       ...(result.shapes.not_tried ? [`Not tried: ${result.shapes.not_tried}`] : []),
-      ...result.shapes.refused.map((refusal) => `Refused ${refusal}`)].map((fact) => make("li", fact)))) : []),
-    make("div", [
-      result.failure_map ? mapOf(result) : null,
-      result.error_by_input ? make("div", [make("h3", "Error against input, where it is not correctly rounded"),
-        plot ? make("div", plot, { className: "plot" }) : make("p", "This halfcheck was built without Chart.js.")]) : null,
-    ], { className: "columns" }));
+      ...result.shapes.refused.map((refusal) => `Refused ${refusal}`)].map((fact) => make("li", fact)))) : []));
   if (plot) drawErrors(result, plot);
 }
 
@@ -159,7 +210,8 @@ function showChecks() {
   const found = ordered.filter((result) => words.every((word) => text(result).includes(word)));
   byId("found").textContent = `${grouped(found.length)} of ${grouped(results.length)}`;
   const open = (result) => () => {
-    location.hash = result.id;
+    showDetail(result);
+    if (window === window.top) location.hash = encodeURI(result.id);
     byId("detail").focus();
   };
   fill(byId("checks"), ["Check", "Status", "Coverage", "#Cases", "#Wrong", "#Largest ULP", "Cause"], found.map((result) => [
@@ -167,7 +219,7 @@ function showChecks() {
     grouped(result.cases), grouped(result.mismatches), result.max_ulp?.toPrecision(4) ?? "", result.diagnosis ?? result.reason ?? ""]));
 }
 
-const showChosen = () => showDetail(results.find((result) => "#" + result.id === location.hash) ?? ordered[0]);
+const showChosen = () => showDetail(results.find((result) => "#" + encodeURI(result.id) === location.hash) ?? ordered[0]);
 
 byId("search").value = new URLSearchParams(location.search).get("search") ?? "";
 byId("search").oninput = showChecks;

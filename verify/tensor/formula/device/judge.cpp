@@ -6,6 +6,7 @@
 #include "verify/numbers/seeded.hpp"
 #include "verify/system/host_mode.hpp"
 #include "verify/tensor/device_tensor.hpp"
+#include "verify/tensor/error_map.hpp"
 #include "verify/tensor/formula/device/evaluation.hpp"
 #include "verify/tensor/formula/diagnosis.hpp"
 
@@ -142,6 +143,16 @@ class DeviceRunner : public CaseRunner {
       return marks;
     });
     return found.text(options_->syntax);
+  }
+
+  /// The GPU keeps no share of single elements, so it shows only which are wrong.
+  std::optional<ErrorMap> error_map() override {
+    if (marks_.empty()) return std::nullopt;
+    std::vector<NamedShape> results;
+    for (const Tensor& output : *outputs_)
+      results.push_back(
+          {outputs_->size() == 1 ? "the result" : "result " + std::to_string(results.size()), output.shape()});
+    return error_map_of(results, marks_);
   }
 
   bool plant_canary() override {
