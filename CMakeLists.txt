@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(halfcheck VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Proves half-precision code right on every input")
 
-set(HALFCHECK_CUDA AUTO CACHE STRING "Build the device code: ON, OFF, or AUTO if a CUDA compiler is found")
+set(HALFCHECK_CUDA AUTO CACHE STRING "Build the device code: ON, OFF, or AUTO if a CUDA compiler is found. HOST takes only the host code of its headers")
 set(HALFCHECK_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 option(HALFCHECK_WERROR "Treat warnings as errors" OFF)
 option(HALFCHECK_COMMAND "Build the command" ${PROJECT_IS_TOP_LEVEL})
@@ -20,6 +20,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
+include(tools/cmake/dependencies.cmake)
 include(tools/cmake/cuda.cmake)
 include(tools/cmake/targets.cmake)
 

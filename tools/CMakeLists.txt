@@ -1,10 +1,7 @@
-find_package(CLI11 REQUIRED CONFIG)
-find_package(fmt REQUIRED CONFIG)
-
 # All of the command but main(), so that tests can call it.
 add_library(halfcheck_cli STATIC)
 halfcheck_folder(halfcheck_cli cli)
-target_link_libraries(halfcheck_cli PUBLIC halfcheck_commands PRIVATE halfcheck_laws CLI11::CLI11 ${halfcheck_fmt})
+target_link_libraries(halfcheck_cli PUBLIC halfcheck_commands PRIVATE halfcheck_properties CLI11::CLI11 ${halfcheck_fmt})
 
 add_executable(halfcheck)
 halfcheck_sources(halfcheck main.cpp)
@@ -15,7 +12,6 @@ endif()
 
 if(HALFCHECK_BENCHMARK)
   find_package(benchmark REQUIRED CONFIG)
-  find_package(Eigen3 REQUIRED CONFIG)
   add_executable(halfcheck_benchmark)
   halfcheck_folder(halfcheck_benchmark benchmark)
   add_dependencies(halfcheck_benchmark halfcheck)

@@ -1,28 +1,21 @@
-find_package(Boost 1.74 REQUIRED CONFIG)
-find_package(Eigen3 REQUIRED CONFIG)
-find_package(fmt REQUIRED CONFIG)
-find_package(nlohmann_json 3.10 REQUIRED CONFIG)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-
 # What a report says about the build.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 set(build_cuda none)
 set(build_compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 string(JOIN " " build_flags ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${halfcheck_host_flags} ${sanitize})
-if(HALFCHECK_WITH_CUDA)
+if(HALFCHECK_WITH_CUDA OR HALFCHECK_WITH_CUDA_HEADERS)
   set(build_cuda ${CUDAToolkit_VERSION})
+endif()
+if(HALFCHECK_WITH_CUDA)
   string(APPEND build_compiler "; device: ${CMAKE_CUDA_COMPILER_ID} ${CMAKE_CUDA_COMPILER_VERSION}")
   string(JOIN " " device_flags ${CMAKE_CUDA_FLAGS} ${CMAKE_CUDA_FLAGS_${build_type}} for ${CMAKE_CUDA_ARCHITECTURES})
   string(APPEND build_flags "; device: ${device_flags}")
 endif()
 configure_file(build_info.hpp.in ${PROJECT_BINARY_DIR}/generated/verify/build_info.hpp @ONLY)
 
-# What an HTML report carries within it. Without Chart.js it lacks one plot, and says so.
-find_file(HALFCHECK_CHART_JS NAMES chart.min.js chart.js PATHS /usr/share/javascript/chart.js /usr/share/nodejs/chart.js/dist)
-if(HALFCHECK_CHART_JS)
-  file(READ ${HALFCHECK_CHART_JS} page_charts)
-  string(PREPEND page_charts "/* Chart.js, (c) the Chart.js contributors, under the MIT licence */\n")
-endif()
+# What an HTML report carries within it.
+file(READ ${HALFCHECK_CHART_JS} page_charts)
+string(PREPEND page_charts "/* Chart.js, (c) the Chart.js contributors, under the MIT licence */\n")
 foreach(file frame.html style.css script.js)
   cmake_path(GET file STEM part)
   file(READ report/render/page/${file} page_${part})
@@ -46,6 +39,10 @@ halfcheck_public(verify)
 add_library(halfcheck_commands STATIC EXCLUDE_FROM_ALL)
 halfcheck_folder(halfcheck_commands catalogue compilers subjects/code api/commands)
 halfcheck_precompile(halfcheck_commands fmt/format.h)
+if(HALFCHECK_WITH_CUDA_HEADERS)
+  target_compile_definitions(halfcheck_commands PRIVATE HALFCHECK_WITH_CUDA_HEADERS=1)
+  target_link_libraries(halfcheck_commands PRIVATE CUDA::toolkit)
+endif()
 # `double4` is deprecated, and has its conversions still.
 set_source_files_properties(catalogue/small_formats/fp8.cu catalogue/small_formats/fp6_fp4.cu PROPERTIES
                             COMPILE_DEFINITIONS __NV_NO_VECTOR_DEPRECATION_DIAG)
@@ -59,6 +56,7 @@ target_include_directories(halfcheck_internal INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(halfcheck_internal INTERFACE halfcheck_verify)
 
 target_include_directories(halfcheck_verify PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(halfcheck_verify SYSTEM PRIVATE ${HALFCHECK_TOML_INCLUDE})
 target_link_libraries(halfcheck_verify
   PUBLIC halfcheck::lib Boost::headers
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${halfcheck_fmt} OpenMP::OpenMP_CXX

@@ -7,7 +7,7 @@
 namespace halfcheck::properties {
 
 /// For each subject among `checks`, adds one whose id ends in "laws". Throws UsageError if no law follows from the
-/// contract, or if this build has no RapidCheck.
+/// contract.
 void add_law_checks(std::vector<verify::Check>& checks);
 
 }  // namespace halfcheck::properties

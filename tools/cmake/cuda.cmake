@@ -1,11 +1,8 @@
-# Decides whether device code is built, and for which GPUs. Sets HALFCHECK_WITH_CUDA.
-
-# The leading space keeps it on one line, and tools/dev shows that line alone.
-function(halfcheck_refuse)
-  message(FATAL_ERROR " halfcheck cannot be built: " ${ARGN})
-endfunction()
+# Decides whether device code is built, and for which GPUs. Sets HALFCHECK_WITH_CUDA, and HALFCHECK_WITH_CUDA_HEADERS
+# if the toolkit serves the host alone.
 
 set(HALFCHECK_WITH_CUDA OFF)
+set(HALFCHECK_WITH_CUDA_HEADERS OFF)
 if(HALFCHECK_CUDA)
   if(CMAKE_CUDA_COMPILER)
     list(GET CMAKE_CUDA_COMPILER 0 cuda_compiler)
@@ -28,13 +25,23 @@ if(HALFCHECK_CUDA)
       set(CMAKE_CUDA_COMPILER ${cuda_compiler} CACHE FILEPATH "The CUDA compiler" FORCE)
     endif()
     set(HALFCHECK_WITH_CUDA ON)
-  elseif(NOT HALFCHECK_CUDA STREQUAL "AUTO")
+  elseif(NOT HALFCHECK_CUDA MATCHES "^(AUTO|HOST)$")
     halfcheck_refuse("HALFCHECK_CUDA is ${HALFCHECK_CUDA}, but no CUDA compiler was found")
   endif()
 endif()
 
 if(NOT HALFCHECK_WITH_CUDA)
   message(STATUS "halfcheck: building without CUDA; device checks will be skipped")
+  return()
+endif()
+
+if(HALFCHECK_CUDA STREQUAL "HOST")
+  if(about MATCHES "NVIDIA")
+    get_filename_component(CUDAToolkit_NVCC_EXECUTABLE "${cuda_compiler}" PROGRAM)
+  endif()
+  find_package(CUDAToolkit REQUIRED)
+  set(HALFCHECK_WITH_CUDA OFF)
+  set(HALFCHECK_WITH_CUDA_HEADERS ON)
   return()
 endif()
 

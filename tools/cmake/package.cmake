@@ -3,9 +3,7 @@ include(CMakePackageConfigHelpers)
 set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/halfcheck)
 
 install(EXPORT halfcheck-targets NAMESPACE halfcheck:: DESTINATION ${destination})
-if(TARGET halfcheck_properties)
-  install(EXPORT halfcheck-properties NAMESPACE halfcheck:: DESTINATION ${destination})
-endif()
+install(EXPORT halfcheck-properties NAMESPACE halfcheck:: DESTINATION ${destination})
 configure_package_config_file(tools/cmake/halfcheck-config.cmake.in halfcheck-config.cmake INSTALL_DESTINATION ${destination})
 # Every release keeps what the earlier ones offered.
 write_basic_package_version_file(halfcheck-config-version.cmake COMPATIBILITY AnyNewerVersion)

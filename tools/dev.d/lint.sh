@@ -3,11 +3,9 @@
 
 # clang-tidy reads CUDA only with the flags of a clang build, so it has a build folder of its own. Nothing is compiled.
 configure_for_lint() {
-  local nvcc toolkit
+  local toolkit
   local -a cuda=(-DHALFCHECK_CUDA=OFF)
-  nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc || true)
-  if [[ -n $nvcc ]]; then
-    toolkit=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
+  if toolkit=$(CUDACXX='' cuda_toolkit); then
     cuda=(-DHALFCHECK_CUDA=ON "-DCMAKE_CUDA_COMPILER=clang++-$llvm" -DCMAKE_CUDA_ARCHITECTURES=90
       "-DCUDAToolkit_ROOT=$toolkit" "-DCMAKE_CUDA_FLAGS=--cuda-gpu-arch=sm_90 -Wno-unknown-cuda-version")
   else
@@ -21,7 +19,7 @@ configure_for_lint() {
 lint_cpp() {
   local file status=0
   local -a units=()
-  install_packages "${command_packages[@]}" "${test_packages[@]}" "${benchmark_packages[@]}" \
+  install_for_command "${test_packages[@]}" "${benchmark_packages[@]}" \
     "clang-$llvm" "clang-format-$llvm" "clang-tidy-$llvm" "libomp-$llvm-dev"
   "clang-format-$llvm" --dry-run --Werror "$@" || status=1
   # A header is linted with each file that includes it.
@@ -37,12 +35,7 @@ lint_cpp() {
 
 lint_python() {
   local file status=0 venv=$build/lint-venv
-  if [[ ! -x $venv/bin/mypy ]]; then
-    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
-    python3 -m venv "$venv" || give_up "could not make $venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check ruff==0.8.6 mypy==1.14.1 numpy==2.2.6 ||
-      give_up "could not install ruff and mypy"
-  fi
+  [[ -x $venv/bin/mypy ]] || make_venv "$venv" ruff==0.8.6 mypy==1.14.1 numpy==2.2.6
   "$venv/bin/ruff" check --quiet "$@" || status=1
   "$venv/bin/ruff" format --quiet --check "$@" || status=1
   local -a sources=()

@@ -2,10 +2,12 @@
 # What tools/dev needs from the system, by its name on Debian and Ubuntu, and how it gets it.
 # The CUDA Toolkit is not among them: it is used if it is there.
 
-command_packages=(g++ cmake ninja-build libboost-dev libeigen3-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
-test_packages=(pkg-config libgtest-dev libgmock-dev librapidcheck-dev libmpfr-dev python3 git openmpi-bin libglm-dev)
-# Without these the command lacks waivers, laws and one plot, and some tests are skipped.
-command_extras=(libtomlplusplus-dev libjs-chart.js librapidcheck-dev)
+command_packages=(g++ cmake ninja-build libboost-dev libeigen3-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+  librapidcheck-dev)
+# The command needs these too, but an older release may not offer them. CMake then wants the user's own copy.
+recent_packages=(libtomlplusplus-dev libjs-chart.js)
+test_packages=(pkg-config libgtest-dev libgmock-dev libmpfr-dev python3 git openmpi-bin libglm-dev)
+# Without these some tests are skipped.
 test_extras=(python3-jsonschema chromium clang-22 hipcc)
 benchmark_packages=(libbenchmark-dev)
 # From PyPI, to build the Python package and to test it.
@@ -46,11 +48,29 @@ install_extras() {
   for package in "$@"; do (install_packages "$package") || say "going on without $package"; done
 }
 
+# install_for_command [PACKAGE...]: what every build needs, and these.
+install_for_command() {
+  install_packages "${command_packages[@]}" "$@"
+  install_extras "${recent_packages[@]}"
+}
+
+cuda_toolkit() {
+  local nvcc
+  nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v "${CUDACXX:-nvcc}") && dirname "$(dirname "$(readlink -f "$nvcc")")"
+}
+
 install_python() {
   install_packages python3
   python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
   python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
     install_packages python3-dev
+}
+
+# make_venv FOLDER REQUIREMENT...
+make_venv() {
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  python3 -m venv "$1" || give_up "could not make $1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" || give_up "could not install ${*:2}"
 }
 
 # install_modules FOLDER: puts there the modules that python3 lacks, and leaves its own environment as it is.

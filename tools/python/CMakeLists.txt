@@ -1,22 +1,20 @@
 set(HALFCHECK_PYTHON_PATH "" CACHE PATH "Where else to look for nanobind, and for what the tests import")
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+set(HALFCHECK_NOTICES "" CACHE PATH "A folder with the notices of what a wheel bundles")
 execute_process(COMMAND ${CMAKE_COMMAND} -E env "PYTHONPATH=${HALFCHECK_PYTHON_PATH}:$ENV{PYTHONPATH}"
                         ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(nanobind REQUIRED CONFIG)
-find_package(fmt REQUIRED CONFIG)
 
-nanobind_add_module(halfcheck_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN halfcheck)
+# The stable ABI takes effect only in a wheel for Python 3.12 or later.
+nanobind_add_module(halfcheck_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN halfcheck)
 halfcheck_folder(halfcheck_python binding)
 target_compile_definitions(halfcheck_python PRIVATE HALFCHECK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(halfcheck_python PRIVATE halfcheck_laws halfcheck_internal ${halfcheck_fmt})
+target_link_libraries(halfcheck_python PRIVATE halfcheck_properties halfcheck_internal ${halfcheck_fmt})
 # A framework in the same process has a CUDA runtime and an fmt of its own, which must not be mixed with ours.
 target_link_options(halfcheck_python PRIVATE LINKER:--exclude-libs,ALL)
-if(TARGET halfcheck_properties)
-  # Debian's RapidCheck is built for programs, so all that it refers to must lie within the module, and be private.
-  file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit_*; local: *; };")
-  target_link_options(halfcheck_python PRIVATE -static-libstdc++ LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
-endif()
+# Debian's RapidCheck is built for programs, so all that it refers to must lie within the module, and be private.
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit_*; local: *; };")
+target_link_options(halfcheck_python PRIVATE -static-libstdc++ LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 
 if(TARGET halfcheck_benchmark)
   add_dependencies(halfcheck_benchmark halfcheck_python)
@@ -35,4 +33,7 @@ endforeach()
 if(SKBUILD)
   install(TARGETS halfcheck_python LIBRARY DESTINATION halfcheck COMPONENT python)
   install(TARGETS halfcheck RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+  if(HALFCHECK_NOTICES)
+    install(DIRECTORY ${HALFCHECK_NOTICES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses/bundled COMPONENT python)
+  endif()
 endif()

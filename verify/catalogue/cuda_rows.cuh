@@ -5,20 +5,18 @@
 #include <type_traits>
 
 #include "verify/catalogue/rows.hpp"
+#include "verify/catalogue/toolkit.hpp"
 #include "verify/scalar/reference/expectation.hpp"
 #include "verify/scalar/reference/tabulated.hpp"
 #include "verify/scalar/subject/lanes.hpp"
 
-// Rows for CUDA's intrinsics. Without the toolkit the same files are compiled as C++: the expressions are dropped
-// unread, and the rows remain, so that they are listed and shown as skipped.
+// Rows for CUDA's intrinsics. Without device code the same files are compiled as C++. The device's expressions are
+// dropped unread, as are the host's without the headers. The rows remain, so that they are listed and shown as skipped.
 //
 // `Op` is a reference type, spelt without a comma, and `contract` a constant expression. Operands have the half or
 // bfloat16 type that `Op` calls for, so a list that is a template of the format serves both headers.
 
 #if HALFCHECK_WITH_CUDA
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-
 #include "verify/scalar/fused/device_subject.cuh"
 #endif
 
@@ -46,12 +44,20 @@ inline constexpr int oldest_architecture = std::min({__CUDA_ARCH_LIST__});
 inline constexpr int oldest_architecture = 800;
 #endif
 
-#if HALFCHECK_WITH_CUDA
+#if HALFCHECK_WITH_CUDA_HEADERS
 template <class F>
 using CudaScalar = std::conditional_t<std::is_same_v<F, F16>, __half, __nv_bfloat16>;
 template <class F>
 using CudaPair = std::conditional_t<std::is_same_v<F, F16>, __half2, __nv_bfloat162>;
+#else
+template <class F>
+using CudaScalar = std::uint16_t;
+template <class F>
+using CudaPair = std::uint32_t;
+using float2 = std::uint64_t;  // NOLINT(readability-identifier-naming): CUDA's name
+#endif
 
+#if HALFCHECK_WITH_CUDA
 /// Why this build's headers have no device function for `Op`, or null if they have.
 template <class Op>
 constexpr const char* why_undeclared() {
@@ -85,12 +91,6 @@ struct OnDevice {
   }
 };
 #else
-template <class F>
-using CudaScalar = std::uint16_t;
-template <class F>
-using CudaPair = std::uint32_t;
-using float2 = std::uint64_t;  // NOLINT(readability-identifier-naming): CUDA's name
-
 struct WithoutToolkit {
   Target target;
 
@@ -155,13 +155,17 @@ struct AllLanes {
 #define HALFCHECK_ON_DEVICE(Op, contract)                                                                        \
   OnDevice<Op, FixedRules<(contract).rules.rounding, (contract).rules.canonical_nan, (contract).rules.saturates, \
                           (contract).rules.is_total>>()
-#define HALFCHECK_ON_HOST(Op) OnHost<typename Op::Function>()
 #define HALFCHECK_DEVICE_LAMBDA(...) [] __device__ HALFCHECK_EXPRESSION(__VA_ARGS__)
-#define HALFCHECK_HOST_LAMBDA(...) [] HALFCHECK_EXPRESSION(__VA_ARGS__)
 #else
 #define HALFCHECK_ON_DEVICE(Op, contract) (WithoutToolkit{Target::cuda})
-#define HALFCHECK_ON_HOST(Op) (WithoutToolkit{Target::cpu})
 #define HALFCHECK_DEVICE_LAMBDA(...) (NoOperand{})
+#endif
+
+#if HALFCHECK_WITH_CUDA_HEADERS
+#define HALFCHECK_ON_HOST(Op) OnHost<typename Op::Function>()
+#define HALFCHECK_HOST_LAMBDA(...) [] HALFCHECK_EXPRESSION(__VA_ARGS__)
+#else
+#define HALFCHECK_ON_HOST(Op) (WithoutToolkit{Target::cpu})
 #define HALFCHECK_HOST_LAMBDA(...) (NoOperand{})
 #endif
 

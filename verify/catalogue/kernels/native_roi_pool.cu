@@ -3,10 +3,11 @@
 #include <halfcheck/detail/roi_geometry.hpp>
 
 #include "verify/catalogue/kernels/native_roi_pool.hpp"
+#include "verify/catalogue/toolkit.hpp"
 
 namespace halfcheck::verify::roi_pool {
 
-#if HALFCHECK_WITH_CUDA
+#if HALFCHECK_WITH_CUDA_HEADERS
 namespace {
 
 /// One bin of one ROI, in every `step`-th channel from `channel` on.
@@ -40,11 +41,13 @@ HALFCHECK_HOST_DEVICE void pool_natively(const ForwardCall& call, const detail::
   }
 }
 
+#if HALFCHECK_WITH_CUDA
 __global__ void pool_all_natively(ForwardCall call, detail::RoiGrid grid, RoiBoxes boxes, unsigned count) {
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
   if (index >= count) return;
   pool_natively(call, grid, boxes, static_cast<int>(index), static_cast<int>(blockIdx.y), static_cast<int>(gridDim.y));
 }
+#endif
 
 void forward(Target target, const ForwardCall& call) {
   const RoiBoxes boxes = boxes_of(call.box_type, call.boxes);
@@ -53,9 +56,11 @@ void forward(Target target, const ForwardCall& call) {
   if (target == Target::cpu) {
     for (int index = 0; index < count; ++index) pool_natively(call, grid, boxes, index, 0, 1);
   } else {
+#if HALFCHECK_WITH_CUDA
     constexpr int threads = 256;
     const dim3 blocks((count + threads - 1) / threads, std::min(call.shape.channels, 128));
     pool_all_natively<<<blocks, threads, 0, cudaStreamPerThread>>>(call, grid, boxes, count);
+#endif
   }
 }
 

@@ -1,7 +1,7 @@
 // The conversions of cuda_fp6.h and cuda_fp4.h.
 #include "verify/catalogue/small_formats/rows.cuh"
 
-#if HALFCHECK_WITH_CUDA && CUDART_VERSION >= 12080
+#if HALFCHECK_WITH_CUDA_HEADERS && CUDART_VERSION >= 12080
 #include <cuda_fp4.h>
 #include <cuda_fp6.h>
 #endif

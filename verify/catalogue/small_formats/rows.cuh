@@ -8,7 +8,7 @@
 // What the rows of cuda_fp8.h, cuda_fp6.h and cuda_fp4.h share. An expression names the type of its operand, as in
 // `same_bits<float2>(a)`.
 
-#if HALFCHECK_WITH_CUDA
+#if HALFCHECK_WITH_CUDA_HEADERS
 #include <cuda_fp8.h>
 #endif
 
@@ -77,13 +77,13 @@ struct Undeclared {
   for (const Target target : {Target::cuda, Target::cpu})               \
     InLanes<Count>{}.add<reference::Convert<From, To>>(rows, name, contract, Undeclared{target}, NoOperand{});
 
-#if HALFCHECK_WITH_CUDA && CUDART_VERSION < 12080
+#if HALFCHECK_WITH_CUDA_HEADERS && CUDART_VERSION < 12080
 #define HALFCHECK_MX_ROWS HALFCHECK_UNDECLARED_ROWS
 #else
 #define HALFCHECK_MX_ROWS HALFCHECK_FP8_ROWS
 #endif
 
-#if HALFCHECK_WITH_CUDA && CUDART_VERSION >= 13000
+#if HALFCHECK_WITH_CUDA_HEADERS && CUDART_VERSION >= 13000
 #define HALFCHECK_ALIGNED_ROWS(ROWS, F, Four)                                    \
   ROWS(4, F64, F, "cast4/16a", constructing<F>, Four(same_bits<double4_16a>(a))) \
   ROWS(4, F64, F, "cast4/32a", constructing<F>, Four(same_bits<double4_32a>(a)))
