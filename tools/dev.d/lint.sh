@@ -35,7 +35,7 @@ lint_cpp() {
 
 lint_python() {
   local file status=0 venv=$build/lint-venv
-  [[ -x $venv/bin/mypy ]] || make_venv "$venv" ruff==0.8.6 mypy==1.14.1 numpy==2.2.6
+  [[ -x $venv/bin/mypy ]] || make_venv "$venv" ruff==0.8.6 mypy==1.14.1 numpy==2.2.6 pytest==8.3.4
   "$venv/bin/ruff" check --quiet "$@" || status=1
   "$venv/bin/ruff" format --quiet --check "$@" || status=1
   local -a sources=()

@@ -11,7 +11,7 @@ test_packages=(pkg-config libgtest-dev libgmock-dev libmpfr-dev python3 git open
 test_extras=(python3-jsonschema chromium clang-22 hipcc)
 benchmark_packages=(libbenchmark-dev)
 # From PyPI, to build the Python package and to test it.
-python_modules=(nanobind numpy pytest ml_dtypes)
+python_modules=(nanobind numpy pytest pytest-xdist ml_dtypes)
 
 is_installed() {
   case $1 in
@@ -79,7 +79,7 @@ install_modules() {
   local -a missing=()
   install_python
   for module in "${python_modules[@]}"; do
-    PYTHONPATH=$1:${PYTHONPATH:-} python3 -c "import $module" 2>/dev/null || missing+=("$module")
+    PYTHONPATH=$1:${PYTHONPATH:-} python3 -c "import ${module#pytest-}" 2>/dev/null || missing+=("$module")
   done
   [[ ${#missing[@]} -ne 0 ]] || return 0
   say "installing ${missing[*]} in $1"
