@@ -29,7 +29,7 @@ class CommandTest(unittest.TestCase):
         done = subprocess.run(
             [*launcher, HALFCHECK, *arguments],
             cwd=self.folder,
-            env=os.environ | (env or {}),
+            env=os.environ | {"XDG_CACHE_HOME": str(Path(HALFCHECK).parents[1] / "cache")} | (env or {}),
             input=stdin,
             capture_output=True,
             check=False,

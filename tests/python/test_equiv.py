@@ -102,6 +102,8 @@ def test_an_argmax_is_compared():
     assert halfcheck.equiv("roi_pool", pool(0), pool(0), **options)
     report = halfcheck.equiv("roi_pool", pool(0), pool(1), **options)
     assert report.mismatches == report.cases > 0
+    with pytest.raises(ValueError, match="no check"):  # it would hold both to the contract
+        halfcheck.equiv("roi_pool", pool(0), pool(0), framework="numpy", filter="*pairs")
 
 
 def test_a_contract_is_refused():

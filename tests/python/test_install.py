@@ -1,4 +1,4 @@
-"""Builds the package and the command from nothing, as a user would. That takes minutes and needs PyPI, so it must be asked for."""
+"""Builds from nothing, as a user would. That takes minutes and needs PyPI, so it must be asked for."""
 
 import json
 import os
@@ -69,7 +69,9 @@ def test_pip_names_a_missing_package_before_it_compiles(sdist):
     env = os.environ | {"CMAKE_ARGS": "-DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON"}
     command = [sdist.parent / "bin/pip", "install", sdist]
     done = subprocess.run(command, check=False, text=True, capture_output=True, env=env)
-    assert "halfcheck cannot be built: it needs Eigen. On Debian or Ubuntu: apt-get install libeigen3-dev" in done.stderr
+    assert (
+        "halfcheck cannot be built: it needs Eigen. On Debian or Ubuntu: apt-get install libeigen3-dev" in done.stderr
+    )
     assert done.returncode != 0 and "Building CXX object" not in done.stderr
 
 

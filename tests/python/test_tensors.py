@@ -25,6 +25,16 @@ def test_a_right_roi_pool_passes():
         _ = report.result
 
 
+def test_a_roi_pool_gets_pairs_of_cells():
+    def flushing(x, *others):
+        return roi_pool(np.where(abs(x) < 2**-14, 0 * x, x), *others)[0]
+
+    report = pool(filter="*/pairs")
+    assert_passes(report)
+    assert report.cases == 24 << 16
+    assert pool(flushing, filter="*/stacked-pairs").status == "fail"
+
+
 def test_a_read_outside_the_roi_is_named_with_its_width():
     report = pool(lambda *arguments: roi_pool(*arguments, overreach=1)[0], filter="*/sizes")
     assert report.result.notes[0].startswith("reads outside a ROI that is 1 wide in 1 or 2 or 3")

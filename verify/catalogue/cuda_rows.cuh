@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "verify/catalogue/rows.hpp"
-#include "verify/catalogue/toolkit.hpp"
+#include "verify/run/device/toolkit.hpp"
 #include "verify/scalar/reference/expectation.hpp"
 #include "verify/scalar/reference/tabulated.hpp"
 #include "verify/scalar/subject/lanes.hpp"

@@ -29,6 +29,8 @@ struct Check {
   std::function<bool(const RunOptions&)> fills_device{};
   /// Whether `run` takes only its shard's cases. If not, the check goes whole to one shard.
   bool splits = false;
+  /// Whether a second kernel can take the place of its reference.
+  bool can_compare = true;
   /// Its subject with the contract, for the laws of properties/. One check of each subject has it.
   std::any lawful{};
 

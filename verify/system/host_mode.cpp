@@ -18,10 +18,22 @@ void flush_subnormals() {
 #endif
 }
 
+/// It is far quicker to ask than to save and set the whole environment. Exception flags are no part of a mode.
+bool is_standard() {
+#if defined(__x86_64__)
+  std::uint16_t x87_control = 0;
+  asm volatile("fnstcw %0" : "=m"(x87_control));
+  return x87_control == 0x037f && (_mm_getcsr() & ~_MM_EXCEPT_MASK) == _MM_MASK_MASK;
+#else
+  return false;
+#endif
+}
+
 }  // namespace
 
 HostModeScope::HostModeScope(HostMode mode) {
-  std::fegetenv(&saved_);
+  if (mode == HostMode::standard && is_standard()) return;
+  std::fegetenv(&saved_.emplace());
   std::fesetenv(FE_DFL_ENV);
   switch (mode) {
     case HostMode::round_up: std::fesetround(FE_UPWARD); break;
@@ -32,6 +44,8 @@ HostModeScope::HostModeScope(HostMode mode) {
   }
 }
 
-HostModeScope::~HostModeScope() { std::fesetenv(&saved_); }
+HostModeScope::~HostModeScope() {
+  if (saved_ || !is_standard()) std::fesetenv(saved_ ? &*saved_ : FE_DFL_ENV);
+}
 
 }  // namespace halfcheck::verify

@@ -4,6 +4,7 @@
 #include <boost/core/noncopyable.hpp>
 #include <cfenv>
 #include <cstdint>
+#include <optional>
 
 namespace halfcheck::verify {
 
@@ -20,7 +21,7 @@ class HostModeScope : boost::noncopyable {
   ~HostModeScope();
 
  private:
-  std::fenv_t saved_{};
+  std::optional<std::fenv_t> saved_;  ///< Empty if it found the standard mode, and kept it.
 };
 
 }  // namespace halfcheck::verify

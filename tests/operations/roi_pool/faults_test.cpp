@@ -243,6 +243,55 @@ TEST(RoiPoolPairs, AWrongKernelFailsWhetherItsCellsAreBesideOrAboveEachOther) {
   }
 }
 
+Result users_pairs(const Kernel& kernel, RunContext context = {}, const std::string& id = "/mine/pairs") {
+  const std::vector<Check> checks = checks_of(kernel, "mine", Settings());
+  const auto check = std::ranges::find_if(checks, [&](const Check& each) { return each.id.ends_with(id); });
+  return check == checks.end() ? Result{.reason = "there is no such check"} : run_check(*check, context);
+}
+
+TEST(RoiPoolPairs, AUsersKernelIsHeldToItsOwnContract) {
+  for (const std::string id : {"/mine/pairs", "/mine/stacked-pairs"}) {
+    const auto status = [&](RoiFault fault, const RoiPoolContract& contract) {
+      Kernel kernel = textbook_roi_pool(fault);
+      kernel.model.contract = contract;
+      return users_pairs(kernel, {}, id).status;
+    };
+    EXPECT_EQ(status(none, {}), Status::pass);
+    for (const RoiFault fault : {starts_from_zero, starts_from_lowest, nan_propagates, last_wins, orders_zeros})
+      EXPECT_EQ(status(fault, {}), Status::fail);
+    EXPECT_EQ(status(starts_from_lowest, {.no_winner = RoiNoWinner::lowest}), Status::pass);
+    EXPECT_EQ(status(nan_propagates, {.nan = RoiNan::propagate}), Status::pass);
+    EXPECT_EQ(status(none, {.nan = RoiNan::propagate}), Status::fail);
+    EXPECT_EQ(status(orders_zeros, {.any_tied_zero = true}), Status::pass);
+    EXPECT_EQ(status(last_wins, {.any_tied_zero = true}), Status::fail);
+  }
+}
+
+TEST(RoiPoolPairs, AWrongComparisonThatNoOtherCaseShowsIsFound) {
+  Kernel kernel = library_kernel(Target::cpu, BF16::type);
+  expect_pass(users_pairs(kernel));
+  kernel.has_argmax = false;
+  expect_pass(users_pairs(kernel));
+  kernel.forward = [right = kernel.forward](const ForwardCall& call) {
+    right(call);
+    const auto* cells = static_cast<const std::uint16_t*>(call.input);
+    for (std::size_t i = 0; i < Problem{.shape = call.shape}.outputs(); ++i) {
+      if (cells[2 * i] == 0x3f80 && cells[2 * i + 1] == 0x4321) static_cast<std::uint16_t*>(call.output)[i] = 0x3f80;
+    }
+  };
+  const Result result = users_pairs(kernel);
+  EXPECT_EQ(result.mismatches, 1U);
+  EXPECT_EQ(result.witnesses.at(0).want.bits, "0x4321");
+}
+
+TEST(RoiPoolPairs, AKernelThatRefusesThemIsSkipped) {
+  Kernel kernel = textbook_roi_pool(none);
+  kernel.forward = [](const ForwardCall& /*call*/) { throw std::invalid_argument("too many bins"); };
+  const Result result = users_pairs(kernel);
+  EXPECT_EQ(result.status, Status::skipped);
+  EXPECT_THAT(result.reason, HasSubstr("too many bins"));
+}
+
 void expect_laws(const properties::RoiPoolSubject& subject, int cases) {
   for (const Law& law : roi_pool_laws(subject)) EXPECT_TRUE(holds(law, cases));
 }
@@ -324,6 +373,13 @@ TEST_F(DeviceRoiPoolFaults, AllPairsFindEveryWindowOfAWrongKernel) {
   const Result result = run_pairs({.before = secretly_from_lowest(Target::cuda)}, context);
   EXPECT_EQ(result.mismatches, low_cells * low_cells);
   EXPECT_EQ(result.witnesses.at(0).index, 0x7c017c01U);
+}
+
+TEST_F(DeviceRoiPoolFaults, AUsersKernelGetsAllPairs) {
+  const Result result = users_pairs(library_kernel(Target::cuda, BF16::type, {.nan = RoiNan::propagate}), context);
+  expect_pass(result);
+  EXPECT_EQ(result.cases, std::uint64_t{1} << 32);
+  EXPECT_EQ(users_pairs(secretly_from_lowest(Target::cuda), context).mismatches, low_cells * low_cells);
 }
 
 TEST_F(DeviceRoiPoolFaults, PairsGiveOneDigestWhereverTheyRunOrAreJudged) {

@@ -87,6 +87,7 @@ void add_sweep(Run& run, const std::string& operation, const Options& contract, 
 
 /// Turns the checks of a sweep into those of an equivalence.
 void compare(Run& run, const std::optional<std::string>& scalar, const std::string& name) {
+  std::erase_if(run.checks(), [](const verify::Check& check) { return !check.can_compare; });
   for (verify::Check& check : run.checks()) {
     const std::string unavailable = check.unavailable;
     check = scalar ? equivalence_of_functions(*verify::AnyOperation::named(*scalar).scalar, name, run.exchange())

@@ -3,7 +3,7 @@
 #include <halfcheck/detail/roi_geometry.hpp>
 
 #include "verify/catalogue/kernels/native_roi_pool.hpp"
-#include "verify/catalogue/toolkit.hpp"
+#include "verify/run/device/toolkit.hpp"
 
 namespace halfcheck::verify::roi_pool {
 

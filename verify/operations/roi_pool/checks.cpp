@@ -8,6 +8,7 @@
 
 #include "verify/operations/roi_pool/suites.hpp"
 #include "verify/operations/shape_check.hpp"
+#include "verify/tensor/launch.hpp"
 #include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify::roi_pool {
@@ -57,15 +58,22 @@ Check backward_check(const Kernel& kernel, std::string_view name) {
 Check pair_check(const PairSweep& sweep, std::string_view name, const std::string& outcome) {
   Check check = blank_check(sweep.before, name, sweep.after ? outcome : describe(sweep.before.model));
   check.run = [sweep, outcome](RunContext& context, Result& result) {
-    run_pair_sweep(sweep, context, result);
+    try {
+      run_pair_sweep(sweep, context, result);
+    } catch (const Refusal& refusal) {
+      if (result.mismatches != 0) throw;
+      result.status = Status::skipped;
+      result.reason = fmt::format("it refuses the shape, with {}", refusal.what());
+    }
     if (!sweep.after || result.status != Status::pass) return;
     result.notes.push_back(fmt::format("{}; of {} pairs, the value changes on {} and the argmax on {}", outcome,
                                        result.cases, result.classes.at(0).cases, result.classes.at(1).cases));
   };
-  check.cost = [target = sweep.before.target](const RunOptions& options) {
-    if (target == Target::cuda && !options.host_reference) return 0.1;
-    return (options.level_for(target) == Level::quick ? 0.05 : 120.0) / options.threads;
+  check.cost = [sweep](const RunOptions& options) {
+    if (sweep.before.target == Target::cuda && !options.host_reference) return 0.1;
+    return (sweep.visits_all(options) ? 120.0 : 0.05) / options.threads;
   };
+  check.can_compare = false;
   check.fills_device = [target = sweep.before.target](const RunOptions& options) {
     return target == Target::cuda && !options.host_reference;
   };
@@ -93,6 +101,11 @@ std::vector<Check> checks_of(Kernel kernel, const std::string& name, const Setti
   if (kernel.backward && given.empty()) checks.push_back(backward_check(kernel, name + "/backward"));
   if (kernel.forward) checks.push_back(shape_check_of(kernel, name, false, given));
   if (kernel.backward) checks.push_back(shape_check_of(kernel, name, true, given));
+  if (kernel.forward && given.empty() && kernel.type.bits == 16 &&
+      kernel.output_type.value_or(kernel.type) == kernel.type) {
+    checks.push_back(pair_check({.before = kernel, .is_users = true}, name + "/pairs"));
+    checks.push_back(pair_check({.before = kernel, .stacked = true, .is_users = true}, name + "/stacked-pairs"));
+  }
   return checks;
 }
 

@@ -9,11 +9,12 @@ namespace halfcheck::verify::roi_pool {
 namespace {
 
 constexpr unsigned threads = 256;
+constexpr unsigned filled_per_block = 4096;
 constexpr unsigned judged_per_thread = 32;
 
 __global__ void fill_pairs(PairBatch batch) {
 #pragma unroll 4
-  for (unsigned i = threadIdx.x; i < pairs_per_plane; i += threads) batch.fill(blockIdx.x * pairs_per_plane + i);
+  for (unsigned i = threadIdx.x; i < filled_per_block; i += threads) batch.fill(blockIdx.x * filled_per_block + i);
 }
 
 __global__ void judge_pairs(PairBatch batch, PairTally* total) {
@@ -32,7 +33,7 @@ __global__ void judge_pairs(PairBatch batch, PairTally* total) {
 }  // namespace
 
 void fill_on_device(const PairBatch& batch) {
-  fill_pairs<<<batch.count / pairs_per_plane, threads, 0, cudaStreamPerThread>>>(batch);
+  fill_pairs<<<batch.count / filled_per_block, threads, 0, cudaStreamPerThread>>>(batch);
 }
 
 void judge_on_device(const PairBatch& batch, PairTally* tally) {

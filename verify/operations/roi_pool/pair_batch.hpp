@@ -6,12 +6,11 @@
 
 #include "verify/run/digest.hpp"
 
-// Ordered pairs of halves as two-cell windows: how a batch of them is laid out, filled and judged, on either target.
-// A plane holds 64 by 64 windows, so a first cell `a` takes 16 planes. The reference uses integers alone.
+// Ordered pairs of 16-bit floats as two-cell windows: how a batch of them is laid out, filled and judged, on either
+// target. A plane holds rows of 64 windows. The reference uses integers alone.
 namespace halfcheck::verify::roi_pool {
 
-inline constexpr int pair_side = 64;
-inline constexpr std::uint32_t pairs_per_plane = pair_side * pair_side;
+inline constexpr int pairs_per_row = 64;
 
 struct PairResult {
   std::uint16_t value;
@@ -21,10 +20,10 @@ struct PairResult {
 /// One kernel's outputs, and the value from which its maximum starts.
 struct PairOutputs {
   std::uint16_t* values = nullptr;
-  std::int32_t* argmax = nullptr;
+  std::int32_t* argmax = nullptr;  ///< Null if it has none.
   std::uint16_t start = 0;
 
-  HALFCHECK_HOST_DEVICE PairResult at(std::uint32_t i) const { return {values[i], argmax[i]}; }
+  HALFCHECK_HOST_DEVICE PairResult at(std::uint32_t i) const { return {values[i], argmax != nullptr ? argmax[i] : 0}; }
 };
 
 struct PairTally {
@@ -44,9 +43,15 @@ struct PairTally {
 };
 
 struct PairBatch {
+  static constexpr int nan_rank = 0x8000;
+
   std::uint32_t first = 0;  ///< The first pair, as a * 2^16 + b.
   std::uint32_t count = 0;
-  bool stacked = false;  ///< A window is one cell above another, rather than beside it.
+  std::uint32_t per_plane = 0;  ///< A power of two.
+  bool stacked = false;         ///< A window is one cell above another, rather than beside it.
+  std::uint16_t infinity = 0;
+  bool nan_wins = false;
+  bool any_tied_zero = false;
   std::uint16_t* input = nullptr;
   PairOutputs before{};
   PairOutputs after{};  ///< Null unless the batch tests a claim about a change.
@@ -58,14 +63,13 @@ struct PairBatch {
 
   /// Where in its plane the first (0) or second (1) cell of window `i` lies.
   HALFCHECK_HOST_DEVICE std::int32_t cell(std::uint32_t i, int which) const {
-    const auto window = static_cast<std::int32_t>(i % pairs_per_plane);
-    return stacked ? 2 * window - window % pair_side + which * pair_side : 2 * window + which;
+    const auto window = static_cast<std::int32_t>(i & (per_plane - 1));
+    return stacked ? 2 * window - window % pairs_per_row + which * pairs_per_row : 2 * window + which;
   }
 
-  /// NaN is below everything, so it never wins.
-  HALFCHECK_HOST_DEVICE static int rank(std::uint16_t bits) {
+  HALFCHECK_HOST_DEVICE int rank(std::uint16_t bits) const {
     const int magnitude = bits & 0x7fff;
-    if (magnitude > 0x7c00) return -0x8000;
+    if (magnitude > infinity) return nan_wins ? nan_rank : -nan_rank;
     return bits == magnitude ? magnitude : -magnitude;
   }
 
@@ -79,11 +83,11 @@ struct PairBatch {
   HALFCHECK_HOST_DEVICE void poison(std::uint32_t i, const PairOutputs& outputs) const {
     const PairResult want = expected(i, outputs.start);
     outputs.values[i] = static_cast<std::uint16_t>(~want.value);
-    outputs.argmax[i] = ~want.argmax;
+    if (outputs.argmax != nullptr) outputs.argmax[i] = ~want.argmax;
   }
 
   HALFCHECK_HOST_DEVICE void fill(std::uint32_t i) const {
-    std::uint16_t* plane = input + 2 * (i - i % pairs_per_plane);
+    std::uint16_t* plane = input + 2 * (i & ~(per_plane - 1));
     plane[cell(i, 0)] = a(i);
     plane[cell(i, 1)] = b(i);
     poison(i, before);
@@ -92,7 +96,14 @@ struct PairBatch {
 
   HALFCHECK_HOST_DEVICE bool is_right(std::uint32_t i, const PairOutputs& outputs, PairResult got) const {
     const PairResult want = expected(i, outputs.start);
-    return got.value == want.value && got.argmax == want.argmax;
+    const bool same_argmax = outputs.argmax == nullptr || got.argmax == want.argmax;
+    if (got.value == want.value && same_argmax) return true;
+    // The contract may leave open which NaN or which zero wins.
+    const int best = rank(want.value);
+    if (best != nan_rank && !(any_tied_zero && best == 0)) return false;
+    const bool is_tied = got.argmax == cell(i, 1) && rank(b(i)) == best;
+    return rank(got.value) == best && (best == nan_rank || got.value == a(i) || got.value == b(i)) &&
+           (same_argmax || is_tied);
   }
 
   /// The digest is that of the last kernel. An argmax here is below 2^13, so it shares a word with its value.

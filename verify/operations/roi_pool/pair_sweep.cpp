@@ -1,40 +1,48 @@
 #include "verify/operations/roi_pool/pair_sweep.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
+#include <memory>
 #include <set>
 #include <stdexcept>
-#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "verify/operations/roi_pool/cases/cases.hpp"
+#include "verify/operations/roi_pool/judge/forward_judge.hpp"
 #include "verify/operations/roi_pool/pair_batch.hpp"
 #include "verify/operations/roi_pool/reference/oracle.hpp"
+#include "verify/run/device/guarded_buffer.hpp"
 #include "verify/run/indexing.hpp"
 #include "verify/system/host_mode.hpp"
 #include "verify/system/parallel.hpp"
 #include "verify/tensor/driver.hpp"
+#include "verify/tensor/launch.hpp"
+#include "verify/tensor/values.hpp"
 
 namespace halfcheck::verify::roi_pool {
 namespace {
 
 constexpr std::uint32_t row = 1 << 16;
-constexpr std::uint32_t device_batch = 1 << 24;
 constexpr std::uint64_t all_pairs = std::uint64_t{1} << 32;
 constexpr std::size_t batches_resampled = 32;
 
-std::vector<std::uint32_t> batch_starts(Level level, std::uint32_t batch, std::uint64_t seed) {
+std::vector<std::uint32_t> batch_starts(bool all, Format format, std::uint32_t batch, std::uint64_t seed) {
   std::vector<std::uint32_t> starts;
-  if (level != Level::quick) {
+  if (all) {
     for (std::uint64_t first = 0; first < all_pairs; first += batch)
       starts.push_back(static_cast<std::uint32_t>(first));
     return starts;
   }
   std::set<std::uint32_t> firsts;
-  for (const std::uint32_t magnitude :
-       {0x0000, 0x0001, 0x03ff, 0x0400, 0x3c00, 0x7bfe, 0x7bff, 0x7c00, 0x7c01, 0x7e00}) {
-    firsts.insert({magnitude, magnitude | 0x8000});
+  for (const std::uint64_t magnitude :
+       {std::uint64_t{0}, std::uint64_t{1}, format.min_normal() - 1, format.min_normal(), format.one(),
+        format.max_finite() - 1, format.max_finite(), format.infinity(), format.infinity() + 1,
+        format.infinity() + format.min_normal() / 2}) {
+    for (const bool negative : {false, true})
+      firsts.insert(static_cast<std::uint32_t>(format.with_sign(negative, magnitude)));
   }
   for (Draws draws(seed); firsts.size() < 24;) firsts.insert(static_cast<std::uint32_t>(draws.below(row)));
   for (const std::uint32_t a : firsts) starts.push_back(a * row);
@@ -42,10 +50,9 @@ std::vector<std::uint32_t> batch_starts(Level level, std::uint32_t batch, std::u
 }
 
 std::uint16_t start_of(const Kernel& kernel) {
-  if (kernel.type != F16::type || kernel.model.contract.nan != RoiNan::ignore) {
-    throw std::logic_error("the sweep of pairs is for half kernels that ignore NaN");
-  }
-  return kernel.model.contract.no_winner == RoiNoWinner::lowest ? 0xfbff : 0xfc00;
+  const Format format = kernel.type.format;
+  const bool is_lowest = kernel.model.contract.no_winner == RoiNoWinner::lowest;
+  return static_cast<std::uint16_t>(format.with_sign(true, is_lowest ? format.max_finite() : format.infinity()));
 }
 
 /// One thread's tensors, and what it does with a batch.
@@ -58,12 +65,9 @@ class PairRunner : public CaseRunner {
         context_(&context),
         count_(count),
         on_device_(sweep.before.target == Target::cuda) {
-    if (on_device_) {
-      use_device(context.device);
-      device_ = DeviceBuffer(bytes());
-    } else {
-      host_.resize(bytes());
-    }
+    if (!on_device_) return;
+    use_device(context.device);
+    device_ = DeviceBuffer(bytes() + GuardedBuffer::guard_bytes);
   }
 
   CaseTally run(std::size_t number) override {
@@ -71,21 +75,12 @@ class PairRunner : public CaseRunner {
     const PairBatch batch = batch_in(memory());
     if (on_device_) {
       fill_on_device(batch);
+      finish_device_work();  // the kernel may use a stream of its own
     } else {
       for (std::uint32_t i = 0; i < count_; ++i) batch.fill(i);
     }
-    const RoiPoolShape shape = shape_of(count_ / pairs_per_plane);
-    if (!std::exchange(has_box_, true)) {
-      const std::array<float, 5> box{0, 0, 0, static_cast<float>(shape.width - 1),
-                                     static_cast<float>(shape.height - 1)};
-      copy(copy_to_device, memory() + box_offset, box.data(), sizeof box);
-    }
-    const auto launch = [&](const Kernel& kernel, const PairOutputs& outputs) {
-      const HostModeScope mode;
-      kernel.forward({shape, 1, F32::type, memory() + box_offset, batch.input, outputs.values, outputs.argmax});
-    };
-    launch(sweep_->before, batch.before);
-    if (sweep_->after) launch(*sweep_->after, batch.after);
+    launch(sweep_->before, batch, batch.before);
+    if (sweep_->after) launch(*sweep_->after, batch, batch.after);
 
     const PairTally tally = judge();
     if (tally.cases != count_) throw std::logic_error("some pairs were not judged");
@@ -105,7 +100,7 @@ class PairRunner : public CaseRunner {
     const auto i = static_cast<std::uint32_t>(draw(~context_->options.seed, 0) % count_);
     const PairBatch batch = batch_in(memory());
     const std::uint16_t right = batch.expected(i, batch.before.start).value;
-    const auto wrong = static_cast<std::uint16_t>(right ^ 1);
+    const auto wrong = static_cast<std::uint16_t>(~right);
     copy(copy_to_device, batch.before.values + i, &wrong, sizeof wrong);
     if (judge().mismatches != 1) throw std::logic_error("the canary planted among the pairs went unseen");
     copy(copy_to_device, batch.before.values + i, &right, sizeof right);
@@ -130,23 +125,53 @@ class PairRunner : public CaseRunner {
   static constexpr std::size_t input_offset = 256;
 
   std::size_t bytes() const { return input_offset + std::size_t{count_} * (sweep_->after ? 16 : 10); }
-  std::byte* memory() { return on_device_ ? device_.data() : host_.data(); }
+  std::byte* on_host() { return (host_ ? *host_ : host_.emplace(Target::cpu, bytes())).host(); }
+  std::byte* memory() { return on_device_ ? device_.data() : on_host(); }
 
-  RoiPoolShape shape_of(std::uint32_t planes) const {
+  void launch(const Kernel& kernel, const PairBatch& batch, const PairOutputs& outputs) {
+    const int rows = static_cast<int>(batch.per_plane) / pairs_per_row;
     const int stretch = sweep_->stacked ? 2 : 1;
-    return {1, static_cast<int>(planes), pair_side * stretch, pair_side * 2 / stretch, 1, pair_side, pair_side};
+    const RoiPoolShape shape{1,
+                             static_cast<int>(count_ / batch.per_plane),
+                             rows * stretch,
+                             pairs_per_row * 2 / stretch,
+                             1,
+                             rows,
+                             pairs_per_row};
+    Tensor box(TensorSpec(kernel.box_type.value_or(F32::type), {1, 5}));
+    box.set_bits(3, nearest_bits(box.type().format, shape.width - 1));
+    box.set_bits(4, nearest_bits(box.type().format, shape.height - 1));
+    std::byte* const boxes = memory() + box_offset;
+    copy(copy_to_device, boxes, box.data(), box.size_in_bytes());
+    const TensorCall whole{.arguments = {{{kernel.type, input_shape(shape)}, batch.input}, {box.spec(), boxes}},
+                           .may_refuse = sweep_->is_users};
+    const HostModeScope mode;
+    enter(context_->watch, {.label = "pairs"});
+    try {
+      kernel.forward({shape, 1, box.type(), boxes, batch.input, outputs.values, outputs.argmax, &whole});
+    } catch (const std::invalid_argument& error) {
+      if (!sweep_->is_users) throw;
+      leave(context_->watch);
+      throw Refusal(error.what());
+    }
+    if (on_device_) finish_device_work();
+    leave(context_->watch);
   }
 
   /// A block of memory holds a tally, the box, the input, and the argmax and values of each kernel.
   PairBatch batch_in(std::byte* block) const {
     const auto at = [&](std::size_t bytes_per_pair) { return block + input_offset + bytes_per_pair * count_; };
     const auto outputs = [&](std::size_t from, const Kernel& kernel) {
-      return PairOutputs{reinterpret_cast<std::uint16_t*>(at(from + 4)), reinterpret_cast<std::int32_t*>(at(from)),
-                         start_of(kernel)};
+      return PairOutputs{reinterpret_cast<std::uint16_t*>(at(from + 4)),
+                         kernel.has_argmax ? reinterpret_cast<std::int32_t*>(at(from)) : nullptr, start_of(kernel)};
     };
     return {.first = first_,
             .count = count_,
+            .per_plane = sweep_->is_users ? 1024U : 4096U,
             .stacked = sweep_->stacked,
+            .infinity = static_cast<std::uint16_t>(sweep_->before.type.format.infinity()),
+            .nan_wins = sweep_->before.model.contract.nan == RoiNan::propagate,
+            .any_tied_zero = sweep_->before.model.contract.any_tied_zero,
             .input = reinterpret_cast<std::uint16_t*>(at(0)),
             .before = outputs(4, sweep_->before),
             .after = sweep_->after ? outputs(10, *sweep_->after) : PairOutputs{},
@@ -159,9 +184,8 @@ class PairRunner : public CaseRunner {
   }
 
   PairBatch fetched() {
-    host_.resize(bytes());
-    if (on_device_) copy_to_host(host_.data(), device_.data(), bytes());
-    return batch_in(host_.data());
+    if (on_device_) copy_to_host(on_host(), device_.data(), bytes());
+    return batch_in(on_host());
   }
 
   PairTally judge() {
@@ -173,7 +197,6 @@ class PairRunner : public CaseRunner {
       copy_to_host(&tally, memory(), sizeof tally);
       return tally;
     }
-    if (on_device_) finish_device_work();
     const PairBatch batch = fetched();
     std::vector<PairTally> parts(count_ / row);
     parallel_for(context_->options.threads, parts.size(), [&](std::uint64_t number) {
@@ -185,32 +208,37 @@ class PairRunner : public CaseRunner {
     return tally;
   }
 
-  static Witness witness(const PairBatch& batch, std::uint32_t i, PairResult got, PairResult want, const char* what) {
+  Witness witness(const PairBatch& batch, std::uint32_t i, PairResult got, PairResult want, const char* what) const {
+    const Type type = sweep_->before.type;
     return {.index = batch.first + i,
-            .inputs = {show(F16::type, batch.a(i)), show(F16::type, batch.b(i))},
-            .got = show(F16::type, got.value),
-            .want = show(F16::type, want.value),
-            .place = fmt::format("{}, cells {} and {}; argmax {}, want {}", what, batch.cell(i, 0), batch.cell(i, 1),
-                                 got.argmax, want.argmax)};
+            .inputs = {show(type, batch.a(i)), show(type, batch.b(i))},
+            .got = show(type, got.value),
+            .want = show(type, want.value),
+            .place = fmt::format("{}, cells {} and {}", what, batch.cell(i, 0), batch.cell(i, 1)) +
+                     (sweep_->before.has_argmax ? fmt::format("; argmax {}, want {}", got.argmax, want.argmax) : "")};
   }
 
   /// The witness, if the oracle rejects either kernel's output for pair `i`.
   std::optional<Witness> ask_oracle(const PairBatch& batch, std::uint32_t i) const {
-    const Problem problem = [&] {
-      Problem pair{.shape = {1, 1, 1, 2}, .input = Tensor(F16::type, 2)};
-      store_bits(F16::type, pair.input.data(), 0, batch.a(i));
-      store_bits(F16::type, pair.input.data(), 1, batch.b(i));
-      return pair;
-    }();
+    const Type type = sweep_->before.type;
+    const auto pair = std::make_shared<Problem>(blank_problem("", type, {1, 1, 1, 2, 1, 1, 1}, {{0, 0, 0, 1, 0}}));
+    pair->input.set_bits(0, batch.a(i));
+    pair->input.set_bits(1, batch.b(i));
     const auto ask = [&](const Kernel& kernel, const PairOutputs& outputs, const char* what) -> std::optional<Witness> {
-      const Pooled best = exact_maximum(problem, kernel.model.contract, {.rows = {0, 1}, .columns = {0, 2}}, 0);
-      const PairResult want{static_cast<std::uint16_t>(best.bits),
-                            best.argmax < 0 ? -1 : batch.cell(i, static_cast<int>(best.argmax))};
       PairResult got{};
+      Outputs alone{Tensor(type, 1)};
       copy(copy_to_host, &got.value, outputs.values + i, sizeof got.value);
-      copy(copy_to_host, &got.argmax, outputs.argmax + i, sizeof got.argmax);
-      if (got.value == want.value && got.argmax == want.argmax) return std::nullopt;
-      return witness(batch, i, got, want, what);
+      alone[0].set_bits(0, got.value);
+      if (kernel.has_argmax) {
+        copy(copy_to_host, &got.argmax, outputs.argmax + i, sizeof got.argmax);
+        const std::array cells{-1, batch.cell(i, 0), batch.cell(i, 1)};
+        alone.emplace_back(I64::type, 1).set_bits(0, std::ranges::find(cells, got.argmax) - cells.begin() - 1);
+      }
+      const Window window{.rows = {0, 1}, .columns = {0, 2}};
+      const Pooled best = exact_maximum(*pair, kernel.model.contract, window, 0);
+      if (ForwardJudge(pair, kernel.model, 1).mark(alone, 0, window, best) == Mark::right) return std::nullopt;
+      const int argmax = best.argmax < 0 ? -1 : batch.cell(i, static_cast<int>(best.argmax));
+      return witness(batch, i, got, {static_cast<std::uint16_t>(best.bits), argmax}, what);
     };
     const std::optional<Witness> first =
         ask(sweep_->before, batch.before, sweep_->after ? "before the change" : "window");
@@ -222,22 +250,21 @@ class PairRunner : public CaseRunner {
   const RunContext* context_;
   std::uint32_t count_;
   bool on_device_;
-  bool has_box_ = false;
   bool is_clean_ = false;
   std::uint32_t first_ = 0;
   DeviceBuffer device_;
-  std::vector<std::byte> host_;
+  std::optional<GuardedBuffer> host_;
 };
 
 }  // namespace
 
 void run_pair_sweep(const PairSweep& sweep, const RunContext& context, Result& result) {
   const RunOptions& options = context.options;
-  const Level level = options.level_for(sweep.before.target);
-  const bool all = level != Level::quick;
+  const bool all = sweep.visits_all(options);
   const bool on_device = sweep.before.target == Target::cuda;
+  const std::uint32_t device_batch = sweep.is_users ? 1 << 21 : 1 << 24;
   const std::uint32_t batch = on_device && all ? device_batch : row;
-  const std::vector<std::uint32_t> starts = batch_starts(level, batch, options.seed);
+  const std::vector<std::uint32_t> starts = batch_starts(all, sweep.before.type.format, batch, options.seed);
   run_cases({.domain = {.name = all ? "all pairs" : "pairs with 24 first cells", .seed = all ? 0 : options.seed},
              .coverage = all ? Coverage::exhaustive : Coverage::boundary,
              .size = starts.size(),

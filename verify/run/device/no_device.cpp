@@ -17,13 +17,9 @@ void use_device(const Device& /*device*/) { throw CudaError(no_code); }
 void* allocate_on_device(std::size_t /*bytes*/) { throw CudaError(no_code); }
 void release_on_device(void* /*memory*/) noexcept {}
 std::shared_ptr<void> enqueue_allocation(std::size_t /*bytes*/) { throw CudaError(no_code); }
-void copy_to_device(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) {
-  throw CudaError(no_code);
-}
+void copy_to_device(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { throw CudaError(no_code); }
 void copy_to_host(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { throw CudaError(no_code); }
-void enqueue_upload(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) {
-  throw CudaError(no_code);
-}
+void enqueue_upload(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { throw CudaError(no_code); }
 void enqueue_copy(void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/) { throw CudaError(no_code); }
 void enqueue_fill(void* /*destination*/, std::size_t /*bytes*/, std::byte /*value*/) { throw CudaError(no_code); }
 void enqueue_pause(std::chrono::milliseconds /*pause*/) { throw CudaError(no_code); }

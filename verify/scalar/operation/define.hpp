@@ -24,7 +24,9 @@ std::optional<std::uint32_t> expect_run(const Batch& batch, const reference::Und
   const auto at_second = expect(first + 1);
   using Word = typename reference::ResultOf<Op>::Word;
   auto* results = static_cast<Word*>(batch.results);
-  std::fill_n(results, batch.count, static_cast<Word>(at_second.bits));
+  const std::size_t count = batch.count;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) results[i] = static_cast<Word>(at_second.bits);
   results[0] = static_cast<Word>(at_first.bits);
   return std::max({at_first.error, at_second.error, expect(floats[batch.count - 1]).error});
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -35,51 +36,73 @@ std::uint64_t digest_words(const Word* got, std::uint64_t first, std::size_t cou
 }
 
 #ifdef __x86_64__
-// A whole row of 16-bit results is the usual case, and worth writing out: GCC widens each lane before it squares it,
-// where the processor can square the even and the odd lanes in place.
+// A whole row of 16-bit results is the usual case, and worth writing out. GCC widens each lane before it squares it,
+// where the processor can square the even and the odd lanes in place. Two results that share 32 bits are taken apart
+// without a shuffle, so the keys of the even and of the odd columns are kept apart too.
+alignas(64) constexpr auto split_keys = [] {
+  std::array<std::array<std::uint32_t, digest_columns / 2>, 2> keys{};
+  for (std::uint32_t column = 0; column < digest_columns; ++column) keys[column % 2][column / 2] = column_key(column);
+  return keys;
+}();
+
 // NOLINTBEGIN(portability-simd-intrinsics)
-[[gnu::target("avx512f")]] std::uint64_t digest_row_avx512(const std::uint16_t* got, std::uint32_t row) {
-  using Lanes [[gnu::vector_size(64)]] = std::uint64_t;
-  constexpr __mmask16 all = 0xffff;  // GCC 12 warns of an uninitialised value in the forms without a mask
-  const __m512i rows = _mm512_set1_epi32(static_cast<int>(row));
-  Lanes sums{};
-  for (std::size_t i = 0; i < digest_columns; i += 16) {
-    const __m512i outputs =
-        _mm512_maskz_cvtepu16_epi32(all, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(got + i)));
-    const __m512i even = _mm512_add_epi32(_mm512_mullo_epi32(rows, _mm512_load_si512(&column_keys[i])), outputs);
-    const auto odd = reinterpret_cast<__m512i>(reinterpret_cast<Lanes>(even) >> 32);
-    sums += reinterpret_cast<Lanes>(
-        _mm512_add_epi64(_mm512_maskz_mul_epu32(0xff, even, even), _mm512_maskz_mul_epu32(0xff, odd, odd)));
+struct Avx512 {
+  using Wide [[gnu::vector_size(64)]] = std::uint64_t;
+  using Words [[gnu::vector_size(64)]] = std::uint32_t;
+  using Halves [[gnu::vector_size(64)]] = std::uint16_t;
+  [[gnu::target("avx512f")]] static void add_even_squares(Wide& sums, const Wide& lanes) {
+    const auto words = reinterpret_cast<__m512i>(lanes);
+    // GCC 12 warns of an uninitialised value in the form without a mask.
+    sums += reinterpret_cast<Wide>(_mm512_maskz_mul_epu32(0xff, words, words));
   }
-  return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7];
-}
+};
 
-[[gnu::target("avx2")]] std::uint64_t digest_row_avx2(const std::uint16_t* got, std::uint32_t row) {
-  using Lanes [[gnu::vector_size(32)]] = std::uint64_t;
-  const __m256i rows = _mm256_set1_epi32(static_cast<int>(row));
-  Lanes sums{};
-  for (std::size_t i = 0; i < digest_columns; i += 8) {
-    const __m256i outputs = _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(got + i)));
-    const __m256i columns = _mm256_load_si256(reinterpret_cast<const __m256i*>(&column_keys[i]));
-    const __m256i even = _mm256_add_epi32(_mm256_mullo_epi32(rows, columns), outputs);
-    const __m256i odd = _mm256_srli_epi64(even, 32);
-    sums += reinterpret_cast<Lanes>(_mm256_add_epi64(_mm256_mul_epu32(even, even), _mm256_mul_epu32(odd, odd)));
+struct Avx2 {
+  using Wide [[gnu::vector_size(32)]] = std::uint64_t;
+  using Words [[gnu::vector_size(32)]] = std::uint32_t;
+  using Halves [[gnu::vector_size(32)]] = std::uint16_t;
+  [[gnu::target("avx2")]] static void add_even_squares(Wide& sums, const Wide& lanes) {
+    const auto words = reinterpret_cast<__m256i>(lanes);
+    sums += reinterpret_cast<Wide>(_mm256_mul_epu32(words, words));
   }
-  return sums[0] + sums[1] + sums[2] + sums[3];
-}
+};
 // NOLINTEND(portability-simd-intrinsics)
-#endif
 
-template <class Word>
-std::uint64_t digest_of(const Word* got, std::uint64_t first, std::size_t count, Isa isa) {
-#ifdef __x86_64__
-  if constexpr (sizeof(Word) == 2) {
-    if (count == digest_columns && isa == Isa::avx512) return digest_row_avx512(got, row_key(first));
-    if (count == digest_columns && isa == Isa::avx2) return digest_row_avx2(got, row_key(first));
+template <class Lanes>
+Scan scan_row(const std::uint16_t* got, const std::uint16_t* want, std::uint32_t row, std::uint16_t fill) {
+  using Wide = typename Lanes::Wide;
+  using Words = typename Lanes::Words;
+  using Halves = typename Lanes::Halves;
+  constexpr std::size_t step = sizeof(Halves) / 2;
+  std::array<Wide, 2> sums{};
+  Halves difference{};
+  Halves is_fill{};
+#pragma GCC unroll 2
+  for (std::size_t i = 0; i < digest_columns; i += step) {
+    Halves results;
+    Halves wanted;
+    std::memcpy(&results, got + i, sizeof results);
+    std::memcpy(&wanted, want + i, sizeof wanted);
+    difference |= results ^ wanted;
+    is_fill |= reinterpret_cast<Halves>(results == fill);
+    for (std::size_t odd = 0; odd < 2; ++odd) {
+      Words keys;
+      std::memcpy(&keys, &split_keys[odd][i / 2], sizeof keys);
+      const auto pairs = reinterpret_cast<Words>(results);
+      const auto mixed = reinterpret_cast<Wide>(keys * row + (odd == 0 ? pairs & 0xffff : pairs >> 16));
+      Lanes::add_even_squares(sums[0], mixed);
+      Lanes::add_even_squares(sums[1], mixed >> 32);
+    }
   }
-#endif
-  return vectorised<digest_words<Word>>(isa, got, first, count);
+  Scan found;
+  for (std::size_t lane = 0; lane < sizeof(Wide) / 8; ++lane) {
+    found.digest += sums[0][lane] + sums[1][lane];
+    found.differs |= reinterpret_cast<Wide>(difference)[lane] != 0;
+    found.holds_fill |= reinterpret_cast<Wide>(is_fill)[lane] != 0;
+  }
+  return found;
 }
+#endif
 
 template <class Word>
 Scan compare_words(const Word* got, const Word* want, std::size_t count, Word fill) {
@@ -107,9 +130,18 @@ bool only_nans_differ(const Word* got, const Word* want, std::size_t count, Word
 Scan scan(Type type, const void* got, const void* want, std::uint64_t first, std::size_t count, Isa isa) {
   return with_word(type, [&]<class Word>(Word) {
     const auto* words = static_cast<const Word*>(got);
-    Scan found = vectorised<compare_words<Word>>(isa, words, static_cast<const Word*>(want), count,
-                                                 static_cast<Word>(filled_with(type, first_fill)));
-    found.digest = digest_of(words, first, count, isa);
+    const auto* wanted = static_cast<const Word*>(want);
+    const auto fill = static_cast<Word>(filled_with(type, first_fill));
+#ifdef __x86_64__
+    if constexpr (sizeof(Word) == 2) {
+      if (count == digest_columns && isa == Isa::avx512)
+        return detail::on_avx512<scan_row<Avx512>>(words, wanted, row_key(first), fill);
+      if (count == digest_columns && isa == Isa::avx2)
+        return detail::on_avx2<scan_row<Avx2>>(words, wanted, row_key(first), fill);
+    }
+#endif
+    Scan found = vectorised<compare_words<Word>>(isa, words, wanted, count, fill);
+    found.digest = vectorised<digest_words<Word>>(isa, words, first, count);
     return found;
   });
 }

@@ -11,6 +11,7 @@
 #include "verify/compilers/compiler_run.hpp"
 #include "verify/compilers/find_compiler.hpp"
 #include "verify/report/hash.hpp"
+#include "verify/subjects/code/compile_cache.hpp"
 #include "verify/subjects/code/expression_source.hpp"
 
 namespace halfcheck::verify {
@@ -112,21 +113,38 @@ Compiled compile_expression(const Source& source, const OwnCode& code, const Sig
 
   const std::string compiler = gpu != nullptr ? nvcc->string() : host_compiler();
   const Words flags = flags_for(source, code, gpu);
-  const auto compile = [&](bool with_cuda) {
-    Words command{compiler, file, "-o", output, "-MD", "-MF", stem + ".d"};
-    // Stripped, it has nothing of the scratch folder, and so its hash can stand for all that was linked in.
-    append(command, gpu != nullptr ? Words{"-cubin"} : Words{"-shared", "-fPIC", "-s"});
+  Compiled compiled{output, version_of(compiler, gpu != nullptr, limits), fmt::format("{}", fmt::join(flags, " ")), 0};
+  const auto run = [&](const Words& step, bool with_cuda) {
+    Words command{compiler, file};
+    append(command, step);
+    if (gpu == nullptr) command.emplace_back("-fPIC");
     if (gpu == nullptr && headers && *headers != "/usr/include") append(command, {"-isystem", *headers});
     append(command, forced_includes(*source.expression, code, signature, with_cuda));
     append(command, flags);
     return CompilerRun(gpu != nullptr ? Driver::nvcc : driver_named(compiler), folder).run(command, limits);
   };
+  const auto compile = [&](bool with_cuda) -> Finished {
+    std::optional<CompileCache> cache;
+    if (CompileCache::serves(compiler, flags) && run({"-E", "-o", stem + ".ii"}, with_cuda).succeeded)
+      cache.emplace(compiler, fmt::format("{} {}", compiled.compiler, flags), stem + ".ii", folder);
+    if (const std::optional<std::uint64_t> hash = cache ? cache->fetch(output) : std::nullopt) {
+      compiled.hash = *hash;
+      return {.succeeded = true};
+    }
+    Words step{"-o", output, "-MD", "-MF", stem + ".d"};
+    // Stripped, it has nothing of the scratch folder, and so its hash can stand for all that was linked in.
+    append(step, gpu != nullptr ? Words{"-cubin"} : Words{"-shared", "-s"});
+    Finished finished = run(step, with_cuda);
+    if (!finished.succeeded) return finished;
+    compiled.hash = hash_of_dependencies(read_file(stem + ".d").value_or(""));
+    if (cache) cache->store(output, compiled.hash);
+    return finished;
+  };
   const Finished first = compile(has_cuda);
   // CUDA's header takes the name `half`, which the user's may want.
   const bool may_do_without = has_cuda && half.starts_with("std::") && !code.headers.empty();
   if (!first.succeeded && !(may_do_without && compile(false).succeeded)) throw CompileError(first.output);
-  return {output, version_of(compiler, gpu != nullptr, limits), fmt::format("{}", fmt::join(flags, " ")),
-          hash_of_dependencies(read_file(stem + ".d").value_or(""))};
+  return compiled;
 }
 
 }  // namespace halfcheck::verify
