@@ -89,7 +89,7 @@ def test_a_wrong_result_is_named(function, kind, message):
         ("f16_neg", {"filter": "*/sizes"}, ValueError, "no check matches the filter"),
         ("f16_neg", {"filter": []}, ValueError, "no check matches the filter"),
         ("f16_neg", {"filter": None}, TypeError, "filter takes a glob or a list of them"),
-        ("f16_neg", {"level": None}, TypeError, "level takes"),
+        ("f16_neg", {"level": []}, TypeError, "level takes"),
         (np.negative, {}, TypeError, "a reference needs its arguments"),
         ("f16_neg", {"waivers": "missing.toml"}, ValueError, "missing.toml"),
         ("f16_neg", {"dtype": "float32"}, TypeError, "dtype is for tensor operations"),

@@ -26,9 +26,11 @@ def test_ml_dtypes_has_the_oracles_results(name):
             assert_passes(quick(f"{wide}_to_{name}", lambda a: a.astype(np.float32).astype(TYPES[name]), **limits))
 
 
-def test_where_ml_dtypes_departs():
-    assert quick("f64_to_e4m3", lambda a: a.astype(E4M3)).diagnosis == "rounds twice, by way of float"
-    report = quick("f32_to_e8m0", lambda a: a.astype(TYPES["e8m0"]))
+def test_the_faults_of_older_ml_dtypes_are_found():
+    twice = quick("f64_to_e4m3", lambda a: a.astype(np.float32).astype(E4M3))
+    assert twice.diagnosis == "rounds twice, by way of float"
+    least = np.float32(2**-126)
+    report = quick("f32_to_e8m0", lambda a: np.where((least / 2 < a) & (a < least), least, a).astype(TYPES["e8m0"]))
     assert (report.diagnosis, report.witnesses[0].inputs) == ("no known fault fits", ("0x00400001",))
 
 
