@@ -138,7 +138,7 @@ class PairRunner : public CaseRunner {
                              1,
                              rows,
                              pairs_per_row};
-    Tensor box(TensorSpec(kernel.box_type.value_or(F32::type), {1, 5}));
+    Tensor box(TensorSpec(kernel.box_type.value_or(box_type_for(kernel.type)), {1, 5}));
     box.set_bits(3, nearest_bits(box.type().format, shape.width - 1));
     box.set_bits(4, nearest_bits(box.type().format, shape.height - 1));
     std::byte* const boxes = memory() + box_offset;
