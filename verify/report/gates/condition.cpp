@@ -61,7 +61,7 @@ Test comparison_test(const std::string& relation, double limit, bool of_magnitud
 }
 
 Test test_of(const Words& words, bool of_magnitude) {
-  const Test of_class = of_magnitude || words[1] != "is" ? nullptr : class_test(words.back());
+  Test of_class = of_magnitude || words[1] != "is" ? nullptr : class_test(words.back());
   if (words.size() == 4 && words[2] == "not" && of_class) return std::not_fn(of_class);
   if (words.size() != 3) return nullptr;
   if (of_class) return of_class;
@@ -86,7 +86,7 @@ std::function<bool(const InputBox&)> clause_of(const Words& words) {
 Condition::Condition(const std::string& text) {
   if (text.size() > most_letters) throw std::invalid_argument(fmt::format("it has over {} bytes", most_letters));
   std::string plain = boost::to_lower_copy(replaced(text, "\u2212", "-"), std::locale::classic());
-  for (const std::string sign : {"<", ">", "=="}) plain = replaced(plain, sign, " " + sign + " ");
+  for (const std::string sign : {"<", ">", "=="}) plain = replaced(plain, sign, fmt::format(" {} ", sign));
   std::istringstream words(replaced(replaced(plain, "< =", "<= "), "> =", ">= ") + " and");
   Words clause;
   for (std::string word; words >> word;) {

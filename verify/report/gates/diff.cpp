@@ -113,10 +113,7 @@ void add_check(const Result& result, const Difference& own, Difference& differen
                                .reason = own.text.empty() ? result.reason : own.text});
 }
 
-}  // namespace
-
-Difference diff(const Report& before, const Report& after) {
-  Difference difference{.is_partial = before.partial || after.partial};
+Lines changes_of_environment(const Report& before, const Report& after) {
   Lines about;
   for (const auto& [key, member, in_merge] : environment_fields)
     compare(key, before.environment.*member, after.environment.*member, about);
@@ -126,6 +123,14 @@ Difference diff(const Report& before, const Report& after) {
   }
   if (!before.commit.empty() && !after.commit.empty()) compare("commit", before.commit, after.commit, about);
   compare("fallback", before.fallback, after.fallback, about);
+  return about;
+}
+
+}  // namespace
+
+Difference diff(const Report& before, const Report& after) {
+  Difference difference{.is_partial = before.partial || after.partial};
+  const Lines about = changes_of_environment(before, after);
   if (!about.empty()) add_block("environment", about, difference);
   if (before.partial) add_block("the old run was interrupted", {}, difference);
   if (after.partial) add_block("the new run was interrupted", {}, difference);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <functional>
 #include <sstream>
 #include <utility>
 
@@ -94,6 +95,26 @@ Words forced_includes(const std::string& expression, const OwnCode& code, const 
   return words;
 }
 
+/// Makes `compiled.file` and its hash. `run` runs the compiler with further words, such as those of the file's `kind`.
+Finished compile_or_fetch(const std::function<Finished(const Words&)>& run, const std::string& compiler,
+                          const Words& flags, Words kind, const ScratchFolder& folder, Compiled& compiled) {
+  const std::string preprocessed = fs::path(compiled.file).replace_extension(".ii");
+  std::optional<CompileCache> cache;
+  if (CompileCache::serves(compiler, flags) && run({"-E", "-o", preprocessed}).succeeded)
+    cache.emplace(compiler, fmt::format("{} {}", compiled.compiler, flags), preprocessed, folder);
+  if (const std::optional<std::uint64_t> hash = cache ? cache->fetch(compiled.file) : std::nullopt) {
+    compiled.hash = *hash;
+    return {.succeeded = true};
+  }
+  const std::string rule = fs::path(compiled.file).replace_extension(".d");
+  append(kind, {"-o", compiled.file, "-MD", "-MF", rule});
+  Finished finished = run(kind);
+  if (!finished.succeeded) return finished;
+  compiled.hash = hash_of_dependencies(read_file(rule).value_or(""));
+  if (cache) cache->store(compiled.file, compiled.hash);
+  return finished;
+}
+
 }  // namespace
 
 Compiled compile_expression(const Source& source, const OwnCode& code, const Signature& signature, const Device* gpu,
@@ -114,31 +135,20 @@ Compiled compile_expression(const Source& source, const OwnCode& code, const Sig
   const std::string compiler = gpu != nullptr ? nvcc->string() : host_compiler();
   const Words flags = flags_for(source, code, gpu);
   Compiled compiled{output, version_of(compiler, gpu != nullptr, limits), fmt::format("{}", fmt::join(flags, " ")), 0};
-  const auto run = [&](const Words& step, bool with_cuda) {
-    Words command{compiler, file};
-    append(command, step);
-    if (gpu == nullptr) command.emplace_back("-fPIC");
-    if (gpu == nullptr && headers && *headers != "/usr/include") append(command, {"-isystem", *headers});
-    append(command, forced_includes(*source.expression, code, signature, with_cuda));
-    append(command, flags);
-    return CompilerRun(gpu != nullptr ? Driver::nvcc : driver_named(compiler), folder).run(command, limits);
-  };
-  const auto compile = [&](bool with_cuda) -> Finished {
-    std::optional<CompileCache> cache;
-    if (CompileCache::serves(compiler, flags) && run({"-E", "-o", stem + ".ii"}, with_cuda).succeeded)
-      cache.emplace(compiler, fmt::format("{} {}", compiled.compiler, flags), stem + ".ii", folder);
-    if (const std::optional<std::uint64_t> hash = cache ? cache->fetch(output) : std::nullopt) {
-      compiled.hash = *hash;
-      return {.succeeded = true};
-    }
-    Words step{"-o", output, "-MD", "-MF", stem + ".d"};
-    // Stripped, it has nothing of the scratch folder, and so its hash can stand for all that was linked in.
-    append(step, gpu != nullptr ? Words{"-cubin"} : Words{"-shared", "-s"});
-    Finished finished = run(step, with_cuda);
-    if (!finished.succeeded) return finished;
-    compiled.hash = hash_of_dependencies(read_file(stem + ".d").value_or(""));
-    if (cache) cache->store(output, compiled.hash);
-    return finished;
+  const Driver driver = gpu != nullptr ? Driver::nvcc : driver_named(compiler);
+  // Stripped, it has nothing of the scratch folder, and so its hash can stand for all that was linked in.
+  const Words kind = gpu != nullptr ? Words{"-cubin"} : Words{"-shared", "-s"};
+  Words for_host;
+  if (gpu == nullptr) for_host.emplace_back("-fPIC");
+  if (gpu == nullptr && headers && *headers != "/usr/include") append(for_host, {"-isystem", *headers});
+  const auto compile = [&](bool with_cuda) {
+    const auto run = [&](const Words& step) {
+      Words command{compiler, file};
+      for (const Words& more : {step, for_host, forced_includes(*source.expression, code, signature, with_cuda), flags})
+        append(command, more);
+      return CompilerRun(driver, folder).run(command, limits);
+    };
+    return compile_or_fetch(run, compiler, flags, kind, folder, compiled);
   };
   const Finished first = compile(has_cuda);
   // CUDA's header takes the name `half`, which the user's may want.
