@@ -178,6 +178,9 @@ class WaiversByInput(VectorTest):
             "a < nan",
             "a is -nan",
             "a != 1",
+            "|a| < 0x0400",
+            "a <= 1e999",
+            "a >= 1e-999",
             "|a| is inf or",
         ]:
             command = ["judge", "f16_add", "--vectors=v.txt", *self.waive(condition)]

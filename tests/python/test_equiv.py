@@ -150,3 +150,24 @@ def test_a_notebook_sees_progress_and_then_the_page(monkeypatch, capsys):
     report = halfcheck.sweep(triple, slow, **SHAPES)
     assert "s left" in capsys.readouterr().out
     assert "<title>halfcheck: PASS" in html.unescape(report._repr_html_())
+
+
+def test_values_are_checked_at_a_given_shape_that_is_not_refused():
+    def aligned_only(x):
+        if x.shape[1] % 8:
+            raise ValueError("ragged")
+        return triple(x)
+
+    options = {"like": (np.ones((4, 16), np.float16),), "shapes": [((3, 5),), ((4, 16),)], "level": "quick"}
+    assert halfcheck.equiv(triple, triple, aligned_only, **options)
+    assert halfcheck.sweep(triple, aligned_only, **options)
+
+
+def test_a_waiver_for_one_long_integer_leaves_out_its_neighbour(tmp_path):
+    def status(where):
+        (tmp_path / "w.toml").write_text(f'[[waiver]]\nid = "i64_to_f16/cpu/given"\nwhere = "{where}"\nreason = "r"')
+        return halfcheck.judge(
+            "i64_to_f16", np.int64([2**53 + 1]), output=np.float16([0]), waivers=tmp_path / "w.toml"
+        ).status
+
+    assert [status(f"a <= {2**53}"), status("a > 1e15")] == ["fail", "waived"]

@@ -82,6 +82,41 @@ def test_a_change_or_a_skip_fails_the_run_but_a_deselected_test_does_not(run):
     assert "no report" in run("--halfcheck-baseline=old.json", "-k=sweep", change="skip", status=1)
 
 
+OTHER = """
+import os
+import halfcheck
+import numpy as np
+import pytest
+
+if os.environ["CHANGE"] == "module":
+    pytest.importorskip("absent")
+
+@pytest.fixture(scope="session", params=[1])
+def verdict():
+    if os.environ["CHANGE"] == "fixture":
+        pytest.skip()
+    return halfcheck.judge("f16_neg", np.float16([1]), output=np.float16([-1]))
+
+def test_other(verdict):
+    assert verdict
+"""
+
+
+def test_a_skipped_fixture_or_module_fails_a_narrowed_run(run, tmp_path):
+    (tmp_path / "test_other.py").write_text(OTHER)
+    run("--halfcheck-json=old.json")
+    for change in ("fixture", "module"):
+        assert "gone f16_neg" in run("--halfcheck-baseline=old.json", "-m=not slow", change=change, status=1)
+    assert "No change" in run("--halfcheck-baseline=old.json", "-k=twice", change="fixture")
+
+
+def test_an_ignored_file_is_not_gone(run, tmp_path):
+    (tmp_path / "test_other.py").write_text(OTHER)
+    run("--halfcheck-json=old.json")
+    for option in ("--ignore=test_kernels.py", "--ignore-glob=*kernels*"):
+        assert "No change" in run("--halfcheck-baseline=old.json", option)
+
+
 @pytest.mark.parametrize("check", [SWEEP, SWEEP.partition("@")[0]])
 def test_a_waiver_lets_the_test_pass(run, tmp_path, check):
     (tmp_path / "w.toml").write_text(f'[[waiver]]\nid = "{check}"\nwhere = "a is -inf"\nreason = "known"\n')

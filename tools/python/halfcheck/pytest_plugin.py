@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import re
 from collections import Counter
 from collections.abc import Generator, Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -101,9 +103,13 @@ class _Recorder:
             yield
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
-        outcome = yield
-        outcome.get_result().halfcheck_reports, self.pending = self.pending, []
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        report.halfcheck_reports, self.pending = self.pending, []
+        if not report.passed:
+            fixtures = getattr(item, "fixturenames", ())
+            scopes = ["", *(node.nodeid for node in item.listchain())]
+            report.halfcheck_fixtures = [f"{scope}::{name}" for scope in scopes for name in fixtures]
 
 
 class _Gate:
@@ -120,10 +126,15 @@ class _Gate:
         self._baseline = _verdict.read_baseline(files.get("baseline"))
         self._reports: list[str] = []
         self._ran: set[str] = set()
+        self._uncollected: set[str] = set()
         self._lines: list[str] = []
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self._uncollected.add(report.nodeid)
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._ran.add(report.nodeid)
+        self._ran |= {report.nodeid, *getattr(report, "halfcheck_fixtures", ())}
         self._reports += getattr(report, "halfcheck_reports", ())
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -168,13 +179,21 @@ class _Gate:
 
     def _is_due(self, check: str) -> bool:
         """The checks of tests that the command line leaves out are not gone."""
-        config, owner = self._config, check.partition("@")[2]
-        file = owner.partition("::")[0].partition("#")[0]
+        config, owner = self._config, re.sub(r"#\d+$", "", check.partition("@")[2])
+        if any(owner == node or owner.startswith((f"{node}::", f"{node}/")) for node in self._uncollected):
+            return True
         is_narrowed = any(config.getoption(name, None) for name in ("keyword", "markexpr", "deselect", "lf"))
         if is_narrowed or any("::" in argument for argument in config.args):
-            return not self._ran.isdisjoint((owner, owner.rpartition("#")[0]))
-        folders = [(config.invocation_params.dir / argument).resolve() for argument in config.args]
-        return any((config.rootpath / file).resolve().is_relative_to(folder) for folder in folders)
+            # The verdicts of a shared fixture are due if a test that needs it was skipped.
+            return not self._ran.isdisjoint((owner, re.sub(r"\[\d+\]$", "", owner)))
+        here, file = config.invocation_params.dir, (config.rootpath / owner.partition("::")[0]).resolve()
+
+        def lies_in(paths: list[str] | None) -> bool:
+            return any(file.is_relative_to((here / path).resolve()) for path in paths or ())
+
+        globs = [str(here / glob) for glob in config.getoption("ignore_glob") or ()]
+        is_ignored = any(fnmatch(str(path), glob) for path in (file, *file.parents) for glob in globs)
+        return lies_in(config.args) and not is_ignored and not lies_in(config.getoption("ignore"))
 
 
 def _without_repeats(reports: list[str]) -> list[str]:

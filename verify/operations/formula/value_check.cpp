@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "verify/numbers/seeded.hpp"
@@ -23,7 +24,7 @@ class ValueRun {
   ValueRun(const Cases& cases, const Shapes& given, const RunContext& context) : cases_(&cases), context_(&context) {
     const TensorOperation& operation = cases.operation();
     const auto size_of = [&](const Extents& shape) { return largest_tensor(operation, shape); };
-    const Extents example = given.empty() ? cases.subject().example : std::ranges::min(given, {}, size_of);
+    const Extents example = given.empty() ? cases.subject().example : smallest_taken(given);
     const auto taken = [&](const Extents& shape, const Extents& otherwise) {
       return given.empty() && is_taken(fitted(shape)) ? fitted(shape) : otherwise;
     };
@@ -153,6 +154,12 @@ class ValueRun {
     return true;
   } catch (const Refusal&) {
     return false;
+  }
+
+  Extents smallest_taken(Shapes shapes) const {
+    std::ranges::stable_sort(shapes, {},
+                             [&](const Extents& shape) { return largest_tensor(cases_->operation(), shape); });
+    return *std::find_if(shapes.begin(), shapes.end() - 1, [&](const Extents& shape) { return is_taken(shape); });
   }
 
   std::size_t position_of(std::string_view axis) const {

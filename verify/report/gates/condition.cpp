@@ -1,6 +1,7 @@
 #include "verify/report/gates/condition.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdlib>
 #include <map>
@@ -28,9 +29,16 @@ constexpr std::size_t most_letters = 1000;
 }
 
 std::optional<double> number_in(const std::string& word) {
+  if (word.find("0x") != std::string::npos && word.find('p') == std::string::npos) {
+    throw std::invalid_argument(
+        fmt::format("'{}' may be a bit pattern, which is not a condition; write the value, as in 0x1p-14", word));
+  }
   char* end = nullptr;
+  errno = 0;
   const double value = std::strtod(word.c_str(), &end);
-  return end == word.c_str() + word.size() && !std::isnan(value) ? std::optional(value) : std::nullopt;
+  const bool is_out_of_range = errno == ERANGE && (value == 0 || std::isinf(value));
+  if (end != word.c_str() + word.size() || std::isnan(value) || is_out_of_range) return std::nullopt;
+  return value;
 }
 
 /// It holds for every value of a span or for none. Without a sign it takes both.
@@ -67,7 +75,7 @@ Test test_of(const Words& words, bool of_magnitude) {
   if (of_class) return of_class;
   const std::optional<double> limit = number_in(words[2]);
   // "is -0.0" would take the other zero too.
-  if (limit == 0 && words[1] == "is") return class_test(words[2].starts_with('-') ? "-0" : "0");
+  if (limit == 0 && words[1] == "is") return class_test(words[2].substr(0, words[2].find_first_not_of("+-")) + "0");
   return limit ? comparison_test(words[1], *limit, of_magnitude) : nullptr;
 }
 

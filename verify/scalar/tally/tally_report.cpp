@@ -1,6 +1,7 @@
 #include "verify/scalar/tally/tally_report.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "verify/numbers/text.hpp"
 #include "verify/numbers/value.hpp"
@@ -14,7 +15,11 @@ InputBox box_between(const Signature& signature, const Extremes& extremes) {
     const Type type = signature.operands.at(k);
     const PatternClass kind = class_of(type, extremes.least.at(k));
     const auto [low, high] = std::minmax({to_double(type, extremes.least.at(k)), to_double(type, extremes.most.at(k))});
-    if (kind != PatternClass::nan) box[k] = {kind, low, high};
+    // A double may have rounded a long integer inwards.
+    const auto outwards = [&](double end, double way) {
+      return !type.is_floating() && std::abs(end) >= 0x1p53 ? std::nextafter(end, way) : end;
+    };
+    if (kind != PatternClass::nan) box[k] = {kind, outwards(low, -HUGE_VAL), outwards(high, HUGE_VAL)};
   }
   return box;
 }
