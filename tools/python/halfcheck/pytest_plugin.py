@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Generator, Iterator
 from fnmatch import fnmatch
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pytest
@@ -180,8 +180,11 @@ class _Gate:
     def _is_due(self, check: str) -> bool:
         """The checks of tests that the command line leaves out are not gone."""
         config, owner = self._config, re.sub(r"#\d+$", "", check.partition("@")[2])
-        if any(owner == node or owner.startswith((f"{node}::", f"{node}/")) for node in self._uncollected):
-            return True
+        # A module that was skipped may have needed any fixture of its package or of the session.
+        scope = PurePosixPath(owner.partition("::")[0])
+        for node in (PurePosixPath(nodeid.partition("::")[0]) for nodeid in self._uncollected):
+            if scope.is_relative_to(node) or node.is_relative_to(scope):
+                return True
         is_narrowed = any(config.getoption(name, None) for name in ("keyword", "markexpr", "deselect", "lf"))
         if is_narrowed or any("::" in argument for argument in config.args):
             # The verdicts of a shared fixture are due if a test that needs it was skipped.
