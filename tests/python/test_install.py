@@ -75,7 +75,7 @@ def test_pip_names_a_missing_package_before_it_compiles(sdist):
     assert done.returncode != 0 and "Building CXX object" not in done.stderr
 
 
-@pytest.mark.skipif(not shutil.which("cuobjdump"), reason="it needs the CUDA Toolkit")
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="it needs the CUDA Toolkit")
 def test_from_a_release(tmp_path):
     folder = Path(os.environ.get("HALFCHECK_BUILD_DIR", ROOT / "build"))  # where its objects are kept
     call(ROOT / "tools/dev", "release", HALFCHECK_CMAKE_ARGS="")
@@ -86,8 +86,8 @@ def test_from_a_release(tmp_path):
     assert install_and_use(wheel, tmp_path) != "none"
     (packages,) = tmp_path.glob("lib/*/site-packages")
     for binary in (packages / "halfcheck.scripts/halfcheck", next(packages.glob("halfcheck/*.so"))):
-        code = call("cuobjdump", "--list-elf", binary)
-        assert all(f".sm_{number}.cubin" in code for number in (80, 89, 90, 100, 120))
+        code = binary.read_bytes()
+        assert all(f"-arch sm_{number} ".encode() in code for number in (80, 89, 90, 100, 120))
         assert "halfcheck.libs/libgomp" in call("ldd", binary)
 
 

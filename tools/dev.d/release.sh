@@ -23,7 +23,7 @@ gather_notices() {
 # The objects in release/cmake are kept, so a wheel for another Python compiles only the binding.
 release() {
   local folder=$build/release
-  rm -rf "$folder"/{venv,notices,built}
+  rm -rf "$folder"/{venv,notices,built,repaired}
   make_venv "$folder/venv" build auditwheel patchelf scikit-build-core nanobind
   gather_notices "$folder/notices" "$folder/venv"
   export PATH=$folder/venv/bin:$PATH
@@ -31,7 +31,10 @@ release() {
     --outdir "$folder/built" "-Cbuild-dir=$folder/cmake" -Ccmake.fresh=true -Ccmake.define.HALFCHECK_CUDA=ON \
     "-Ccmake.define.CMAKE_CUDA_ARCHITECTURES=$release_architectures" "-Ccmake.define.HALFCHECK_NOTICES=$folder/notices" \
     "$root/tools/python" || give_up "the build failed"
-  auditwheel repair --wheel-dir "$build/dist" "$folder"/built/*.whl || give_up "auditwheel refused the wheel"
-  mv "$folder"/built/*.tar.gz "$build/dist"
+  auditwheel repair --wheel-dir "$folder/repaired" "$folder"/built/*.whl || give_up "auditwheel refused the wheel"
+  pip install --quiet --disable-pip-version-check "$folder"/repaired/*.whl || give_up "the wheel does not install"
+  python -I -c 'import halfcheck, numpy; assert halfcheck.sweep("f16_neg", numpy.negative)' || give_up "the wheel does not work"
+  mkdir -p "$build/dist"
+  mv "$folder"/built/*.tar.gz "$folder"/repaired/*.whl "$build/dist"
   say "the release is in $build/dist"
 }
