@@ -4,6 +4,7 @@ project(halfcheck VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Proves half-precision
 set(HALFCHECK_CUDA AUTO CACHE STRING "Build the device code: ON, OFF, or AUTO if a CUDA compiler is found. HOST takes only the host code of its headers")
 set(HALFCHECK_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 option(HALFCHECK_WERROR "Treat warnings as errors" OFF)
+option(HALFCHECK_UNITY "Compile the C++ files of a folder as one: quicker from cold, slower after a small change" ON)
 option(HALFCHECK_COMMAND "Build the command" ${PROJECT_IS_TOP_LEVEL})
 option(HALFCHECK_PYTHON "Build the Python package" OFF)
 option(HALFCHECK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -14,11 +14,10 @@ namespace halfcheck::properties {
 namespace {
 
 namespace norm = verify::instance_norm;
-using norm::Problem;
 using verify::Tensor;
 
 /// A small problem whose planes have a generated mean and spread. It shrinks toward one short plane.
-Problem generated_problem(const norm::Variant& variant) {
+norm::Problem generated_problem(const norm::Variant& variant) {
   const auto up_to = [](std::size_t most, const char* name) {
     return *rc::gen::inRange<std::size_t>(1, most + 1).as(name);
   };
@@ -46,8 +45,8 @@ void transform(Tensor& tensor, double factor, double shift) {
 }
 
 /// Whole numbers up to 8 in size, which a shift or a scaling leaves exact in half.
-Problem problem_of_whole_numbers(const norm::Variant& variant) {
-  Problem problem = generated_problem(variant);
+norm::Problem problem_of_whole_numbers(const norm::Variant& variant) {
+  norm::Problem problem = generated_problem(variant);
   verify::Draws draws(*rc::gen::arbitrary<std::uint32_t>().as("seed of the inputs"));
   for (std::size_t i = 0; i < problem.input.size(); ++i) {
     problem.input.set_bits(i,
@@ -59,7 +58,7 @@ Problem problem_of_whole_numbers(const norm::Variant& variant) {
 /// What a kernel gave for a problem: its output, or the input's gradient.
 class Answer {
  public:
-  Answer(const norm::NormSubject& subject, const verify::RunContext& context, Problem given)
+  Answer(const norm::NormSubject& subject, const verify::RunContext& context, norm::Problem given)
       : problem(std::move(given)),
         result(launch_guarded(make_case(problem, subject, 1), subject.target, verify::first_fill, context)
                    .outputs.front()),
@@ -77,7 +76,7 @@ class Answer {
     return expected.error + 4 * norm::rounding_error(result.type(), reach);
   }
 
-  const Problem problem;
+  const norm::Problem problem;
   const Tensor result;
 
  private:
@@ -108,7 +107,7 @@ class Laws {
   }
 
   void keeps_planes_apart() const {
-    Problem problem = generated_problem(subject_.variant);
+    norm::Problem problem = generated_problem(subject_.variant);
     const Answer before = answer(problem);
     const auto changed = *rc::gen::inRange<std::size_t>(0, problem.input.size()).as("changed element");
     problem.input.set_bits(changed, (*any_pattern(problem.input.type()).as("new value")).bits);
@@ -119,7 +118,7 @@ class Laws {
   }
 
   void is_odd_in_its_weights() const {
-    Problem problem = generated_problem(subject_.variant);
+    norm::Problem problem = generated_problem(subject_.variant);
     problem.norm.negative_slope = 1;
     const Answer before = answer(problem);
     transform(problem.scale, -1, 0);
@@ -128,14 +127,14 @@ class Laws {
   }
 
   void ignores_an_exact_shift() const {
-    Problem problem = problem_of_whole_numbers(subject_.variant);
+    norm::Problem problem = problem_of_whole_numbers(subject_.variant);
     const Answer before = answer(problem);
     transform(problem.input, 1, pick(0, problem.input.type() == verify::BF16::type ? 248 : 2040));
     assert_agreement(before, answer(problem));
   }
 
   void ignores_an_exact_scaling() const {
-    Problem problem = problem_of_whole_numbers(subject_.variant);
+    norm::Problem problem = problem_of_whole_numbers(subject_.variant);
     const Answer before = answer(problem);
     const double factor = std::ldexp(1.0, pick(0, 12) * (pick(0, 1) == 0 ? 1 : -1));
     transform(problem.input, factor, 0);
@@ -152,8 +151,8 @@ class Laws {
 
   void gives_the_same_in_both_layouts() const {
     const Answer first = answer(generated_problem(subject_.variant));
-    const Problem& problem = first.problem;
-    Problem other = problem;
+    const norm::Problem& problem = first.problem;
+    norm::Problem other = problem;
     other.norm.layout = problem.norm.layout == Layout::channels_first ? Layout::channels_last : Layout::channels_first;
     const auto moved = [&](std::size_t i) { return other.offset(problem.plane_at(i), problem.position_at(i)); };
     for (std::size_t i = 0; i < problem.input.size(); ++i) {
@@ -165,7 +164,7 @@ class Laws {
   }
 
   void spreads_a_non_finite_input() const {
-    Problem problem = generated_problem(subject_.variant);
+    norm::Problem problem = generated_problem(subject_.variant);
     const verify::Type type = problem.input.type();
     const auto corrupted = *rc::gen::inRange<std::size_t>(0, problem.input.size()).as("corrupted element");
     const PatternClass kind = *rc::gen::arbitrary<bool>().as("is NaN") ? PatternClass::nan : PatternClass::infinity;
@@ -177,7 +176,7 @@ class Laws {
   }
 
   void returns_the_bias_on_a_constant_plane() const {
-    Problem problem = generated_problem(subject_.variant);
+    norm::Problem problem = generated_problem(subject_.variant);
     problem.norm.negative_slope = 1;
     const Pattern constant = *finite_pattern(problem.input.type()).as("constant");
     for (std::size_t i = 0; i < problem.input.size(); ++i) problem.input.set_bits(i, constant.bits);
@@ -189,7 +188,7 @@ class Laws {
   }
 
  private:
-  Answer answer(const Problem& problem) const { return {subject_, *context_, problem}; }
+  Answer answer(const norm::Problem& problem) const { return {subject_, *context_, problem}; }
 
   norm::NormSubject subject_;
   const verify::RunContext* context_;

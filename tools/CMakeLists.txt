@@ -14,6 +14,7 @@ if(HALFCHECK_BENCHMARK)
   find_package(benchmark REQUIRED CONFIG)
   add_executable(halfcheck_benchmark)
   halfcheck_folder(halfcheck_benchmark benchmark)
+  set_target_properties(halfcheck_benchmark PROPERTIES UNITY_BUILD OFF)  # each file registers its own add_figures
   add_dependencies(halfcheck_benchmark halfcheck)
   set_source_files_properties(benchmark/own_code.cpp PROPERTIES COMPILE_DEFINITIONS
                               "HALFCHECK_EIGEN_INCLUDE=\"$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>\"")

@@ -14,17 +14,15 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using Bits = std::uint16_t;
 
-const Options quick{.level = Level::quick};
-
 TEST(OwnKernel, ARoiPoolIsHeldToTheContractThatItDeclares) {
   RoiPoolKernel<HalfBits, float> kernel{.has_argmax = false, .forward = [](RoiPoolForward<HalfBits> call, Stream) {
                                           EXPECT_EQ(call.argmax, nullptr);
                                           call.contract = torchvision_roi_pool<HalfBits>;
                                           roi_pool_forward(call);
                                         }};
-  EXPECT_THAT(sweep(kernel, quick).diagnosis(), HasSubstr("half geometry"));
+  EXPECT_THAT(sweep(kernel, {.level = Level::quick}).diagnosis(), HasSubstr("half geometry"));
   kernel.contract = torchvision_roi_pool<HalfBits>;
-  HALFCHECK_EXPECT(sweep(kernel, quick));
+  HALFCHECK_EXPECT(sweep(kernel, {.level = Level::quick}));
   HALFCHECK_EXPECT(check(laws_of(kernel), 50));
 }
 
@@ -33,7 +31,7 @@ TEST(OwnKernel, AnInstanceNormGetsGuardZonesAndAnEnvelope) {
     instance_norm_on_host(call);
     if (call.norm.elements() % 2 == 1) call.output[call.norm.elements()] = 0;
   }};
-  const Report report = sweep(overruns, quick);
+  const Report report = sweep(overruns, {.level = Level::quick});
   EXPECT_THAT(report.diagnosis(), HasSubstr("writes outside output"));
   EXPECT_THAT(report.summary(), HasSubstr("large magnitude: safe to"));
 }

@@ -13,14 +13,14 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-Tensor from_bytes(const std::string& bytes, const std::optional<std::string>& key = {}) {
+Tensor from_archive(const std::string& bytes, const std::optional<std::string>& key = {}) {
   std::istringstream stream(bytes);
   return read_tensor(stream, key);
 }
 
-std::string refusal_of(const std::string& bytes, const std::optional<std::string>& key = {}) {
+std::string archive_refusal(const std::string& bytes, const std::optional<std::string>& key = {}) {
   try {
-    from_bytes(bytes, key);
+    from_archive(bytes, key);
   } catch (const NpyError& error) {
     return error.what();
   }
@@ -50,7 +50,7 @@ TEST(Safetensors, ReadsEachType) {
                                     {"U16", U16::type},
                                     {"BOOL", Bool::type}}) {
     const std::string data = std::string("\1\2\3\4\5\6\7\10").substr(0, type.bytes());
-    const Tensor tensor = from_bytes(safetensors(entry("x", fmt::format("0,{}", data.size()), dtype, ""), data));
+    const Tensor tensor = from_archive(safetensors(entry("x", fmt::format("0,{}", data.size()), dtype, ""), data));
     EXPECT_EQ(tensor.type(), type) << dtype;
     EXPECT_THAT(tensor.shape(), ElementsAre());
     EXPECT_EQ(tensor.bits(0), 0x0807060504030201 & type.mask());
@@ -63,17 +63,17 @@ TEST(Safetensors, ReadsOneTensorWhateverTheOthersAre) {
         safetensors(R"("__metadata__":)" + metadata + "," + entry("b", "1,5", "F16", "1,2") + "," +
                         entry("none", "1,1", "F32", "0,3") + "," + entry("a", "0,1", "F8_E3M4"),
                     "\1\2\3\4\5");
-    EXPECT_THAT(from_bytes(bytes, "b").shape(), ElementsAre(1, 2));
-    EXPECT_EQ(from_bytes(bytes, "b").bits(1), 0x0504U);
-    EXPECT_THAT(from_bytes(bytes, "none").shape(), ElementsAre(0, 3));
-    EXPECT_THAT(refusal_of(bytes, "a"), HasSubstr("element type 'F8_E3M4'"));
-    EXPECT_EQ(refusal_of(bytes, "c"), "it has no key 'c'; it has 'a', 'none', 'b'");
+    EXPECT_THAT(from_archive(bytes, "b").shape(), ElementsAre(1, 2));
+    EXPECT_EQ(from_archive(bytes, "b").bits(1), 0x0504U);
+    EXPECT_THAT(from_archive(bytes, "none").shape(), ElementsAre(0, 3));
+    EXPECT_THAT(archive_refusal(bytes, "a"), HasSubstr("element type 'F8_E3M4'"));
+    EXPECT_EQ(archive_refusal(bytes, "c"), "it has no key 'c'; it has 'a', 'none', 'b'");
   }
 }
 
 TEST(Safetensors, IsNotMistakenForAPickleOrAZipArchive) {
   for (const std::size_t length : {0x0280, 0x4b50}) {
-    EXPECT_EQ(refusal_of(safetensors(entry("x", "0,2"), "ab", length)), "(accepted)");
+    EXPECT_EQ(archive_refusal(safetensors(entry("x", "0,2"), "ab", length)), "(accepted)");
   }
 }
 
@@ -96,34 +96,35 @@ TEST(Safetensors, NamesTheCauseOfARefusal) {
         {R"("x":{"dtype":"F16","dtype":"BF16"})", "a field twice"},
         {R"("x":{"shape":[[2]]})", "nested wrongly"},
         {first, "not JSON"}}) {
-    EXPECT_THAT(refusal_of(safetensors(entries, "abcd"), "x"), HasSubstr(cause));
+    EXPECT_THAT(archive_refusal(safetensors(entries, "abcd"), "x"), HasSubstr(cause));
   }
-  EXPECT_THAT(refusal_of(safetensors("", "").replace(3, 1, "\2")), HasSubstr("the limit is 16 MiB"));
+  EXPECT_THAT(archive_refusal(safetensors("", "").replace(3, 1, "\2")), HasSubstr("the limit is 16 MiB"));
 }
 
 TEST(Safetensors, ListsAFewOfManyKeysAndTheNearest) {
   std::string entries = entry("weight", "0,2");
   for (int i = 0; i < 20000; ++i) entries += "," + entry(std::to_string(i), "0,0", "F16", "0");
-  EXPECT_THAT(refusal_of(safetensors(entries, "ab"), "wieght"), HasSubstr("'7' and 19,993 more; nearest: 'weight'"));
+  EXPECT_THAT(archive_refusal(safetensors(entries, "ab"), "wieght"),
+              HasSubstr("'7' and 19,993 more; nearest: 'weight'"));
 }
 
 TEST(Archive, EveryTruncationIsRefused) {
   for (const std::string& bytes :
        {tests::contents_of("tests/data/npy/archive.npz"), safetensors(entry("x", "0,2"), "ab")}) {
     for (std::size_t size = 9; size < bytes.size(); ++size) {
-      EXPECT_THAT(refusal_of(bytes.substr(0, size)), HasSubstr("it is truncated")) << size;
+      EXPECT_THAT(archive_refusal(bytes.substr(0, size)), HasSubstr("it is truncated")) << size;
     }
   }
 }
 
 TEST(Archive, NoFlippedBitOfAnNpzChangesItsArray) {
   const std::string whole = tests::contents_of("tests/data/npy/archive.npz");
-  const Tensor array = from_bytes(whole);
+  const Tensor array = from_archive(whole);
   EXPECT_EQ(array, read_tensor("tests/data/npy/i8_little.npy"));
   for (std::size_t bit = 0; bit < 8 * whole.size(); ++bit) {
     std::string bytes = whole;
     bytes[bit / 8] ^= static_cast<char>(1 << bit % 8);
-    EXPECT_TRUE(refusal_of(bytes) != "(accepted)" || from_bytes(bytes) == array) << bit;
+    EXPECT_TRUE(archive_refusal(bytes) != "(accepted)" || from_archive(bytes) == array) << bit;
   }
 }
 

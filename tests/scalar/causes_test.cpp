@@ -17,17 +17,18 @@ using tests::check;
 using Half = std::uint16_t;
 
 template <class F>
-Half narrowed(double value, const Rules& rules = {}) {
+Half narrowed_under(double value, const Rules& rules = {}) {
   static const Operation& narrowing = operation_named(F::type == F16::type ? "f64_to_f16" : "f64_to_bf16");
   return static_cast<Half>(narrowing.expect(tests::bits_of(value), rules).bits);
 }
 
-double in_half(double value) { return to_double(binary16, narrowed<F16>(value)); }
+double in_half(double value) { return to_double(binary16, narrowed_under<F16>(value)); }
 double in_float(double value) { return static_cast<float>(value); }
 
 template <class F = F16>
 Result of_function(const char* operation, double (*function)(double), const Rules& rules = {}, const Rules& kept = {}) {
-  Subject subject = tests::on_bits<F(F)>([=](Half a) { return narrowed<F>(function(to_double(F::type, a)), kept); });
+  Subject subject =
+      tests::on_bits<F(F)>([=](Half a) { return narrowed_under<F>(function(to_double(F::type, a)), kept); });
   subject.short_batches = 0;
   return check(operation, subject, {rules});
 }
@@ -69,11 +70,12 @@ TEST(Cause, AFunctionInFloatRoundsTwiceAndIsOfferedItsBound) {
 }
 
 TEST(Cause, RoundingByWayOfDouble) {
-  const Result wide = check(
-      "i64_to_bf16", tests::on_bits<BF16(I64)>([](std::int64_t a) { return narrowed<BF16>(static_cast<double>(a)); }));
+  const Result wide =
+      check("i64_to_bf16",
+            tests::on_bits<BF16(I64)>([](std::int64_t a) { return narrowed_under<BF16>(static_cast<double>(a)); }));
   const Result fused =
       check("bf16_fma", host_subject<BF16(BF16, BF16, BF16), Half>([](Half a, Half b, Half c) {
-              return narrowed<BF16>(to_double(bfloat16, a) * to_double(bfloat16, b) + to_double(bfloat16, c));
+              return narrowed_under<BF16>(to_double(bfloat16, a) * to_double(bfloat16, b) + to_double(bfloat16, c));
             }));
   for (const Result& result : {wide, fused}) {
     EXPECT_EQ(result.diagnosis, "rounds twice, by way of double");

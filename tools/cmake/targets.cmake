@@ -4,6 +4,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 raises these on "literal" + std::string, and on aggregates of standard containers.
   list(APPEND halfcheck_warnings -Wno-restrict -Wno-stringop-overflow -Wno-array-bounds -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND HALFCHECK_UNITY)
+  list(APPEND halfcheck_warnings -Wno-subobject-linkage)  # it takes an included source file for a header
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   list(APPEND halfcheck_warnings -Wno-deprecated-declarations)  # raised within std::stable_sort of libstdc++ 12
 endif()
@@ -39,6 +42,18 @@ function(halfcheck_sources target)
   if(cuda_files AND NOT HALFCHECK_WITH_CUDA)
     set_source_files_properties(${cuda_files} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CXX)
   endif()
+
+  # The C++ files of a folder share most of their headers and templates, so they are compiled as one.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HALFCHECK_UNITY} UNITY_BUILD_MODE GROUP)
+  set(cpp_files ${ARGN})
+  list(FILTER cpp_files INCLUDE REGEX "\\.cpp$")
+  foreach(file IN LISTS cpp_files)
+    cmake_path(ABSOLUTE_PATH file)
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${file} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 
   set(flags ${halfcheck_warnings} ${halfcheck_host_flags})
   list(JOIN flags "," nvcc_host_flags)

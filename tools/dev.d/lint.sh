@@ -13,7 +13,7 @@ configure_for_lint() {
   fi
   prepare_python
   configure "$build/lint" "-DCMAKE_CXX_COMPILER=clang++-$llvm" -DHALFCHECK_WERROR=ON \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "${cuda[@]}" "${python_options[@]}"
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DHALFCHECK_UNITY=OFF "${cuda[@]}" "${python_options[@]}"
 }
 
 lint_cpp() {

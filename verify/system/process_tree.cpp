@@ -47,10 +47,10 @@ std::vector<pid_t> children_of(pid_t parent) {
   return children;
 }
 
-bool is_busy(pid_t root, const std::vector<Process>& all) {
+bool any_is_busy(pid_t root, const std::vector<Process>& all) {
   return std::ranges::any_of(all, [&](const Process& process) {
     if (process.id == root) return process.state == 'R' || process.state == 'D';
-    return process.parent == root && is_busy(process.id, all);
+    return process.parent == root && any_is_busy(process.id, all);
   });
 }
 
@@ -62,7 +62,7 @@ void kill_from(pid_t root) {
 
 }  // namespace
 
-bool is_busy(pid_t root) { return is_busy(root, all_processes()); }
+bool is_busy(pid_t root) { return any_is_busy(root, all_processes()); }
 
 void kill_tree(pid_t root) {
   kill_from(root);

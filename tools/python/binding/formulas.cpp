@@ -39,9 +39,10 @@ std::size_t apply(Formula& graph, const std::string& name, const Ids& ids, doubl
 
 using Examples = std::vector<std::tuple<std::string, std::string, std::vector<Extents>, std::vector<std::uint64_t>>>;
 
-void add_sweep(Run& run, const std::string& operation, const Options& contract, const std::string& name,
-               const Examples& examples, const std::vector<GivenArray>& values, const std::vector<std::string>& results,
-               const Ids& gradients, const nb::object& record, const std::string& unavailable) {
+void add_formula_sweep(Run& run, const std::string& operation, const Options& contract, const std::string& name,
+                       const Examples& examples, const std::vector<GivenArray>& values,
+                       const std::vector<std::string>& results, const Ids& gradients, const nb::object& record,
+                       const std::string& unavailable) {
   std::vector<formula::Example> arguments;
   for (const auto& [role, type, shapes, choices] : examples)
     arguments.push_back({role, type_named(type), shapes, choices});
@@ -77,9 +78,9 @@ void add_sweep(Run& run, const std::string& operation, const Options& contract, 
 /// The position of each one's argument, its name, and itself.
 using Gradients = std::vector<std::tuple<std::size_t, std::string, GivenArray>>;
 
-void add_judge(Run& run, const std::string& operation, const Options& contract, const Formula& graph,
-               const std::vector<GivenArray>& arguments, const std::vector<GivenArray>& outputs,
-               const std::vector<GivenArray>& grad_outputs, const Gradients& gradients) {
+void add_formula_judge(Run& run, const std::string& operation, const Options& contract, const Formula& graph,
+                       const std::vector<GivenArray>& arguments, const std::vector<GivenArray>& outputs,
+                       const std::vector<GivenArray>& grad_outputs, const Gradients& gradients) {
   const auto tensors_of = [](const std::vector<GivenArray>& arrays) {
     std::vector<verify::Tensor> tensors(arrays.size());
     std::ranges::transform(arrays, tensors.begin(), tensor_of);
@@ -124,7 +125,7 @@ void bind_formulas(nb::module_& module, nb::class_<Run>& run) {
       .def("cast", [](Formula& graph, std::size_t id,
                       const std::string& type) { return cast(term_of(graph, id), type_named(type)).id; })
       .def("apply", apply);
-  run.def("add_reference_sweep", add_sweep).def("add_reference_judge", add_judge);
+  run.def("add_reference_sweep", add_formula_sweep).def("add_reference_judge", add_formula_judge);
 }
 
 }  // namespace halfcheck::python

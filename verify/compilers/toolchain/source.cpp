@@ -27,7 +27,7 @@ std::string call_text(std::string_view& rest, bool packed) {
 
 std::string_view stem_of(Format format) { return format == binary16 ? "half" : "bfloat16"; }
 
-std::string type_of(const Kernel& kernel) {
+std::string cuda_type_of(const Kernel& kernel) {
   return std::string(row_of(kernel.format).cuda_type) + (kernel.lanes == 2 ? "2" : "");
 }
 
@@ -55,7 +55,7 @@ std::string kernel_text(const Kernel& kernel) {
       "for (int i = 65535 - (int)threadIdx.x; i >= 0; i -= 256) {",
       "for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < 65536; i += gridDim.x * blockDim.x) {",
       "for (unsigned k = 0; k < 16; ++k) {\n    const unsigned i = (blockIdx.x * 256 + threadIdx.x) * 16 + k;"};
-  const std::string type = type_of(kernel);
+  const std::string type = cuda_type_of(kernel);
   std::string text = fmt::format(
       "\nextern \"C\" __global__ void {0}({1}* out, const {1}* in,\n"
       "    unsigned p0, unsigned p1, unsigned p2, unsigned p3) {{\n{2}  {3}\n",
@@ -157,7 +157,7 @@ std::string reproducer(const Kernel& kernel, const Outcome& outcome, const std::
          fmt::format(fmt::runtime(main_text), fmt::arg("lanes", kernel.lanes), fmt::arg("inputs", inputs),
                      fmt::arg("poison_blocks", poison_threads / 256), fmt::arg("first_word", poison_words[0]),
                      fmt::arg("second_word", poison_words[1]), fmt::arg("name", kernel.name()),
-                     fmt::arg("blocks", kernel.threads() / 256), fmt::arg("type", type_of(kernel)),
+                     fmt::arg("blocks", kernel.threads() / 256), fmt::arg("type", cuda_type_of(kernel)),
                      fmt::arg("parameters", fmt::join(parameters, ", ")), fmt::arg("checks", checks));
 }
 

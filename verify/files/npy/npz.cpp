@@ -26,7 +26,7 @@ constexpr std::size_t locator_bytes = 20;
 constexpr std::size_t stored = 0;
 constexpr std::size_t deflated = 8;
 
-struct Entry {
+struct ZipEntry {
   std::string name;
   bool is_encrypted = false;
   std::size_t method = stored;
@@ -78,16 +78,16 @@ std::pair<std::size_t, std::size_t> find_directory(std::istream& file, std::size
   return {offset, bytes};
 }
 
-Entry take_entry(std::string_view& rest) {
+ZipEntry take_entry(std::string_view& rest) {
   const std::string_view record = take(rest, entry_bytes);
   require(record.starts_with("PK\1\2"), "its directory holds something other than entries");
-  Entry entry{.name = std::string(take(rest, number_at(record, 28, 2))),
-              .is_encrypted = (number_at(record, 8, 2) & 1) != 0,
-              .method = number_at(record, 10, 2),
-              .crc = number_at(record, 16, 4),
-              .packed_size = number_at(record, 20, 4),
-              .size = number_at(record, 24, 4),
-              .offset = number_at(record, 42, 4)};
+  ZipEntry entry{.name = std::string(take(rest, number_at(record, 28, 2))),
+                 .is_encrypted = (number_at(record, 8, 2) & 1) != 0,
+                 .method = number_at(record, 10, 2),
+                 .crc = number_at(record, 16, 4),
+                 .packed_size = number_at(record, 20, 4),
+                 .size = number_at(record, 24, 4),
+                 .offset = number_at(record, 42, 4)};
   for (std::string_view extras = take(rest, number_at(record, 30, 2)); extras.size() >= 4;) {
     const bool is_zip64 = little_endian(take(extras, 2)) == 1;
     std::string_view extra = take(extras, little_endian(take(extras, 2)));
@@ -99,12 +99,12 @@ Entry take_entry(std::string_view& rest) {
   return entry;
 }
 
-std::vector<Entry> read_directory(std::istream& file, std::size_t size) {
+std::vector<ZipEntry> read_directory(std::istream& file, std::size_t size) {
   const auto [offset, bytes] = find_directory(file, size);
   const std::string directory = read_at(file, offset, bytes);
-  std::vector<Entry> entries;
+  std::vector<ZipEntry> entries;
   for (std::string_view rest = directory; !rest.empty();) entries.push_back(take_entry(rest));
-  std::ranges::sort(entries, {}, &Entry::offset);
+  std::ranges::sort(entries, {}, &ZipEntry::offset);
   std::size_t next = offset;
   for (auto entry = entries.rbegin(); entry != entries.rend(); next = entry++->offset) {
     entry->room = next - entry->offset;
@@ -113,7 +113,7 @@ std::vector<Entry> read_directory(std::istream& file, std::size_t size) {
   return entries;
 }
 
-std::size_t find_data(std::istream& file, const Entry& entry) {
+std::size_t find_data(std::istream& file, const ZipEntry& entry) {
   const std::string header = read_at(file, entry.offset, local_header_bytes);
   const std::string name = read_up_to(file, number_at(header, 26, 2));
   require(header.starts_with("PK\3\4") && name == entry.name, "a member is not where its directory says");
@@ -125,7 +125,7 @@ std::size_t find_data(std::istream& file, const Entry& entry) {
 /// A member's contents. The last block is given only if the CRC is right.
 class Member : public std::streambuf {
  public:
-  Member(std::istream& file, const Entry& entry) : file_(&file), entry_(&entry), start_(find_data(file, entry)) {
+  Member(std::istream& file, const ZipEntry& entry) : file_(&file), entry_(&entry), start_(find_data(file, entry)) {
     if (entry.is_encrypted) throw NpyError("it is encrypted; unzip it first");
     if (entry.method != stored && entry.method != deflated) {
       throw NpyError(fmt::format("its compression method is {}, not deflate; unzip it first", entry.method));
@@ -173,7 +173,7 @@ class Member : public std::streambuf {
   }
 
   std::istream* file_;
-  const Entry* entry_;
+  const ZipEntry* entry_;
   std::size_t start_;
   std::size_t given_ = 0;
   std::string block_;
@@ -186,15 +186,16 @@ class Member : public std::streambuf {
 
 Tensor read_npz(std::istream& file, std::size_t size, const std::optional<std::string>& key) {
   constexpr std::string_view suffix = ".npy";
-  std::vector<Entry> entries = read_directory(file, size);
-  if (std::ranges::any_of(entries, [](const Entry& entry) { return entry.name.ends_with("/data.pkl"); })) {
+  std::vector<ZipEntry> entries = read_directory(file, size);
+  if (std::ranges::any_of(entries, [](const ZipEntry& entry) { return entry.name.ends_with("/data.pkl"); })) {
     throw NpyError(
         "it is a torch.save archive, which is pickled Python; save with safetensors.torch.save_file instead");
   }
-  std::erase_if(entries, [&](const Entry& entry) { return !entry.name.ends_with(suffix); });
+  std::erase_if(entries, [&](const ZipEntry& entry) { return !entry.name.ends_with(suffix); });
   std::vector<std::string> keys(entries.size());
-  std::ranges::transform(entries, keys.begin(),
-                         [&](const Entry& entry) { return entry.name.substr(0, entry.name.size() - suffix.size()); });
+  std::ranges::transform(entries, keys.begin(), [&](const ZipEntry& entry) {
+    return entry.name.substr(0, entry.name.size() - suffix.size());
+  });
 
   Member member(file, entries[choose_key(keys, key)]);
   std::istream stream(&member);

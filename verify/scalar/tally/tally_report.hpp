@@ -7,7 +7,7 @@
 // How a scalar tally and its cases appear in a result.
 namespace halfcheck::verify {
 
-/// All but the witnesses and the regions, which need the domain. `type` is that of the operation's result.
+/// All but the witnesses and the regions, which need the domain.
 void copy_counts(const Tally& tally, const Signature& signature, Result& result);
 
 /// What is wanted comes from the oracle.

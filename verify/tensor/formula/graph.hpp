@@ -174,6 +174,7 @@ inline Term operator/(double a, Term b) { return constant(b, a) / b; }
 void require_size(const Extents& shape, int bits = 31);
 
 Extents common_shape(const std::vector<Extents>& shapes);
+std::vector<std::int64_t> dense_strides(const Extents& shape);
 
 /// Makes the last rounding of each small result a step, and gives all such casts their rule for overflow.
 void add_small_casts(Formula& formula, const std::vector<Type>& result_types, bool saturates);

@@ -5,11 +5,6 @@
 namespace halfcheck::verify::formula {
 namespace {
 
-std::vector<std::int64_t> dense_strides(const Extents& shape) {
-  const TensorSpec dense({}, shape);
-  return {dense.strides.begin(), dense.strides.end()};
-}
-
 /// The axes of a view, from that with the longest stride.
 std::vector<std::size_t> memory_order(const Node& view) {
   std::vector<std::size_t> axes(view.shape.size());
@@ -19,6 +14,11 @@ std::vector<std::size_t> memory_order(const Node& view) {
 }
 
 }  // namespace
+
+std::vector<std::int64_t> dense_strides(const Extents& shape) {
+  const TensorSpec dense({}, shape);
+  return {dense.strides.begin(), dense.strides.end()};
+}
 
 Term transposed(Term source, std::size_t axis, std::size_t other_axis) {
   // A view of a view would be stored twice.

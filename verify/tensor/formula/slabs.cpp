@@ -27,11 +27,6 @@ struct Box {
   }
 };
 
-Steps dense_strides(const Extents& shape) {
-  const TensorSpec dense({}, shape);
-  return {dense.strides.begin(), dense.strides.end()};
-}
-
 /// How far along each axis a distance in C order goes.
 Steps steps_of(std::int64_t distance, const Extents& shape) {
   Steps steps = dense_strides(shape);
