@@ -10,6 +10,8 @@
 #include <halfcheck/define.hpp>
 #include <halfcheck/gtest.hpp>
 
+#include "verify/system/float16.hpp"
+
 namespace halfcheck {
 namespace {
 
@@ -37,7 +39,7 @@ TEST(Sweep, TakesAHalfInAnyTwoByteType) {
     EXPECT_TRUE(report.exhaustive());
     EXPECT_EQ(report.cases(), 65536U);
   }
-#ifdef __FLT16_MAX__
+#if HALFCHECK_HAS_FLOAT16
   HALFCHECK_EXPECT(sweep("f16_neg", [](_Float16 a) -> _Float16 { return -a; }));
 #endif
 }

@@ -2,11 +2,12 @@
 #include <algorithm>
 
 #include "verify/catalogue/cpp_type_rows.hpp"
+#include "verify/system/float16.hpp"
 
 namespace halfcheck::verify {
 namespace {
 
-#ifdef __FLT16_MAX__
+#if HALFCHECK_HAS_FLOAT16
 using Half = _Float16;
 #else
 using Half = MissingType;
