@@ -60,6 +60,14 @@ Launched launch_other(TensorCase tensor_case, Target target, const RunContext& c
   throw Refusal(fmt::format("the other: {}", refusal.what()));
 }
 
+bool is_taken(const TensorCase& tensor_case, Target target, const RunContext& context) try {
+  launch_guarded(tensor_case, target, first_fill, context);
+  if (context.options.compares_kernels) launch_other(tensor_case, target, context);
+  return true;
+} catch (const Refusal&) {
+  return false;
+}
+
 void compare_with(Outputs other, TensorCase& tensor_case) {
   const auto comparison = std::make_shared<Comparison>();
   for (std::size_t k = 0, first = 0; k < other.size(); ++k) {

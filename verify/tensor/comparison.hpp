@@ -9,6 +9,9 @@ namespace halfcheck::verify {
 /// Throws Refusal.
 Launched launch_other(TensorCase tensor_case, Target target, const RunContext& context);
 
+/// Whether the kernel takes the case, and the other too if there is one.
+bool is_taken(const TensorCase& tensor_case, Target target, const RunContext& context);
+
 /// From then on, an element is right if it has the bits of `other`.
 void compare_with(Outputs other, TensorCase& tensor_case);
 

@@ -123,6 +123,21 @@ def test_only_the_given_shapes_are_tried_and_equal_axes_may_part():
     assert seen == {((96, 96), (96,)), ((8, 512), (512,))}
 
 
+@pytest.mark.parametrize("shapes", [[(64, 64)], [(1, 2), (64, 64)], [(64, 64), (3, 3), (1, 2)]])
+def test_a_tiny_given_shape_hides_no_pattern(shapes):
+    def doubling(x, faulty=None):
+        if x.shape == (3, 3):
+            raise ValueError("odd")
+        return np.where(x.view(np.uint16) == faulty, x, x + x)
+
+    def values(kernel):
+        return sweep(lambda x: 2 * x, kernel, like=(X,), shapes=shapes, filter="*/given").result
+
+    right = values(doubling)
+    assert (right.status, right.coverage) == ("pass", "every-pattern")
+    assert values(lambda x: doubling(x, 0x5A5B)).status == "fail"
+
+
 def test_the_examples_are_a_case_and_a_square_one_is_not_squared_again():
     largest = set()
 

@@ -167,6 +167,18 @@ def test_a_guard_that_is_weaker_than_its_loads_is_found(width):
     assert shapes.status == "fail" and f"columns {width * 3 // 2};" in shapes.notes[0]
 
 
+def test_every_given_shape_gets_the_values():
+    def kernel(x, missed=None):
+        if len(x) == 3:
+            raise ValueError("odd")
+        scale = scaled(np.where(np.arange(x.shape[1]) == missed, 0, x), 1)[1]
+        return saturated(x.astype(np.float32) / scale, "e4m3"), scale
+
+    options = ROW | {"shapes": [(3, 32), (2, 32), (2, 96)], "filter": "*/given"}
+    assert_passes(quick("quantize", kernel, **options))
+    assert quick("quantize", lambda x: kernel(x, 77), **options).result.status == "fail"
+
+
 def test_rceil_may_divide_in_float():
     x = np.full((1, 32), 0x04600001, np.uint32).view(np.float32)
     assert x[0, 0] / np.float32(448) == 2.0**-127

@@ -22,26 +22,11 @@ constexpr std::size_t patterns = 1 << 16;
 class ValueRun {
  public:
   ValueRun(const Cases& cases, const Shapes& given, const RunContext& context) : cases_(&cases), context_(&context) {
-    const TensorOperation& operation = cases.operation();
-    const auto size_of = [&](const Extents& shape) { return largest_tensor(operation, shape); };
-    const Extents example = given.empty() ? cases.subject().example : smallest_taken(given);
-    const auto taken = [&](const Extents& shape, const Extents& otherwise) {
-      return given.empty() && is_taken(fitted(shape)) ? fitted(shape) : otherwise;
-    };
-    Extents modest = resized(example, 0, patterns / 2, false);
-    const std::size_t most = cases.subject().has_contractions ? 1 << 17 : 1 << 20;
-    while (row_axis() < modest.size() && modest[row_axis()] > 1 && size_of(modest) > most) modest[row_axis()] /= 2;
-    const Extents usual = taken(modest, example);
-    const Extents short_rows = taken(resized(with_short_rows(usual), 0, patterns / 16, false), usual);
-    for (std::size_t k = 0; k < cases.inputs().size(); ++k) {
-      if (cases.inputs()[k].is_index) continue;
-      if (short_rows != usual) add_kinds(k, short_rows);
-      add_kinds(k, usual);
-      add_patterns(k, taken(with_small_groups(resized(short_rows, k, patterns / 16, true)), usual));
+    if (given.empty()) {
+      add_near_example();
+    } else {
+      add_at(taken_of(given));
     }
-    if (cases.inputs().size() > 1) add_kinds(all_at_once, short_rows);
-    if (cases.subject().has_contractions) add_for_contractions(usual, given.empty());
-    if (!cases.subject().example_values.empty() && given.empty()) recipes_.push_back({example, as_in_example, nullptr});
   }
 
   void run(Result& result) {
@@ -85,6 +70,49 @@ class ValueRun {
 
   bool is_gradient(std::size_t input) const { return input >= cases_->operation().arguments.size(); }
 
+  std::size_t size_of(const Extents& shape) const { return largest_tensor(cases_->operation(), shape); }
+
+  void add_near_example() {
+    const Extents& example = cases_->subject().example;
+    const auto taken = [&](const Extents& shape, const Extents& otherwise) {
+      return is_taken(fitted(shape)) ? fitted(shape) : otherwise;
+    };
+    Extents modest = resized(example, 0, patterns / 2, false);
+    while (row_axis() < modest.size() && modest[row_axis()] > 1 && size_of(modest) > modest_size())
+      modest[row_axis()] /= 2;
+    const Extents usual = taken(modest, example);
+    const Extents short_rows = taken(resized(with_short_rows(usual), 0, patterns / 16, false), usual);
+    for (std::size_t k = 0; k < cases_->inputs().size(); ++k) {
+      if (cases_->inputs()[k].is_index) continue;
+      if (short_rows != usual) add_kinds(k, short_rows);
+      add_kinds(k, usual);
+      add_patterns(k, taken(with_small_groups(resized(short_rows, k, patterns / 16, true)), usual));
+    }
+    if (cases_->inputs().size() > 1) add_kinds(all_at_once, short_rows);
+    if (cases_->subject().has_contractions) add_for_contractions(usual);
+    if (!cases_->subject().example_values.empty()) recipes_.push_back({example, as_in_example, nullptr});
+  }
+
+  /// A small shape among the user's must not hide a fault that a larger one shows. The smallest comes first.
+  void add_at(const Shapes& given) {
+    Shapes for_kinds{given.front()};
+    const auto too_large = std::find_if(given.begin() + 1, given.end(),
+                                        [&](const Extents& shape) { return size_of(shape) > 4 * modest_size(); });
+    if (too_large[-1] != given.front()) for_kinds.push_back(too_large[-1]);
+    for (std::size_t k = 0; k < cases_->inputs().size(); ++k) {
+      if (cases_->inputs()[k].is_index) continue;
+      for (const Extents& shape : for_kinds) add_kinds(k, shape);
+      add_patterns(k,
+                   std::ranges::max(given, {}, [&](const Extents& shape) { return pattern_calls(k, shape).share(); }));
+    }
+    for (const Extents& shape : for_kinds) {
+      if (cases_->inputs().size() > 1) add_kinds(all_at_once, shape);
+      if (cases_->subject().has_contractions) add_sharp_kinds(fitted(shape));
+    }
+  }
+
+  std::size_t modest_size() const { return cases_->subject().has_contractions ? 1 << 17 : 1 << 20; }
+
   /// The other arguments are normal anyway, so only the first has that kind too.
   void add_kinds(std::size_t k, const Extents& shape) {
     for (const RowKind& kind : row_kinds().subspan(k == 0 || k == all_at_once ? 0 : 1))
@@ -92,11 +120,11 @@ class ValueRun {
     if (k != all_at_once && is_gradient(k)) recipes_.push_back({shape, k, &one_hot()});
   }
 
-  void add_for_contractions(const Extents& usual, bool may_resize) {
-    for (const Extents& shape : may_resize ? shapes_for_sums(usual) : Shapes{usual}) {
+  void add_for_contractions(const Extents& usual) {
+    for (const Extents& shape : shapes_for_sums(usual)) {
       if (shape == usual || is_taken(fitted(shape))) add_sharp_kinds(fitted(shape));
     }
-    if (may_resize) add_long_masks(usual);
+    add_long_masks(usual);
   }
 
   /// Those that make the bound of a long dot product sharp.
@@ -127,7 +155,15 @@ class ValueRun {
     return {shapes.begin(), shapes.end()};
   }
 
-  void add_patterns(std::size_t k, const Extents& shape) {
+  struct PatternCalls {
+    std::size_t size;  ///< The patterns in one call.
+    std::size_t needed;
+    std::size_t made;
+
+    double share() const { return static_cast<double>(made) / static_cast<double>(needed); }
+  };
+
+  PatternCalls pattern_calls(std::size_t k, const Extents& shape) const {
     const TensorOperation& operation = cases_->operation();
     // Only the formula knows the shape of a result.
     const std::size_t size = is_gradient(k) ? cases_->case_at({shape}).inputs[k].size()
@@ -137,9 +173,13 @@ class ValueRun {
         size;
     const std::size_t afforded =
         std::clamp<std::size_t>((std::size_t{1} << 24) / largest_tensor(operation, shape), 1, 256);
-    has_every_pattern_ = has_every_pattern_ && needed <= afforded;
-    for (std::size_t i = 0, count = std::min(needed, afforded); i < count; ++i)
-      recipes_.push_back({shape, k, nullptr, i * needed / count * size});
+    return {size, needed, std::min(needed, afforded)};
+  }
+
+  void add_patterns(std::size_t k, const Extents& shape) {
+    const auto [size, needed, made] = pattern_calls(k, shape);
+    has_every_pattern_ = has_every_pattern_ && made == needed;
+    for (std::size_t i = 0; i < made; ++i) recipes_.push_back({shape, k, nullptr, i * needed / made * size});
   }
 
   Extents fitted(Extents shape) const {
@@ -148,18 +188,17 @@ class ValueRun {
   }
 
   bool is_taken(const Extents& shape) const try {
-    const TensorCase made = cases_->case_at({shape});
-    launch_guarded(made, cases_->subject().subject.target, first_fill, *context_);
-    if (context_->options.compares_kernels) launch_other(made, cases_->subject().subject.target, *context_);
-    return true;
+    return verify::is_taken(cases_->case_at({shape}), cases_->subject().subject.target, *context_);
   } catch (const Refusal&) {
     return false;
   }
 
-  Extents smallest_taken(Shapes shapes) const {
-    std::ranges::stable_sort(shapes, {},
-                             [&](const Extents& shape) { return largest_tensor(cases_->operation(), shape); });
-    return *std::find_if(shapes.begin(), shapes.end() - 1, [&](const Extents& shape) { return is_taken(shape); });
+  /// The smallest first. If it takes none, one is left, whose cases show the refusal.
+  Shapes taken_of(Shapes shapes) const {
+    std::ranges::stable_sort(shapes, {}, [&](const Extents& shape) { return size_of(shape); });
+    const Extents largest = shapes.back();
+    if (shapes.size() > 1) std::erase_if(shapes, [&](const Extents& shape) { return !is_taken(shape); });
+    return shapes.empty() ? Shapes{largest} : shapes;
   }
 
   std::size_t position_of(std::string_view axis) const {

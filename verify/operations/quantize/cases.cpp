@@ -74,7 +74,12 @@ Tensor ordinary_input(const TensorSpec& spec, std::uint64_t seed) {
   return tensor;
 }
 
-ValueCases::ValueCases(const Scheme& scheme, Type type, Level level, const Extents& shape) {
+ValueCases::ValueCases(const Scheme& scheme, Type type, Level level, const std::vector<Extents>& given) {
+  if (given.empty()) add(scheme, type, level, {});
+  for (const Extents& shape : given) add(scheme, type, level, shape);
+}
+
+void ValueCases::add(const Scheme& scheme, Type type, Level level, const Extents& shape) {
   const auto extent = [](std::size_t block, std::size_t if_whole, std::size_t blocks) {
     return block == Scheme::whole ? if_whole : block * blocks;
   };
@@ -90,7 +95,7 @@ ValueCases::ValueCases(const Scheme& scheme, Type type, Level level, const Exten
       std::clamp<std::size_t>((level == Level::quick ? 1 << 22 : 1 << 25) / TensorSpec(type, full).size(), 1,
                               level == Level::quick ? 256 : patterns);
   const std::size_t count = std::min(patterns, launches * per_case);
-  has_every_pattern = count == patterns && type.bits == 16 && !scheme.is_finite;
+  has_every_pattern = has_every_pattern && count == patterns && type.bits == 16 && !scheme.is_finite;
 
   const Format format = type.format;
   std::vector<std::uint64_t> finite;
@@ -101,8 +106,11 @@ ValueCases::ValueCases(const Scheme& scheme, Type type, Level level, const Exten
     if ((bits & format.magnitude_mask()) != 0) (format.is_finite(bits) ? finite : others).push_back(bits);
   }
   if (scheme.is_finite) others.clear();
-  positions = std::min(scheme.block_rows, full[0]) * std::min(scheme.block_columns, full[1]);
-  positions_tried = std::min(positions, finite.size());
+  const std::size_t block = std::min(scheme.block_rows, full[0]) * std::min(scheme.block_columns, full[1]);
+  if (block > positions) {
+    positions = block;
+    positions_tried = std::min(block, finite.size());
+  }
   for (const std::vector<std::uint64_t>& maxima : {finite, {0, format.sign_mask()}, others}) {
     for (std::size_t first = 0; first < maxima.size(); first += per_case) {
       const auto own = std::span(maxima).subspan(first, std::min(per_case, maxima.size() - first));

@@ -24,12 +24,15 @@ struct ValueCases {
   };
 
   std::vector<Case> cases;
-  bool has_every_pattern;
-  std::size_t positions;  ///< In a block.
-  std::size_t positions_tried;
+  bool has_every_pattern = true;  ///< At every shape.
+  std::size_t positions = 0;      ///< In the largest block.
+  std::size_t positions_tried = 0;
 
-  /// `shape` is the only one that the kernel takes, if it is not empty.
-  ValueCases(const Scheme& scheme, Type type, Level level, const Extents& shape);
+  /// The `given` shapes are the only ones that the kernel takes, if there are any. Each gets all the values.
+  ValueCases(const Scheme& scheme, Type type, Level level, const std::vector<Extents>& given);
+
+ private:
+  void add(const Scheme& scheme, Type type, Level level, const Extents& shape);
 };
 
 }  // namespace halfcheck::verify::quantize

@@ -9,7 +9,7 @@
 #include "verify/operations/quantize/judge.hpp"
 #include "verify/report/hash.hpp"
 #include "verify/system/wording.hpp"
-#include "verify/tensor/launch.hpp"
+#include "verify/tensor/comparison.hpp"
 #include "verify/tensor/suite.hpp"
 
 namespace halfcheck::verify::quantize {
@@ -33,9 +33,21 @@ TensorCase launched_case(const Scheme& scheme, const TensorSubject& subject, Ten
   return made;
 }
 
-void check_values(const Scheme& scheme, const TensorSubject& subject, const Extents& shape, const RunContext& context,
+/// Leaves out the shapes that it refuses, unless that is all. To refuse some values at a shape that it takes is an
+/// error.
+Shapes taken_of(const Scheme& scheme, const TensorSubject& subject, const Shapes& given, const RunContext& context) {
+  Shapes taken = given;
+  std::erase_if(taken, [&](const Extents& shape) {
+    TensorCase made = launched_case(scheme, subject, ordinary_input({subject.type, shape}, 0), context.options.syntax);
+    made.may_refuse = true;
+    return !is_taken(made, subject.target, context);
+  });
+  return taken.empty() ? given : taken;
+}
+
+void check_values(const Scheme& scheme, const TensorSubject& subject, const Shapes& given, const RunContext& context,
                   Result& result) {
-  const ValueCases values(scheme, subject.type, result.level, shape);
+  const ValueCases values(scheme, subject.type, result.level, taken_of(scheme, subject, given, context));
   const auto make = [&](std::size_t number) {
     const auto& [own, maxima, first] = values.cases[number];
     TensorCase made = launched_case(
@@ -58,7 +70,7 @@ void check_values(const Scheme& scheme, const TensorSubject& subject, const Exte
   if (values.positions_tried < values.positions) {
     result.notes.push_back(fmt::format("a block's maximum stood at {} of its {} positions",
                                        grouped(values.positions_tried), grouped(values.positions)));
-  } else if (shape.empty() && scheme.block_columns == Scheme::whole) {
+  } else if (given.empty() && scheme.block_columns == Scheme::whole) {
     result.notes.push_back(fmt::format("a block's maximum stood at each of {} positions; for longer rows, give a shape",
                                        values.positions));
   }
@@ -72,9 +84,7 @@ std::vector<Check> sweep_kernel(const TensorOperation& operation, const Scheme& 
   for (const Extents& shape : given) scheme.output_for(shape);
   Check values = operation.blank_check(subject.target, subject.name + (given.empty() ? "" : "/given"), scheme.text());
   values.inputs = hash_text(hashed(0, fmt::format("{} {}", given, name_of(subject.type))));
-  values.run = [=](RunContext& context, Result& result) {
-    check_values(scheme, subject, given.empty() ? Extents{} : given.front(), context, result);
-  };
+  values.run = [=](RunContext& context, Result& result) { check_values(scheme, subject, given, context, result); };
   const auto case_at = [=, syntax = settings.syntax()](const CaseRequest& request) {
     const TensorSpec spec(subject.type, request.shape);
     if (given.empty() && scheme.block_columns != Scheme::whole && scheme.scale != F32::type &&
