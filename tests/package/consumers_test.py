@@ -105,7 +105,8 @@ class Consumers(ConsumerTest):
         self.fetch_and_build("halfcheck_lib")
         # A folder taken from the top project, rather than from ours, would show here.
         commands = json.loads((self.folder / "build/compile_commands.json").read_text())
-        self.assertGreater(len(commands), 100)
+        for target in ("halfcheck_lib", "halfcheck_verify"):
+            self.assertTrue(any(f"/{target}.dir/" in command["command"] for command in commands), target)
         for command in commands:
             for folder in re.findall(r" -I(\S+)", command["command"]):
                 self.assertIn("/_deps/halfcheck-", folder)

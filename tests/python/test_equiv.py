@@ -62,8 +62,8 @@ def test_a_difference_at_one_shape_is_found_on_either_side(faulty_side):
 
     kernels = [triple, skips_a_column][:: 1 if faulty_side else -1]
     values, shapes = halfcheck.equiv(triple, *kernels, **SHAPES).results
-    assert (values.status, shapes.status) == ("pass", "fail")
-    assert shapes.witnesses[0].place.endswith("[5, 77]")
+    assert (values.status, shapes.status) == ("fail", "fail")
+    assert shapes.witnesses[0].place.endswith("[5, 77]") and "[5, 77]" in values.witnesses[0].place
 
 
 def test_the_other_is_held_to_its_arguments_and_its_refusals_are_listed():
