@@ -23,6 +23,11 @@ foreach(file frame.html style.css script.js)
 endforeach()
 configure_file(report/render/page/files.hpp.in ${PROJECT_BINARY_DIR}/generated/verify/page_files.hpp @ONLY)
 
+# What the source of a device expression carries within it.
+file(READ include/halfcheck/detail/dense.hpp dense_text)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/halfcheck/detail/dense.hpp)
+configure_file(subjects/code/dense_text.hpp.in ${PROJECT_BINARY_DIR}/generated/verify/dense_text.hpp @ONLY)
+
 add_library(halfcheck_verify STATIC)
 halfcheck_folder(halfcheck_verify system numbers report run scalar tensor files mma operations)
 file(GLOB sources CONFIGURE_DEPENDS subjects/*.cpp api/*.cpp)
@@ -56,6 +61,7 @@ target_include_directories(halfcheck_internal INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(halfcheck_internal INTERFACE halfcheck_verify)
 
 target_include_directories(halfcheck_verify PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(halfcheck_commands PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(halfcheck_verify SYSTEM PRIVATE ${HALFCHECK_TOML_INCLUDE})
 target_link_libraries(halfcheck_verify
   PUBLIC halfcheck::lib Boost::headers

@@ -118,8 +118,7 @@ TEST_F(DeviceApiOnGpu, TheTallyOfAnAllocatingSubjectIsThatOfBatches) {
     const verify::Domain domain = verify::Domain::all(operation.signature);
     const verify::Sweep what{operation, {}, domain, sum};
     const verify::Range range{first * granule, (first + 3) * granule};
-    EXPECT_TRUE(sweep_allocating(what, range, context) == sweep_in_batches(what, range, context))
-        << name << " " << first;
+    EXPECT_TRUE(sweep_staged(what, range, context) == sweep_in_batches(what, range, context)) << name << " " << first;
   }
 }
 

@@ -112,6 +112,12 @@ class OnDevice(CommandTest):
         result = self.result("equiv", "f16_gt", "--expr", "a > b", "--other-expr", "float(a) > float(b)")
         self.assertEqual((result["id"], result["cases"]), ("f16_gt/cuda/expr/equiv", 2**32))
 
+    def test_an_equivalence_that_fails_has_the_report_of_the_hosts_comparison(self):
+        command = ["equiv", "f16_add", "--expr=a + b", "--other-expr=a * b", "--shard=120/512"]
+        on_gpu, on_host = (self.result(*command, *more, status=1) for more in ([], ["--reference=host"]))
+        self.assertGreater(on_gpu["mismatches"], 2**22)
+        self.assertEqual(on_gpu | {"seconds": 0}, on_host | {"seconds": 0})
+
     def test_a_host_function_runs_on_the_host_unless_the_gpu_was_asked_for(self):
         (self.folder / "h.h").write_text("#include <cstdint>\ninline uint16_t neg(uint16_t a) { return a ^ 0x8000; }")
         command = ["sweep", "f16_neg", "--bits", "--include=h.h", "--expr=neg(a)"]

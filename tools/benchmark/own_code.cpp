@@ -12,15 +12,16 @@ struct Timed {
   double check;
 };
 
-/// Runs the command that lies beside this program. It must pass on all 2^32 inputs.
-Timed timed(std::vector<std::string> arguments) {
+/// Runs the command that lies beside this program. It must come to that verdict on all 2^32 inputs.
+Timed timed(std::vector<std::string> arguments, verify::Status verdict = verify::Status::pass) {
   const verify::ScratchFolder folder;
   arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename("halfcheck"));
   arguments.insert(arguments.end(), {"--json", folder / "report.json"});
   verify::Finished finished;
   const double seconds = wall_seconds([&] { finished = verify::run_program(arguments); });
-  if (!finished.succeeded) throw std::logic_error(finished.output);
+  if (!finished.succeeded && verdict == verify::Status::pass) throw std::logic_error(finished.output);
   const verify::Result result = verify::from_json(verify::read_file(folder / "report.json").value()).results.front();
+  if (result.status != verdict) throw std::logic_error(finished.output);
   if (result.cases != std::uint64_t{1} << 32) throw std::logic_error(result.id + " left inputs out");
   return {seconds, result.seconds};
 }
@@ -28,6 +29,11 @@ Timed timed(std::vector<std::string> arguments) {
 Timed sum_on_gpu() {
   gpu_context();
   return timed({"sweep", "f16_add", "--expr", "a + b", "--device", "cuda"});
+}
+
+double sum_against(const std::string& other, verify::Status verdict) {
+  gpu_context();
+  return timed({"equiv", "f16_add", "--expr", "a + b", "--other-expr", other, "--device", "cuda"}, verdict).check;
 }
 
 double narrowing_on_host(std::vector<std::string> command) {
@@ -40,6 +46,10 @@ void add_figures() {
   add_figure("gpu/expression/command", 3, [] { return sum_on_gpu().command; });
   add_figure("gpu/expression/check", 3, [] { return sum_on_gpu().check; });
   add_ratio("gpu/expression/command", "gpu/expression/check");
+  add_figure("gpu/expression/equiv", 3, [] { return sum_against("b + a", verify::Status::pass); });
+  add_figure("gpu/expression/equiv_failing", 3, [] { return sum_against("a * b", verify::Status::fail); });
+  add_ratio("gpu/expression/equiv", "gpu/expression/check");
+  add_ratio("gpu/expression/equiv_failing", "gpu/expression/check");
   add_figure("cpu/expression/built_in", 3,
              [] { return timed({"audit", "--filter", "f32_to_f16/cpu/eigen", "--level", "full"}).check; });
   add_figure("cpu/expression/own", 3, [] { return narrowing_on_host({"sweep"}); });

@@ -80,7 +80,7 @@ Report equiv(const Operation& operation, const Subject& subject, const Subject& 
   const verify::Subject second = api::subject_for(held, other.erased());
   const verify::RunContext context =
       api::context_for(options, first.target == Target::cuda || second.target == Target::cuda);
-  return run({equivalence_check(held, "function/equiv", first, second)}, context);
+  return run(equivalence_checks(held, "function/equiv", first, second, options.level), context);
 }
 
 Report detail::sweep(const ErasedRoiPool& kernel, const Options& options) {

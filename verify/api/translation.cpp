@@ -80,7 +80,13 @@ Subject subject_for(const Operation& operation, const halfcheck::detail::ErasedF
   for (std::size_t k = 0; k < signature.arity; ++k) {
     require_suited(operation, "an operand", signature.operands.at(k), function.operands.at(k));
   }
-  return abi::scalar_subject(function);
+  Subject subject = abi::scalar_subject(function);
+  if (function.dense == nullptr) return subject;
+  subject.run_dense = [function](const halfcheck::detail::DenseBatch& batch) {
+    function.dense(function.subject.context, batch, thread_stream());
+  };
+  subject.short_batches = 0;
+  return subject;
 }
 
 Subject lane_for(const Operation& operation, const halfcheck::PackedSubject& packed, std::size_t lane) {

@@ -5,8 +5,14 @@
 #include <halfcheck/kernels.hpp>
 #include <halfcheck/sweep.hpp>
 
-#include "verify/operations/instance_norm/checks.hpp"
 #include "verify/scalar/check/scalar_check.hpp"
+
+namespace halfcheck::verify {
+class Settings;
+namespace instance_norm {
+struct NormSubject;
+}
+}  // namespace halfcheck::verify
 
 // From the public types to the engine's. These throw std::invalid_argument.
 namespace halfcheck::verify::api {

@@ -47,8 +47,8 @@ HALFCHECK_HOST_DEVICE constexpr std::uint64_t digest_term(std::uint64_t index, s
 /// Added for a further result of one case: that of each short batch, where it is not that of a long one, or that of
 /// another implementation, where the two differ. `other` is zero if there is no other implementation, and `length` is
 /// that of the short batch, or else zero.
-constexpr std::uint64_t further_term(std::uint64_t index, std::uint64_t output, std::uint64_t other,
-                                     std::uint64_t length) {
+HALFCHECK_HOST_DEVICE constexpr std::uint64_t further_term(std::uint64_t index, std::uint64_t output,
+                                                           std::uint64_t other, std::uint64_t length) {
   return scramble(scramble(draw(2 + length, index) + output) + other);
 }
 

@@ -74,24 +74,27 @@ struct Sweeper {
   double timeout = run.timeout.value_or(10);
   ScratchFolder folder{};
 
-  Check scalar_check(Loader& loader) const {
+  std::vector<Check> scalar_checks(Loader& loader) const {
     const Operation& scalar = *operation.scalar;
     auto [subjects, compile_error] = loader.scalars(scalar);
     if (!request.settings.takes_views()) subjects[0].takes_misaligned = false;
     const ScalarCheck row{&scalar, name, scalar_contract(scalar, request.settings), subjects[0]};
-    Check check = subjects.size() == 2 ? equivalence_check(scalar, name, subjects[0], subjects[1]) : make_check(row);
-    check.lawful = row;
-    if (compile_error.empty()) return check;
+    std::vector<Check> checks = subjects.size() == 2
+                                    ? equivalence_checks(scalar, name, subjects[0], subjects[1], run.options.level)
+                                    : std::vector{make_check(row)};
+    checks.front().lawful = row;
+    if (compile_error.empty()) return checks;
+    checks.resize(1);
     if (request.compiler_messages != nullptr) *request.compiler_messages << compile_error << std::flush;
-    check.run = [reason = "it does not compile: " + first_error(compile_error)](
-                    RunContext& /*context*/, Result& /*result*/) { throw std::runtime_error(reason); };
-    return check;
+    checks.front().run = [reason = "it does not compile: " + first_error(compile_error)](
+                             RunContext& /*context*/, Result& /*result*/) { throw std::runtime_error(reason); };
+    return checks;
   }
 
   std::vector<Check> load_checks(Loader& loader) const try {
     std::vector<Check> checks =
         operation.scalar != nullptr
-            ? std::vector{scalar_check(loader)}
+            ? scalar_checks(loader)
             : abi::tensor_checks(*operation.tensor, loader.through_abi(code.sources[0], request.operation), name,
                                  request.settings);
     if (request.add_checks != nullptr) request.add_checks(checks);

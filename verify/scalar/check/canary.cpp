@@ -39,7 +39,7 @@ std::optional<std::string> canary_problem(Target target, const RunContext& conte
   // last rows of its granule, by which time the interval test is at work.
   const Canary canary{(static_cast<std::uint32_t>(draw(context.options.seed, 0)) & 0xbfffbfffU) | 0x00700000U};
   try {
-    const Operation& operation = operation_named(Canary::Op::name());
+    Operation operation = operation_named(Canary::Op::name());
     const Domain domain = Domain::all(operation.signature);
     const auto sees_canary = [&](const Subject& subject, auto sweep_function, int bits, const Rules& rules = {}) {
       const std::uint64_t first = std::uint64_t{canary.victim} >> bits << bits;
@@ -56,7 +56,10 @@ std::optional<std::string> canary_problem(Target target, const RunContext& conte
     if (target == Target::cuda) {
       // The two share their judges, so each takes one: a rule that means nothing to a sum turns the interval test off.
       seen = seen && sees_canary(plain, sweep_staged, granule_bits + 1, {.keep_first = true}) &&
-             sees_canary(allocating(plain), sweep_allocating, granule_bits);
+             sees_canary(allocating(plain), sweep_staged, granule_bits);
+      // An equivalence, with a sum whose own fault lies far away.
+      operation.other = std::make_shared<Subject>(make_subjects(target, {canary.victim ^ 0x80000000U}).front());
+      seen = seen && sees_canary(plain, sweep_staged, granule_bits);
     }
     if (seen) return std::nullopt;
     return fmt::format("the canary fault planted on the {} target went unseen, so no verdict there can be trusted",

@@ -71,12 +71,15 @@ class Other {
 }  // namespace
 
 Check equivalence_check(const Operation& operation, const std::string& name, const Subject& subject,
-                        const Subject& other) {
-  const auto base = std::make_shared<const Operation>(Operation{
-      .name = operation.name, .kind = operation.kind, .signature = operation.signature, .is_another_subject = true});
+                        const Subject& other, bool all_triples_at_deep) {
+  const auto base = std::make_shared<const Operation>(Operation{.name = operation.name,
+                                                                .kind = operation.kind,
+                                                                .signature = operation.signature,
+                                                                .other = std::make_shared<const Subject>(other)});
   // A canonical NaN is one whose bits must be those expected.
-  const ScalarCheck scalar{
+  ScalarCheck scalar{
       base.get(), name, {.rules = {.canonical_nan = true}, .source = "the other implementation"}, subject};
+  scalar.all_triples_at_deep = all_triples_at_deep;
   Check check = make_check(scalar);
   // It keeps the operation alive for a caller that replaces `run`.
   check.describe = [base, describe = check.describe](Result& result) { describe(result); };
@@ -112,6 +115,15 @@ Check equivalence_check(const Operation& operation, const std::string& name, con
     result.not_finite = 0;
   };
   return check;
+}
+
+std::vector<Check> equivalence_checks(const Operation& operation, const std::string& name, const Subject& subject,
+                                      const Subject& other, std::optional<Level> level) {
+  std::vector checks{equivalence_check(operation, name, subject, other, false)};
+  const bool are_on_gpu = subject.target == Target::cuda && other.target == Target::cuda;
+  if (level == Level::deep && operation.signature.input_bits() == 48 && are_on_gpu)
+    checks.push_back(equivalence_check(operation, name + "/all", subject, other));
+  return checks;
 }
 
 }  // namespace halfcheck::verify

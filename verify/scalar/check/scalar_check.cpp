@@ -53,6 +53,9 @@ void confirm_with_oracle(const Sweep& what, const Tally& tally) {
 /// other's result alone, and failing that, both are run alone.
 void confirm_equivalence(const Sweep& what, const Tally& tally, const RunContext& context) {
   if (!tally.is_clean()) return;
+  const Sweep of_other{what.operation, what.rules, what.domain, *what.operation.other};
+  // With a thread for each case, a batch is as good as a run alone.
+  if (of_other.subject.run_dense && gives_again(of_other, tally.resampled, context)) return;
   for (const Observation& seen : tally.resampled) {
     const Packed input = what.domain.at(seen.index);
     const std::uint64_t other = what.operation.expect(input, what.rules).bits;
@@ -75,7 +78,7 @@ void add_witnesses(const Sweep& what, const Tally& tally, const RunContext& cont
   for (const Observation& seen : tally.witnesses) {
     Witness& witness = result.witnesses.emplace_back(describe_case(what, seen));
     witness.context_dependent = tally.unwritten == 0 && alone(seen.index) != seen.got;
-    if (!what.operation.is_another_subject) continue;
+    if (!what.operation.is_another_subject()) continue;
     const auto in_its_batch = show(what.operation.signature.result, tally.other_results.at(seen.index));
     witness.context_dependent = witness.context_dependent || in_its_batch.bits != witness.want.bits;
     witness.want = in_its_batch;
@@ -179,7 +182,7 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
   if (tally.witnesses.size() != std::min<std::uint64_t>(tally.mismatches, max_witnesses)) {
     throw std::logic_error("halfcheck's own fault: the witnesses do not agree with the count of mismatches");
   }
-  if (check.operation->is_another_subject) {
+  if (check.operation->is_another_subject()) {
     confirm_equivalence(what, tally, context);
   } else {
     confirm_with_oracle(what, tally);
@@ -210,7 +213,8 @@ void run_scalar(const ScalarCheck& check, RunContext& context, Result& result) {
       result.notes.insert(result.notes.end(), diagnosis.notes.begin(), diagnosis.notes.end());
     }
   }
-  if (check.subject.target == Target::cpu && !check.operation->is_another_subject) probe(check, what, context, result);
+  if (check.subject.target == Target::cpu && !check.operation->is_another_subject())
+    probe(check, what, context, result);
 }
 
 bool is_fused(const ScalarCheck& check, const RunOptions& options) {
@@ -237,7 +241,7 @@ Check make_check(ScalarCheck scalar) {
           .describe =
               [shared](Result& result) {
                 result.contract = describe(shared->contract.rules, shared->operation->signature.result);
-                if (shared->operation->is_another_subject) result.contract = "the same bits as the other";
+                if (shared->operation->is_another_subject()) result.contract = "the same bits as the other";
                 if (shared->contract.is_free_out_of_range) result.contract += ", free out of range";
                 if (shared->contract.in_range_only) result.contract += ", undefined out of range";
                 if (shared->contract.range.is_set) result.contract += ", " + describe(shared->contract.range);

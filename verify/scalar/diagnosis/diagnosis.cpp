@@ -181,13 +181,13 @@ bool follows(const Sweep& what, const Rules& rules, const RunContext& context) {
 Diagnosis diagnose(const Sweep& what, const Tally& tally, const std::vector<Witness>& witnesses,
                    const RunContext& context) {
   if (tally.overran) return {"writes outside its output array"};
-  if (tally.erratic) return {"in a batch of 2^26 it leaves outputs unwritten, overruns, or does not repeat itself"};
+  if (tally.erratic) return {"in a batch of millions it leaves outputs unwritten, overruns, or does not repeat itself"};
   if (tally.unwritten != 0)
     return {fmt::format("leaves {} output{} unwritten", tally.unwritten, tally.unwritten == 1 ? "" : "s")};
   if (std::ranges::any_of(witnesses, &Witness::context_dependent)) {
     return {"context-dependent: the same input gives another result when run alone"};
   }
-  if (what.operation.is_another_subject) return {difference_of(what, tally)};
+  if (what.operation.is_another_subject()) return {difference_of(what, tally)};
   if (const std::optional<std::string> fault = lane_fault(what, tally, context)) return {*fault};
   return by_models(what, tally, context);
 }

@@ -54,8 +54,8 @@ __device__ __noinline__ inline void record(Type operand, int arity, Type type, c
   const Counter complement = ~static_cast<std::uint32_t>(index);
   atomicAdd(&block.histogram[verdict.bin()], 1U);
   const Counter worst = (Counter{__float_as_uint(verdict.ulp) + 1} << 32) | complement;
-  if (verdict.ulp >= 0) atomicMax(&block.worst, worst);
   // Each is read first, since neighbouring cases nearly always hit the same word.
+  if (verdict.ulp >= 0 && worst > block.worst) atomicMax(&block.worst, worst);
   unsigned& error = tally.errors[error_bin(operand.bits, arity, index)];
   if (verdict.ulp > __uint_as_float(error)) atomicMax(&error, __float_as_uint(verdict.ulp));
   if (verdict.accepted) return;
@@ -66,7 +66,7 @@ __device__ __noinline__ inline void record(Type operand, int arity, Type type, c
   atomicAdd(&block.mismatches, 1U);
   if (is_wrongly_not_finite(type, got, want.bits)) atomicAdd(&block.not_finite, 1U);
   atomicAdd(&block.by_region[static_cast<int>(region_of(operand, arity, index, type, want))], 1U);
-  offer_witness(static_cast<Counter*>(tally.witnesses), (complement << 32) | 0x10000U | got);
+  offer_witness(static_cast<Counter*>(tally.witnesses), (complement << 32) | (want.bits << 16) | got);
 }
 
 /// Of a thread's eight results, which come two to a word, the one at `index`.

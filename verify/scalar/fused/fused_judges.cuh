@@ -86,6 +86,7 @@ class ReferenceJudge {
     return doubts == 0;
   }
   __device__ std::uint32_t rounding_error() const { return error_; }
+  __device__ static Counter further_digest() { return 0; }
 
  private:
   reference::UnderRules<Op> expect_;
@@ -134,6 +135,7 @@ class IntervalJudge {
     return is_closed_ == 0 || no_error;
   }
   __device__ std::uint32_t rounding_error() const { return 0; }
+  __device__ static Counter further_digest() { return 0; }
 
  private:
   using F = reference::ResultOf<Op>;

@@ -157,7 +157,7 @@ __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subj
       examine<Op>(rules(), index_at(first_row + step, first_column), results, block, *launch.tally);
     }
   }
-  publish(launch, granule_start, block, cases, digest, judge.rounding_error());
+  publish(launch, granule_start, block, cases, digest + judge.further_digest(), judge.rounding_error());
 }
 // NOLINTEND(modernize-avoid-c-arrays)
 

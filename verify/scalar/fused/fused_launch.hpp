@@ -29,7 +29,7 @@ struct DeviceTally {
   Counter region_digests[max_regions];
   Counter rounding_error;
   Counter worst;                           ///< The bits of the error as a float, plus one; then ~offset.
-  Counter witnesses[max_witnesses];        ///< ~offset, then a set bit above the 16-bit result. Descending.
+  Counter witnesses[max_witnesses];        ///< ~offset, the expected result, and the wrong one. Descending.
   Counter resampled[granules_per_launch];  ///< A set bit, then the result.
   unsigned failure_map[map_words];
   unsigned errors[error_bins];                   ///< The bits of floats, which order as they do.

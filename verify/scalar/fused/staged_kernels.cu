@@ -4,7 +4,7 @@
 #include <map>
 
 #include "verify/run/device/guarded_buffer.hpp"
-#include "verify/scalar/fused/fused_kernel.cuh"
+#include "verify/scalar/fused/other_judge.cuh"
 #include "verify/scalar/reference/comparison.hpp"
 #include "verify/scalar/reference/derived.hpp"
 #endif
@@ -21,13 +21,25 @@ struct GivenRules {
   __device__ Rules operator()() const { return rules; }
 };
 
+template <class Word>
+fused::Recorded<Word> recorded_at(const void* results, const FusedLaunch& launch) {
+  return {static_cast<const typename fused::Recorded<Word>::Pack*>(results), static_cast<std::uint32_t>(launch.first)};
+}
+
+template <class Word>
+Subject compared(const Signature& signature, const void* results, const void* others) {
+  return {.target = Target::cuda, .run_fused = [=](const FusedLaunch& launch) {
+            const fused::Other<Word> other{recorded_at<Word>(others, launch), signature.operands[0],
+                                           static_cast<int>(signature.arity), signature.result};
+            fused::launch_sweep<fused::Other<Word>, false>(launch, recorded_at<Word>(results, launch), other);
+          }};
+}
+
 template <class Op>
 Subject recorded(const Rules& rules, const void* results) {
   const bool uses_intervals = fused::has_interval_test<Op>(rules);
   const auto judge = [=](const FusedLaunch& launch) {
-    using Recorded = fused::Recorded<typename reference::ResultOf<Op>::Word>;
-    const Recorded source{static_cast<const typename Recorded::Pack*>(results),
-                          static_cast<std::uint32_t>(launch.first)};
+    const auto source = recorded_at<typename reference::ResultOf<Op>::Word>(results, launch);
     if constexpr (fused::has_interval_test<Op>({})) {
       if (uses_intervals) return fused::launch_sweep<Op, true>(launch, source, GivenRules{rules});
     }
@@ -100,6 +112,11 @@ StagedJudge staged_judge_of(const std::string& operation) {
   return found == judges.end() ? nullptr : found->second;
 }
 
+Subject staged_comparison(const Signature& signature, const void* results, const void* others) {
+  return (signature.result.bytes() == 1 ? staged::compared<std::uint8_t>
+                                        : staged::compared<std::uint16_t>)(signature, results, others);
+}
+
 void enqueue_operands(Type type, int shift, std::uint64_t first, std::size_t count, void* array) {
   const auto blocks = static_cast<unsigned>(count * type.bytes() / sizeof(uint4) / staged::threads);
   const auto kernel = type.bits == 16 ? staged::write_operands<std::uint16_t> : staged::write_operands<std::uint32_t>;
@@ -113,7 +130,10 @@ void enqueue_comparison(const std::byte* first, const std::byte* second, std::si
       reinterpret_cast<const uint4*>(first), reinterpret_cast<const uint4*>(second), guard, packs, flag);
 }
 #else
-// With no judge, nothing is ever staged.
+// With no GPU, nothing is ever staged.
+Subject staged_comparison(const Signature& /*signature*/, const void* /*results*/, const void* /*others*/) {
+  return {};
+}
 StagedJudge staged_judge_of(const std::string& /*operation*/) { return nullptr; }
 void enqueue_operands(Type /*type*/, int /*shift*/, std::uint64_t /*first*/, std::size_t /*count*/, void* /*array*/) {}
 void enqueue_comparison(const std::byte* /*first*/, const std::byte* /*second*/, std::size_t /*bytes*/,

@@ -15,6 +15,9 @@ using StagedJudge = Subject (*)(const Rules& rules, const void* results);
 /// Null if the operation has none, or there is no CUDA.
 StagedJudge staged_judge_of(const std::string& operation);
 
+/// The same for an equivalence, in which `others` are the results that are expected.
+Subject staged_comparison(const Signature& signature, const void* results, const void* others);
+
 /// Writes the operand that lies `shift` bits up in each of `count` indices from `first` on.
 void enqueue_operands(Type type, int shift, std::uint64_t first, std::size_t count, void* array);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,8 @@
 #include "verify/system/isa.hpp"
 
 namespace halfcheck::verify {
+
+struct Subject;
 
 enum class OperationKind : std::uint8_t {
   widening,
@@ -50,9 +53,10 @@ struct Operation {
   std::function<std::uint32_t(const Batch&, const Rules&, Isa)> expect_batch;
   /// Optional: does on several threads the work that the first sweep would otherwise do on one.
   std::function<void(int threads)> prepare{};
-  /// Its results are those of an implementation. They are exact by definition, and dear to ask for one at a time.
-  bool is_another_subject = false;
+  /// Optional: the implementation whose results are its own. They are exact by definition, and dear to ask for singly.
+  std::shared_ptr<const Subject> other{};
 
+  bool is_another_subject() const { return other != nullptr; }
   Expectation oracle(Packed packed, const Rules& rules) const { return definition(signature, packed, rules); }
 };
 

@@ -8,6 +8,10 @@
 #include "verify/numbers/signature.hpp"
 #include "verify/run/device/device.hpp"
 
+namespace halfcheck::detail {
+struct DenseBatch;
+}
+
 namespace halfcheck::verify {
 
 struct FusedLaunch;
@@ -29,6 +33,9 @@ struct Subject {
   std::function<void(const FusedLaunch&)> run_fused{};
   Rules fused_rules{};
   bool fused_uses_intervals = false;  ///< The kernel would use the interval test, which needs a proof first.
+
+  /// Optional, for a device function in a kernel of ours: as `run`, on consecutive inputs that the kernel makes itself.
+  std::function<void(const halfcheck::detail::DenseBatch&)> run_dense{};
 
   /// Optional, for one lane of a function on pairs: as `run`, with every bit of the other lane flipped.
   std::function<void(const Batch&)> run_beside_others{};

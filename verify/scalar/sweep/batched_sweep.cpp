@@ -140,7 +140,7 @@ class Worker {
   }
 
   Expectation expectation_at(std::uint64_t first, std::size_t i) const {
-    if (!what_.operation.is_another_subject) return what_.operation.expect(what_.domain.at(first + i), what_.rules);
+    if (!what_.operation.is_another_subject()) return what_.operation.expect(what_.domain.at(first + i), what_.rules);
     const std::uint64_t bits = load_bits(type_, want_.host(), i);
     return {.bits = bits, .unrounded = to_double(type_, bits)};
   }
@@ -157,7 +157,7 @@ class Worker {
         if (by_class && want.error != 0) tally_.consider_worst({static_cast<float>(want.error) * 0x1p-32F, seen.index});
       } else {
         tally_.add_deviation(seen, verdict, what_.operation.signature, input, want);
-        if (what_.operation.is_another_subject) {
+        if (what_.operation.is_another_subject()) {
           tally_.region_digests[seen.index >> region_bits_] += further_term(seen.index, seen.got, want.bits, 0);
           if (!verdict.accepted) tally_.keep_other_result(seen.index, want.bits);
         }

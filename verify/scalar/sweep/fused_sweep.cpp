@@ -42,7 +42,7 @@ DeviceBuffer value_table(Type type) {
   return on_device(floats);
 }
 
-Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch) {
+Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch, const Operation& operation) {
   const auto index_of = [&](std::uint32_t complement) {
     return (launch.first >> launch_bits << launch_bits) | ~complement;
   };
@@ -69,7 +69,9 @@ Tally to_tally(const DeviceTally& counted, const FusedLaunch& launch) {
     tally.worst = {std::bit_cast<float>(high(counted.worst) - 1), index_of(static_cast<std::uint32_t>(counted.worst))};
   }
   for (const std::uint64_t witness : counted.witnesses) {
-    if (witness != 0) tally.witnesses.push_back({index_of(high(witness)), witness & 0xffff});
+    if (witness == 0) continue;
+    tally.witnesses.push_back({index_of(high(witness)), witness & 0xffff});
+    if (operation.is_another_subject()) tally.keep_other_result(index_of(high(witness)), (witness >> 16) & 0xffff);
   }
   for (std::uint32_t i = 0; i < launch.granules; ++i) {
     const std::uint64_t kept = counted.resampled[i];
@@ -134,7 +136,7 @@ void continue_fused(const Sweep& what, Range range, const RunContext& context, T
     what.subject.run_fused(launch);
     finish_device_work();
     copy_to_host(&counted, launch.tally, sizeof counted);
-    total.merge(to_tally(counted, launch));
+    total.merge(to_tally(counted, launch, what.operation));
     launch.first = end;
     context.report_progress(static_cast<double>(end - range.first) / static_cast<double>(range.size()));
   }

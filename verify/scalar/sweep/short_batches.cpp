@@ -78,7 +78,7 @@ class Stretch {
   Seen at(std::size_t i) const {
     const auto [got, want] = answer(i);
     Seen seen{.got = got, .length = batch_.size(), .is_unwritten = is_unwritten(i)};
-    seen.want = what_.operation.is_another_subject
+    seen.want = what_.operation.is_another_subject()
                     ? Expectation{.bits = want, .unrounded = to_double(type_, want)}
                     : what_.operation.expect(plan_->spread.at(position_of(i)), what_.rules);
     seen.verdict = judge(type_, what_.rules, seen.got, seen.want);
@@ -215,7 +215,7 @@ class Amendment {
   void add_term(std::uint64_t position, Answer answer, std::uint64_t length, Digests& digests) const {
     const std::uint64_t index = plan_->index_of(position);
     digests.at(index >> region_bits(what_.domain.size())) +=
-        further_term(index, answer.first, what_.operation.is_another_subject ? answer.second : 0, length);
+        further_term(index, answer.first, what_.operation.is_another_subject() ? answer.second : 0, length);
   }
 
   void add_mismatch(std::uint64_t index, const Deviant& deviant, Tally& tally) {
@@ -228,7 +228,7 @@ class Amendment {
     newly_wrong_.push_back(input);
     const Seen& seen = deviant.worst;
     tally.add_deviation({index, seen.got}, seen.verdict, signature, input, seen.want);
-    if (what_.operation.is_another_subject) tally.keep_other_result(index, seen.want.bits);
+    if (what_.operation.is_another_subject()) tally.keep_other_result(index, seen.want.bits);
     if (counts_by_class(signature)) {
       ++tally.by_class.at(static_cast<std::size_t>(signature.operands[0].format.classify(input))).mismatches;
     }

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "verify/dense_text.hpp"
+
 namespace halfcheck::verify {
 namespace {
 
@@ -42,6 +44,13 @@ extern "C" __global__ void halfcheck_run(const void* a, const void* b, const voi
   const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i < count) halfcheck_case(a, b, c, results, i);
 }
+)";
+
+constexpr std::string_view dense_kernel = R"(
+extern "C" __global__ void halfcheck_run_dense(halfcheck::detail::DenseBatch batch) {{
+  halfcheck::detail::run_dense<{operand}, {arity}, {word}>(
+      batch, [](const void* a, const void* b, const void* c, void* result) {{ halfcheck_case(a, b, c, result, 0); }});
+}}
 )";
 
 constexpr std::string_view on_host = R"(
@@ -95,6 +104,10 @@ ResultRule rule_for(Type type) {
 
 }  // namespace
 
+bool has_dense_kernel(const Signature& signature) {
+  return (signature.input_bits() == 32 || signature.input_bits() == 48) && signature.result.bits <= 16;
+}
+
 std::string expression_source(const std::string& expression, const std::string& label, const Signature& signature,
                               const std::string& half, Target target) {
   std::vector<std::string> parameters;
@@ -108,12 +121,17 @@ std::string expression_source(const std::string& expression, const std::string& 
   }
   const bool is_host = target == Target::cpu;
   const ResultRule rule = rule_for(signature.result);
-  return fmt::format(common, fmt::arg("space", is_host ? "" : "__device__"), fmt::arg("label", label),
-                     fmt::arg("expression", expression), fmt::arg("parameters", fmt::join(parameters, ", ")),
-                     fmt::arg("arguments", fmt::join(arguments, ", ")), fmt::arg("is_suited", rule.is_suited),
-                     fmt::arg("wanted", rule.wanted), fmt::arg("word", word_of(signature.result)),
-                     fmt::arg("stored", rule.stored))
-      .append(is_host ? on_host : on_device);
+  std::string source =
+      fmt::format(common, fmt::arg("space", is_host ? "" : "__device__"), fmt::arg("label", label),
+                  fmt::arg("expression", expression), fmt::arg("parameters", fmt::join(parameters, ", ")),
+                  fmt::arg("arguments", fmt::join(arguments, ", ")), fmt::arg("is_suited", rule.is_suited),
+                  fmt::arg("wanted", rule.wanted), fmt::arg("word", word_of(signature.result)),
+                  fmt::arg("stored", rule.stored))
+          .append(is_host ? on_host : on_device);
+  if (is_host || !has_dense_kernel(signature)) return source;
+  return source + dense_text +
+         fmt::format(dense_kernel, fmt::arg("operand", word_of(signature.operands[0])),
+                     fmt::arg("arity", signature.arity), fmt::arg("word", word_of(signature.result)));
 }
 
 }  // namespace halfcheck::verify

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <halfcheck/detail/dense.hpp>
 #include <halfcheck/limits.hpp>
 
 #include "verify/compilers/find_compiler.hpp"
@@ -21,13 +22,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Subject device_expression(const Device& device, const std::string& path) {
-  const auto run = [kernel = CubinKernel(device, path, run_symbol)](Batch batch) {
+Subject device_expression(const Device& device, const std::string& path, const Signature& signature) {
+  const CubinKernel kernel(device, path, run_symbol);
+  const auto run = [kernel](Batch batch) {
     std::array<void*, 5> arguments{static_cast<void*>(&batch.a), static_cast<void*>(&batch.b),
                                    static_cast<void*>(&batch.c), static_cast<void*>(&batch.results), &batch.count};
     kernel.launch(batch.count, arguments);
   };
-  return {.target = Target::cuda, .run = run, .short_batches = 0};
+  Subject subject{.target = Target::cuda, .run = run, .short_batches = 0};
+  if (!has_dense_kernel(signature)) return subject;
+  static_assert(CubinKernel::block_threads == halfcheck::detail::DenseBatch::block_threads);
+  subject.run_dense = [dense = kernel.sibling(dense_symbol)](halfcheck::detail::DenseBatch batch) {
+    std::array<void*, 1> arguments{&batch};
+    dense.launch(batch.threads, arguments);
+  };
+  return subject;
 }
 
 /// The loop is the compiler's to vectorise, so the watch hears of it only between stretches. The last one has the tail.
@@ -243,7 +252,7 @@ void Loader::compile_all(const Operation& operation, bool on_gpu, LoadedScalars&
     try {
       const Compiled compiled = compile_expression(code_->sources[i], *code_, operation.signature,
                                                    on_gpu ? &context_->device : nullptr, *folder_, limits_);
-      loaded.subjects[i] = on_gpu ? device_expression(context_->device, compiled.file)
+      loaded.subjects[i] = on_gpu ? device_expression(context_->device, compiled.file, operation.signature)
                                   : host_expression(code_->sources[i], compiled.file, operation.signature);
       provenance_.compiler = compiled.compiler;
       const bool has_own_flags = !code_->sources[i].flags.empty() && !provenance_.flags.empty();

@@ -11,6 +11,7 @@
 
 #include <halfcheck/subject.h>
 #include <halfcheck/config.hpp>
+#include <halfcheck/detail/dense.hpp>
 
 // From a user's callable, in its own types, to the C ABI.
 namespace halfcheck::detail {
@@ -37,6 +38,8 @@ struct ErasedFunction : Erased {
   NativeType result{};
   std::size_t arity = 0;
   std::array<NativeType, 3> operands{};
+  /// For a device function with 2^32 or 2^48 inputs.
+  void (*dense)(void* context, const DenseBatch& batch, void* stream) = nullptr;
 };
 
 // std::function could deduce these, but under clang it refuses a call operator that is for the device alone.
@@ -98,6 +101,11 @@ struct Calls<R(Operands...)> {
 
   using Each = std::index_sequence_for<Operands...>;
 
+  static constexpr unsigned arity = sizeof...(Operands);
+  using Result = WordOf<R>;
+  using DenseOperand = std::conditional_t<arity == 1, std::uint32_t, std::uint16_t>;
+  static constexpr bool can_be_dense = sizeof(R) <= 2 && ((sizeof(Operands) == sizeof(DenseOperand)) && ...);
+
   template <class Callable>
   static ErasedFunction erase(Callable callable, std::uint32_t target, int (*batch)(void*, const halfcheck_batch*)) {
     ErasedFunction erased;
@@ -133,7 +141,23 @@ __global__ void batch_kernel(Callable callable, halfcheck_batch batch) {
   if (i < batch.count) Calls<Signature>::one(callable, batch, i, typename Calls<Signature>::Each{});
 }
 
+template <class Signature, class Callable>
+__global__ void dense_kernel(Callable callable, DenseBatch batch) {
+  using Own = Calls<Signature>;
+  run_dense<typename Own::DenseOperand, Own::arity, typename Own::Result>(
+      batch, [&](const void* a, const void* b, const void* c, void* result) {
+        Own::one(callable, {1, a, b, c, result, nullptr}, 0, typename Own::Each{});
+      });
+}
+
 struct OnDevice {
+  template <class Signature, class Callable>
+  static void launch_dense(void* context, const DenseBatch& batch, void* stream) {
+    constexpr unsigned threads = DenseBatch::block_threads;
+    dense_kernel<Signature><<<batch.threads / threads, threads, 0, static_cast<cudaStream_t>(stream)>>>(
+        *static_cast<const Callable*>(context), batch);
+  }
+
   template <class Signature, class Callable>
   static int launch(void* context, const halfcheck_batch* call) {
     constexpr unsigned threads = 256;
@@ -145,7 +169,10 @@ struct OnDevice {
 
   template <class Signature, class Callable>
   static ErasedFunction erase(Callable callable) {
-    return Calls<Signature>::erase(std::move(callable), HALFCHECK_ON_CUDA, &launch<Signature, Callable>);
+    ErasedFunction erased =
+        Calls<Signature>::erase(std::move(callable), HALFCHECK_ON_CUDA, &launch<Signature, Callable>);
+    if constexpr (Calls<Signature>::can_be_dense) erased.dense = &launch_dense<Signature, Callable>;
+    return erased;
   }
 };
 #endif

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "verify/scalar/fused/fused_kernel.cuh"
+
+// An equivalence in the fused kernel. The results of another subject stand in for the reference, so one kernel serves
+// every operation whose results have one width.
+namespace halfcheck::verify::fused {
+
+/// It is the kernel's operation, and its rules too.
+template <class Word>
+struct Other {
+  using Function = F16(F16, F16, F16);  ///< For the width of an index alone.
+
+  Recorded<Word> results;
+  Type operand;
+  int arity;
+  Type type;
+
+  __device__ Other operator()() const { return *this; }
+  __device__ typename Recorded<Word>::Pack from(std::uint64_t index) const {
+    return *results.at(static_cast<std::uint32_t>(index) >> 16, static_cast<std::uint32_t>(index) & 0xffffU);
+  }
+};
+
+template <class Word>
+class ReferenceJudge<Other<Word>> {
+ public:
+  using Results = Singles;
+
+  __device__ ReferenceJudge(const FusedLaunch& /*launch*/, const Other<Word>& other, std::uint32_t top,
+                            std::uint32_t first_column)
+      : other_(other), corner_((std::uint64_t{top} << 32) | first_column) {}
+
+  __device__ std::uint32_t doubts(std::uint32_t row, float /*row_value*/, const Results& got) {
+    const std::uint64_t first = corner_ | (row << 16);
+    const auto want = other_.from(first);
+    std::uint32_t difference = 0;
+#pragma unroll
+    for (std::uint32_t j = 0; j < columns_per_thread; ++j) difference |= got[j] ^ want.words[j];
+    if (difference == 0) return 0;
+#pragma unroll
+    for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
+      if (got[j] != want.words[j]) further_ += further_term(first + j, got[j], want.words[j], 0);
+    }
+    return difference;
+  }
+  __device__ static bool passes(std::uint32_t doubts, float /*row_value*/, const Results& /*got*/) {
+    return doubts == 0;
+  }
+  __device__ static std::uint32_t rounding_error() { return 0; }
+  __device__ Counter further_digest() const { return further_; }
+
+ private:
+  Other<Word> other_;
+  std::uint64_t corner_;
+  Counter further_ = 0;
+};
+
+template <class Op, class Word>
+__device__ __noinline__ void examine(Other<Word> other, std::uint64_t first, uint4 results, BlockTally& block,
+                                     DeviceTally& tally) {
+  const auto want = other.from(first);
+#pragma unroll
+  for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
+    const std::uint32_t got = result_at(results, j);
+    if (got == want.words[j]) continue;
+    record(other.operand, other.arity, other.type, Rules{.canonical_nan = true}, first + j, got,
+           {.bits = want.words[j], .unrounded = to_double(other.type, want.words[j])}, block, tally);
+  }
+}
+
+}  // namespace halfcheck::verify::fused
