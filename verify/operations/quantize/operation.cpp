@@ -36,6 +36,7 @@ TensorCase launched_case(const Scheme& scheme, const TensorSubject& subject, Ten
 /// Leaves out the shapes that it refuses, unless that is all. To refuse some values at a shape that it takes is an
 /// error.
 Shapes taken_of(const Scheme& scheme, const TensorSubject& subject, const Shapes& given, const RunContext& context) {
+  if (given.size() < 2) return given;
   Shapes taken = given;
   std::erase_if(taken, [&](const Extents& shape) {
     TensorCase made = launched_case(scheme, subject, ordinary_input({subject.type, shape}, 0), context.options.syntax);

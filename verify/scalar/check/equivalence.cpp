@@ -83,16 +83,17 @@ Check equivalence_check(const Operation& operation, const std::string& name, con
   Check check = make_check(scalar);
   // It keeps the operation alive for a caller that replaces `run`.
   check.describe = [base, describe = check.describe](Result& result) { describe(result); };
-  check.run = [base, scalar, other](RunContext& context, Result& result) {
-    if (other.target == Target::cuda && !context.device.is_ready()) {
+  check.run = [base, scalar](RunContext& context, Result& result) {
+    const Subject& second = *base->other;
+    if (second.target == Target::cuda && !context.device.is_ready()) {
       result.status = context.device.state == Device::State::absent ? Status::skipped : Status::error;
       result.reason = context.device.problem;
       return;
     }
-    Other runner(base->signature, other, context);
+    Other runner(base->signature, second, context);
     Operation same = *base;
     same.expect = [&](Packed input, const Rules& /*rules*/) -> Expectation {
-      const std::uint64_t bits = run_alone(*base, other, input, context);
+      const std::uint64_t bits = run_alone(*base, second, input, context);
       return {.bits = bits, .unrounded = to_double(base->signature.result, bits)};
     };
     same.definition = [&](const Signature& /*signature*/, Packed input, const Rules& rules) {
@@ -106,8 +107,8 @@ Check equivalence_check(const Operation& operation, const std::string& name, con
     bound.operation = &same;
     // No contract says which of a subject's own results are right.
     bound.subject.takes_long_batches = bound.subject.takes_misaligned = false;
-    bound.subject.short_batches = std::max(bound.subject.short_batches, other.short_batches);
-    if (bound.subject.target != other.target) {
+    bound.subject.short_batches = std::max(bound.subject.short_batches, second.short_batches);
+    if (bound.subject.target != second.target) {
       bound.subject.short_batches = std::min(bound.subject.short_batches, Subject::fewer_short_batches);
     }
     make_check(bound).run(context, result);

@@ -46,11 +46,14 @@ Tally sweep_slabs(const Sweep& what, Range range, const RunContext& context) {
 
 }  // namespace
 
+bool fits_slabs(const Signature& signature) {
+  return (signature.input_bits() == 32 || signature.input_bits() == 48) && signature.result.bits <= 16;
+}
+
 bool is_judged_on_device(const Operation& operation) {
   if (!operation.other)
     return find_operation(operation.name) == &operation && staged_judge_of(operation.name) != nullptr;
-  const int bits = operation.signature.input_bits();
-  return operation.other->target == Target::cuda && (bits == 32 || bits == 48) && operation.signature.result.bits <= 16;
+  return operation.other->target == Target::cuda && fits_slabs(operation.signature);
 }
 
 bool can_stage(const Sweep& what, Range range) {

@@ -6,8 +6,10 @@
 // fused kernel then judges that array. So no flag or macro of the subject's build can reach the reference.
 namespace halfcheck::verify {
 
-/// Whether there is a kernel that judges `operation`: it has 2^32 or 2^48 inputs, and is built in or is another
-/// device subject.
+/// Whether it has 2^32 or 2^48 inputs, and results that the fused kernel can hold.
+bool fits_slabs(const Signature& signature);
+
+/// Whether there is a kernel that judges `operation`: it fits slabs, and is built in or is another device subject.
 bool is_judged_on_device(const Operation& operation);
 
 bool can_stage(const Sweep& what, Range range);

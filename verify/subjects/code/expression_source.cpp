@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "verify/dense_text.hpp"
+#include "verify/scalar/sweep/staged_sweep.hpp"
 
 namespace halfcheck::verify {
 namespace {
@@ -104,10 +105,6 @@ ResultRule rule_for(Type type) {
 
 }  // namespace
 
-bool has_dense_kernel(const Signature& signature) {
-  return (signature.input_bits() == 32 || signature.input_bits() == 48) && signature.result.bits <= 16;
-}
-
 std::string expression_source(const std::string& expression, const std::string& label, const Signature& signature,
                               const std::string& half, Target target) {
   std::vector<std::string> parameters;
@@ -128,7 +125,7 @@ std::string expression_source(const std::string& expression, const std::string& 
                   fmt::arg("wanted", rule.wanted), fmt::arg("word", word_of(signature.result)),
                   fmt::arg("stored", rule.stored))
           .append(is_host ? on_host : on_device);
-  if (is_host || !has_dense_kernel(signature)) return source;
+  if (is_host || !fits_slabs(signature)) return source;
   return source + dense_text +
          fmt::format(dense_kernel, fmt::arg("operand", word_of(signature.operands[0])),
                      fmt::arg("arity", signature.arity), fmt::arg("word", word_of(signature.result)));

@@ -13,6 +13,7 @@
 #include "verify/compilers/find_compiler.hpp"
 #include "verify/report/hash.hpp"
 #include "verify/run/device/cubin.hpp"
+#include "verify/scalar/sweep/staged_sweep.hpp"
 #include "verify/subjects/code/compile.hpp"
 #include "verify/subjects/code/expression_source.hpp"
 #include "verify/system/terminal.hpp"
@@ -30,7 +31,7 @@ Subject device_expression(const Device& device, const std::string& path, const S
     kernel.launch(batch.count, arguments);
   };
   Subject subject{.target = Target::cuda, .run = run, .short_batches = 0};
-  if (!has_dense_kernel(signature)) return subject;
+  if (!fits_slabs(signature)) return subject;
   static_assert(CubinKernel::block_threads == halfcheck::detail::DenseBatch::block_threads);
   subject.run_dense = [dense = kernel.sibling(dense_symbol)](halfcheck::detail::DenseBatch batch) {
     std::array<void*, 1> arguments{&batch};
