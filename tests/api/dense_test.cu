@@ -38,7 +38,14 @@ struct Fma {
   __device__ __half operator()(__half a, __half b, __half c) const { return __hfma(a, b, c); }
 };
 
-/// A sum that ends its thread at one pair of NaNs, where a NaN from an earlier slab would be right.
+/// Wrong only where the float is a tie and the exact value is not, which is where an interval's ends narrow apart.
+struct FmaByWayOfFloat {
+  __device__ __half operator()(__half a, __half b, __half c) const {
+    return __float2half(fmaf(__half2float(a), __half2float(b), __half2float(c)));
+  }
+};
+
+/// A sum that ends its thread at one pair of NaNs.
 struct Leaves {
   __device__ __half operator()(__half a, __half b) const {
     if (__half_as_ushort(a) == 0x7fff && __half_as_ushort(b) == 0x7fff) asm volatile("exit;");
@@ -95,8 +102,17 @@ TEST_F(DeviceDense, ItsTallyIsThatOfBatches) {
   }
 }
 
+TEST_F(DeviceDense, TheIntervalTestTellsDoubleRoundingFromTheRightResult) {
+  constexpr std::uint64_t first = (0x3d00 << 10) + 380;
+  const verify::Range range{first * granule, (first + 3) * granule};
+  const verify::Tally tally = swept("f16_fma", on_device(FmaByWayOfFloat{}), range);
+  EXPECT_GT(tally.mismatches, 0U);
+  EXPECT_TRUE(tally == swept("f16_fma", on_device(FmaByWayOfFloat{}), range, true));
+  EXPECT_TRUE(swept("f16_fma", on_device(Fma{}), range).is_clean());
+}
+
 TEST_F(DeviceDense, AThreadThatEndsEarlyIsSeen) {
-  EXPECT_EQ(swept("f16_add", on_device(Leaves{}), {447 * granule, 512 * granule}).unwritten, 1U);
+  EXPECT_EQ(swept("f16_add", on_device(Leaves{}), {510 * granule, 512 * granule}).unwritten, 1U);
 }
 
 TEST_F(DeviceDense, WhereItsKernelsDisagreeTheOneThatTakesArraysIsJudged) {

@@ -35,6 +35,23 @@ def test_a_roi_pool_gets_pairs_of_cells():
     assert pool(flushing, filter="*/stacked-pairs").status == "fail"
 
 
+def test_each_scale_is_a_call_of_its_own():
+    known, reused, calls = {}, np.empty((2, 2, 1, 2), np.float16), []
+
+    def wrong_at_one_scale(x, rois, size, scale):
+        calls.append(scale)
+        if (key := (rois.tobytes(), scale)) not in known:
+            known[key] = roi_pool(x, rois, size, scale)[0] + np.float16(scale == 1.5009765625)
+        if len(rois) != len(reused):
+            return known[key]
+        reused[...] = known[key]
+        return reused
+
+    report = pool(wrong_at_one_scale, filter="*/scales")
+    assert report.mismatches == reused.size
+    assert len(calls) > 2 * 65536
+
+
 def test_a_read_outside_the_roi_is_named_with_its_width():
     report = pool(lambda *arguments: roi_pool(*arguments, overreach=1)[0], filter="*/sizes")
     assert report.result.notes[0].startswith("reads outside a ROI that is 1 wide in 1 or 2 or 3")

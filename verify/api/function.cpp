@@ -35,6 +35,7 @@ Subject scalar_subject(const Operation& operation, const Settings& settings, Arr
 
 TensorSubject served_by(ArrayExchange& exchange, TensorSubject subject) {
   subject.target = exchange.target();
+  subject.takes_series = true;
   subject.kernel = [&exchange](const TensorCall& call) { exchange.call_on_copies(call); };
   return subject;
 }

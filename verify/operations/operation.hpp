@@ -43,6 +43,7 @@ struct TensorSubject {
   bool has_backward = false;
   std::size_t results = 1;  ///< Unless the operation needs them all, all but the first are optional.
   bool takes_smallest = true;
+  bool takes_series = false;  ///< Each call is dear, so it would have many small ones in one TensorCall.
   Views views = Views::strided;
   TensorKernel kernel{};
 };

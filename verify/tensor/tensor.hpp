@@ -106,6 +106,9 @@ struct TensorCall {
   std::optional<std::byte> fill{};
   void* side_stream = nullptr;  ///< For such a kernel too: it is still writing the arguments.
   bool is_for_other = false;    ///< In an equivalence: the second kernel is meant.
+  /// It stands for so many calls, if the subject takes a series. The arguments and the parameters are those of each in
+  /// turn, and their results are joined along the first axis.
+  std::size_t series = 1;
 };
 
 /// It may be called from several threads at once. On a device it only enqueues its work, on `thread_stream()`.

@@ -1,5 +1,6 @@
-// One warp owns a tile of a plane, and walks through that plane's gradients in the order of the output. No other
-// warp writes to the tile, so there are no atomics to queue on, and the sums are those of the host.
+// A block keeps the sums of a tile of a plane in shared memory, and each of its warps owns some of the cells. The block
+// loads the plane's gradients a round at a time and marks each for its owner, which adds them in the order of the
+// output. So no sum depends on timing, and the sums are those of the host.
 #include <halfcheck/roi_pool.hpp>
 
 #if HALFCHECK_WITH_CUDA
@@ -8,14 +9,29 @@
 #include "arguments.hpp"
 #include "window.hpp"
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): registers and shared memory
 namespace halfcheck::cuda {
 namespace {
 
 using detail::warp;
 
 constexpr unsigned all_lanes = ~0U;
-constexpr int tile_bytes = 16384;
-constexpr int loads_in_flight = 8;
+constexpr unsigned owners = 16;
+constexpr unsigned threads = owners * warp;
+constexpr unsigned words_per_lane = 3;
+constexpr unsigned round_size = words_per_lane * warp * warp;
+
+/// All of a block's shared memory but its sums. A round is up to `round_size` consecutive gradients of one plane.
+template <class T>
+struct Round {
+  /// For each owner, a bit for each gradient that is its own. The padding spreads the owners over the banks.
+  unsigned marks[owners][round_size / warp + 1];
+  T gradients[round_size];
+  std::uint16_t cells[round_size];
+  alignas(16) Accumulation<T> next[owners][warp];  ///< The gradients that each owner is about to add.
+  std::int64_t rois[threads];                      ///< Where the gradients of each listed ROI start.
+  unsigned listed[owners];                         ///< How many ROIs each warp has listed.
+};
 
 struct Tile {
   int image;
@@ -24,104 +40,149 @@ struct Tile {
   unsigned cells;
 };
 
+/// Lists in order those ROIs, of the `threads` from `first` on, that are in the tile's image. Returns how many.
+template <class T>
+__device__ unsigned list_rois(const RoiPoolBackward<T>& call, Tile tile, std::int64_t first, Round<T>& round) {
+  const std::int64_t roi = first + threadIdx.x;
+  const bool is_ours =
+      roi < call.shape.rois && detail::image_of(call.boxes, static_cast<int>(roi), call.shape.images) == tile.image;
+  const unsigned ours = __ballot_sync(all_lanes, is_ours ? 1 : 0);
+  if (threadIdx.x % warp == 0) round.listed[threadIdx.x / warp] = __popc(ours);
+  __syncthreads();
+  unsigned total = 0;
+  unsigned place = __popc(ours & ((1U << threadIdx.x % warp) - 1));
+  for (unsigned owner = 0; owner < owners; ++owner) {
+    if (owner == threadIdx.x / warp) place += total;
+    total += round.listed[owner];
+  }
+  if (is_ours)
+    round.rois[place] =
+        (roi * call.shape.channels + tile.channel) * (call.shape.pooled_height * call.shape.pooled_width);
+  __syncthreads();
+  return total;
+}
+
+/// The position of the set bit that has `before` others below it.
+__device__ unsigned nth_bit(unsigned word, unsigned before) {
+  unsigned position = 0;
+#pragma unroll
+  for (unsigned step = warp / 2; step != 0; step /= 2) {
+    if (static_cast<unsigned>(__popc(word << (warp - position - step))) <= before) position += step;
+  }
+  return position;
+}
+
 /// Adds each lane's gradient to its cell, lowest lane first. A lane without one has `cell` -1.
 template <class A>
-__device__ void add_in_lane_order(A* sums, int cell, A gradient) {
-  const unsigned active = __ballot_sync(all_lanes, cell >= 0);
+__device__ void add_in_lane_order(A* sums, int cell, A gradient, A* gradients) {
+  const unsigned lane = threadIdx.x % warp;
+  gradients[lane] = gradient;
   const unsigned peers = __match_any_sync(all_lanes, cell);
-  const bool leads = cell >= 0 && __ffs(static_cast<int>(peers)) - 1 == static_cast<int>(threadIdx.x);
-  A sum = leads ? sums[cell] + gradient : 0;
-  const unsigned followers = active & ~__ballot_sync(all_lanes, leads);
-  if (__popc(followers) > 4) {
-    // Unrolled, the shuffles overlap, so 32 gradients on one cell cost little more than 32 additions.
+  __syncwarp();
+  if (cell >= 0 && (peers & ((1U << lane) - 1)) == 0) {
+    constexpr int lanes = 16 / sizeof(A);
+    A sum = sums[cell];
 #pragma unroll
-    for (int lane = 1; lane < warp; ++lane) {
-      const A other = __shfl_sync(all_lanes, gradient, lane);
-      if ((((peers & followers) >> lane) & 1) != 0) sum += other;
+    for (int first = 0; first < warp; first += lanes) {
+      const auto strip = *reinterpret_cast<const detail::Strip<A, lanes>*>(gradients + first);
+#pragma unroll
+      for (int k = 0; k < lanes; ++k) {
+        if ((peers & (1U << (first + k))) != 0) sum += strip.cells[k];
+      }
     }
-  } else {
-    for (unsigned left = followers; left != 0; left &= left - 1) {
-      const int lane = __ffs(static_cast<int>(left)) - 1;
-      const A other = __shfl_sync(all_lanes, gradient, lane);
-      if (((peers >> lane) & 1) != 0) sum += other;
-    }
+    sums[cell] = sum;
   }
-  if (leads) sums[cell] = sum;
   __syncwarp();
 }
 
-/// Few of a plane's gradients fall in any one tile, so they wait in a ring until there is one for every lane.
-template <class A>
-class Queue {
- public:
-  struct Entry {
-    int cell;
-    A gradient;
-  };
-  static constexpr unsigned capacity = 2 * warp;
-
-  __device__ Queue(Entry* ring, A* sums) : ring_(ring), sums_(sums) {}
-
-  /// The whole warp calls these together.
-  __device__ void push(bool wanted, Entry entry) {
-    const unsigned lanes = __ballot_sync(all_lanes, wanted ? 1 : 0);
-    if (wanted) ring_[(head_ + size_ + __popc(lanes & ((1U << threadIdx.x) - 1))) % capacity] = entry;
-    size_ += __popc(lanes);
-    if (size_ >= warp) drain();
-  }
-
-  /// Adds the oldest 32 entries to their cells, or all if there are fewer.
-  __device__ void drain() {
-    __syncwarp();
-    const Entry entry = threadIdx.x < size_ ? ring_[(head_ + threadIdx.x) % capacity] : Entry{-1, 0};
-    add_in_lane_order(sums_, entry.cell, entry.gradient);
-    head_ += warp;
-    size_ -= min(size_, warp);
-  }
-
- private:
-  Entry* ring_;
-  A* sums_;
-  unsigned head_ = 0;
-  unsigned size_ = 0;
-};
-
-/// Queues the gradients of up to 32 ROIs. Bit k of `chosen` says whether ROI `first_roi + k` is in the tile's image.
+/// Each warp adds the gradients that are marked for it, 32 at a time, and clears the marks.
 template <class T>
-__device__ void queue_rois(const RoiPoolBackward<T>& call, Tile tile, std::int64_t first_roi, unsigned chosen,
-                           Queue<Accumulation<T>>& queue) {
+__device__ void add_marked(Round<T>& round, Accumulation<T>* sums) {
+  const unsigned lane = threadIdx.x % warp;
+  unsigned* marks = round.marks[threadIdx.x / warp];
+  unsigned own = 0;
+#pragma unroll
+  for (unsigned k = 0; k < words_per_lane; ++k) own += __popc(marks[lane * words_per_lane + k]);
+  unsigned end = own;
+#pragma unroll
+  for (unsigned distance = 1; distance < warp; distance *= 2) {
+    const unsigned before = __shfl_up_sync(all_lanes, end, distance);
+    if (lane >= distance) end += before;
+  }
+  const unsigned total = __shfl_sync(all_lanes, end, warp - 1);
+  for (unsigned mark = lane; mark - lane < total; mark += warp) {
+    int holder = 0;  // the lane whose words hold this mark
+#pragma unroll
+    for (int step = warp / 2; step != 0; step /= 2) {
+      if (__shfl_sync(all_lanes, end, holder + step - 1) <= mark) holder += step;
+    }
+    unsigned before = mark - __shfl_sync(all_lanes, end - own, holder);
+    unsigned word = holder * words_per_lane;
+#pragma unroll
+    for (unsigned k = 1; k < words_per_lane; ++k) {
+      const unsigned count = __popc(marks[word]);
+      if (count > before) break;
+      before -= count;
+      ++word;
+    }
+    const unsigned entry = word * warp + nth_bit(marks[word], before);
+    add_in_lane_order(sums, mark < total ? round.cells[entry] : -1, widen(round.gradients[entry]),
+                      round.next[threadIdx.x / warp]);
+  }
+#pragma unroll
+  for (unsigned k = 0; k < words_per_lane; ++k) marks[lane * words_per_lane + k] = 0;
+}
+
+template <class T>
+__device__ void add_rois(const RoiPoolBackward<T>& call, Tile tile, unsigned count, Round<T>& round,
+                         Accumulation<T>* sums) {
+  if (count == 0) return;
+  constexpr unsigned loads = round_size / threads;
   const unsigned bins = call.shape.pooled_height * call.shape.pooled_width;
-  const unsigned end = (warp - __clz(static_cast<int>(chosen))) * bins;
-  for (unsigned first = (__ffs(static_cast<int>(chosen)) - 1) * bins; first < end; first += loads_in_flight * warp) {
-    // NOLINTBEGIN(modernize-avoid-c-arrays): registers
-    unsigned cells[loads_in_flight];
-    T gradients[loads_in_flight];
-    // NOLINTEND(modernize-avoid-c-arrays)
+  unsigned roi = threadIdx.x / bins;
+  unsigned bin = threadIdx.x % bins;
+  unsigned cells[loads];
+  T gradients[loads] = {};
+  const auto load_round = [&] {
 #pragma unroll
-    for (int k = 0; k < loads_in_flight; ++k) {
-      const unsigned entry = first + k * warp + threadIdx.x;
-      const bool wanted = entry < end && ((chosen >> (entry / bins)) & 1) != 0;
-      const std::int64_t element =
-          ((first_roi + entry / bins) * call.shape.channels + tile.channel) * bins + entry % bins;
-      cells[k] = wanted ? static_cast<unsigned>(call.argmax[element]) : ~0U;
-      gradients[k] = wanted ? call.grad_output[element] : T{};
+    for (unsigned k = 0; k < loads; ++k) {
+      cells[k] = ~0U;
+      if (roi < count) {
+        const std::int64_t element = round.rois[roi] + bin;
+        cells[k] = static_cast<unsigned>(call.argmax[element]);
+        gradients[k] = call.grad_output[element];
+      }
+      bin += threads % bins;
+      roi += threads / bins + (bin >= bins ? 1 : 0);
+      if (bin >= bins) bin -= bins;
     }
+  };
+  load_round();
+  for (std::int64_t left = std::int64_t{count} * bins; left > 0; left -= round_size) {
 #pragma unroll
-    for (int k = 0; k < loads_in_flight; ++k) {
+    for (unsigned k = 0; k < loads; ++k) {
       const unsigned cell = cells[k] - tile.first_cell;
-      queue.push(cell < tile.cells, {static_cast<int>(cell), widen(gradients[k])});
+      if (cell >= tile.cells) continue;
+      const unsigned entry = k * threads + threadIdx.x;
+      round.cells[entry] = static_cast<std::uint16_t>(cell);
+      round.gradients[entry] = gradients[k];
+      atomicOr(&round.marks[cell % owners][entry / warp], 1U << entry % warp);
     }
+    load_round();  // the next one arrives while this one is added
+    __syncthreads();
+    add_marked(round, sums);
+    __syncthreads();
   }
 }
 
 template <class T>
-__global__ void __launch_bounds__(warp) sum_tiles(RoiPoolBackward<T> call, int tiles_per_plane, unsigned tile_cells) {
-  using Waiting = Queue<Accumulation<T>>;
-  // NOLINTBEGIN(modernize-avoid-c-arrays): shared memory
+__global__ void __launch_bounds__(threads, 2)
+    sum_tiles(RoiPoolBackward<T> call, int tiles_per_plane, unsigned tile_cells) {
   extern __shared__ double storage[];  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
-  __shared__ typename Waiting::Entry ring[Waiting::capacity];
-  // NOLINTEND(modernize-avoid-c-arrays)
+  __shared__ Round<T> round;
   auto* sums = reinterpret_cast<Accumulation<T>*>(storage);
+  for (unsigned word = threadIdx.x % warp; word < round_size / warp; word += warp)
+    round.marks[threadIdx.x / warp][word] = 0;
   const RoiPoolShape& shape = call.shape;
   const unsigned plane_cells = shape.height * shape.width;
   const std::int64_t tiles = std::int64_t{shape.images} * shape.channels * tiles_per_plane;
@@ -130,21 +191,31 @@ __global__ void __launch_bounds__(warp) sum_tiles(RoiPoolBackward<T> call, int t
     const auto first_cell = static_cast<unsigned>(number % tiles_per_plane) * tile_cells;
     const Tile tile{static_cast<int>(plane / shape.channels), static_cast<int>(plane % shape.channels), first_cell,
                     min(tile_cells, plane_cells - first_cell)};
-    for (unsigned cell = threadIdx.x; cell < tile.cells; cell += warp) sums[cell] = 0;
-    Waiting queue(ring, sums);
-    for (std::int64_t first_roi = 0; first_roi < shape.rois; first_roi += warp) {
-      const std::int64_t roi = first_roi + threadIdx.x;
-      const unsigned chosen =
-          __ballot_sync(all_lanes, roi < shape.rois &&
-                                       detail::image_of(call.boxes, static_cast<int>(roi), shape.images) == tile.image);
-      if (chosen != 0) queue_rois(call, tile, first_roi, chosen, queue);
+#pragma unroll 8
+    for (unsigned cell = threadIdx.x; cell < tile.cells; cell += threads) sums[cell] = 0;
+    for (std::int64_t first_roi = 0; first_roi < shape.rois; first_roi += threads) {
+      add_rois(call, tile, list_rois(call, tile, first_roi, round), round, sums);
     }
-    queue.drain();
     T* gradients = call.grad_input + plane * plane_cells + first_cell;
-    for (unsigned cell = threadIdx.x; cell < tile.cells; cell += warp) {
+#pragma unroll 8
+    for (unsigned cell = threadIdx.x; cell < tile.cells; cell += threads) {
       gradients[cell] = detail::rounded_sum<T>(sums[cell]);
     }
   }
+}
+
+/// The bytes of shared memory for a tile's sums: what is left of half a multiprocessor's, so that two blocks fit.
+template <class T>
+cudaError_t reserve_tile(int& bytes) {
+  constexpr int kept_by_the_driver = 1024;
+  int device = 0;
+  int all = 0;
+  cudaError_t status = cudaGetDevice(&device);
+  if (status == cudaSuccess) status = cudaDeviceGetAttribute(&all, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
+  if (status != cudaSuccess) return status;
+  bytes = std::clamp(all / 2 - kept_by_the_driver, 60 << 10, 128 << 10) - static_cast<int>(sizeof(Round<T>));
+  return cudaFuncSetAttribute(reinterpret_cast<const void*>(&sum_tiles<T>), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                              bytes);
 }
 
 }  // namespace
@@ -155,10 +226,12 @@ cudaError_t roi_pool_backward(const RoiPoolBackward<T>& call, cudaStream_t strea
   const std::int64_t inputs = detail::inputs_of(call.shape);
   if (inputs == 0) return cudaSuccess;
   const int cells = call.shape.height * call.shape.width;
-  const int tile_cells = std::min<int>(cells, tile_bytes / sizeof(Accumulation<T>));
-  const int tiles_per_plane = (cells - 1) / tile_cells + 1;
+  int bytes = 0;
+  if (const cudaError_t status = reserve_tile<T>(bytes); status != cudaSuccess) return status;
+  const int tiles_per_plane = (cells - 1) / (bytes / static_cast<int>(sizeof(Accumulation<T>))) + 1;
+  const int tile_cells = (cells - 1) / tiles_per_plane + 1;
   const auto blocks = static_cast<unsigned>(std::min<std::int64_t>(inputs / cells * tiles_per_plane, INT32_MAX));
-  sum_tiles<<<blocks, warp, tile_cells * sizeof(Accumulation<T>), stream>>>(call, tiles_per_plane, tile_cells);
+  sum_tiles<<<blocks, threads, tile_cells * sizeof(Accumulation<T>), stream>>>(call, tiles_per_plane, tile_cells);
   return cudaGetLastError();
 }
 
@@ -168,4 +241,5 @@ template cudaError_t roi_pool_backward(const RoiPoolBackward<float>&, cudaStream
 template cudaError_t roi_pool_backward(const RoiPoolBackward<double>&, cudaStream_t);
 
 }  // namespace halfcheck::cuda
+// NOLINTEND(modernize-avoid-c-arrays)
 #endif

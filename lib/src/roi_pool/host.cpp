@@ -22,13 +22,14 @@ void pool_all(const RoiPoolForward<T>& call) {
   const auto rule = detail::WindowRule<T>::of(call.contract);
   const int sides = shape.pooled_height + shape.pooled_width;
   std::vector<detail::RoiSpan> spans(sides);
+  std::int64_t element = 0;
   for (int roi = 0; roi < shape.rois; ++roi) {
-    const int image = detail::image_of(call.boxes, roi, shape.images);
     for (int side = 0; side < sides; ++side) spans[side] = grid.span(roi, side);
     for (int channel = 0; channel < shape.channels; ++channel) {
-      for (int row = 0, bin = 0; row < shape.pooled_height; ++row) {
-        for (int column = shape.pooled_height; column < sides; ++column, ++bin) {
-          detail::pool_bin<Lanes>(call, rule, roi, image, channel, bin, spans[row], spans[column]);
+      const T* plane = detail::plane_of(call, roi, channel);
+      for (int row = 0; row < shape.pooled_height; ++row) {
+        for (int column = shape.pooled_height; column < sides; ++column) {
+          detail::pool_bin<Lanes>(call, rule, plane, spans[row], spans[column], element++);
         }
       }
     }

@@ -11,6 +11,8 @@
 #include <halfcheck/format.hpp>
 #include <halfcheck/roi_pool.hpp>
 
+#include "strip.hpp"
+
 // The arithmetic that the host and the device share: the winner of one window, and the rounding of a sum.
 namespace halfcheck::detail {
 
@@ -48,25 +50,6 @@ struct WindowRule {
   }
 };
 
-/// Neighbouring cells of a row that one instruction loads.
-template <class T, int Lanes>
-struct alignas(sizeof(T) * Lanes) Strip {
-  T cells[Lanes];  // NOLINT(modernize-avoid-c-arrays): std::array is not for device code
-};
-
-template <int Lanes, class T>
-HALFCHECK_HOST_DEVICE Strip<T, Lanes> load_strip(const T* cells) {
-  Strip<T, Lanes> strip;
-#ifdef __CUDA_ARCH__
-  if constexpr (Lanes > 1) {
-    using Vector = std::conditional_t<sizeof strip == 16, uint4, uint2>;
-    return same_bits<Strip<T, Lanes>>(__ldg(reinterpret_cast<const Vector*>(cells)));
-  }
-#endif
-  memcpy(&strip, cells, sizeof strip);
-  return strip;
-}
-
 /// Calls `function` with the most lanes, up to 16 bytes, at which every row of a tensor is aligned.
 template <class T, class Function>
 auto with_lanes(const T* tensor, int width, Function function) {
@@ -76,15 +59,12 @@ auto with_lanes(const T* tensor, int width, Function function) {
   return function(std::integral_constant<int, 1>{});
 }
 
-/// `top` is never NaN. Which of two zeros comes back does not matter: the result is only compared.
-template <class A>
-HALFCHECK_HOST_DEVICE A raised(A top, A value) {
+/// A GPU takes several rows in a step, and repeats the last to fill it, so that the lanes of a warp stay together.
 #ifdef __CUDA_ARCH__
-  return fmax(top, value);
+inline constexpr int rows_at_once = 2;
 #else
-  return value > top ? value : top;
+inline constexpr int rows_at_once = 1;
 #endif
-}
 
 /// The first cell in row order whose value `matches`, or -1.
 template <class T, class Predicate>
@@ -107,11 +87,16 @@ template <class T>
 HALFCHECK_HOST_DEVICE std::int32_t first_in_column(const T* plane, int width, RoiSpan rows, int column,
                                                    Accumulation<T> value) {
   std::int32_t first = 0;
+  const int top = rows.begin * width + column;
+  int cell = (rows.end - 1) * width + column;
 #ifdef __CUDA_ARCH__
-#pragma unroll 4
+#pragma unroll 1
 #endif
-  for (int row = rows.end - 1; row >= rows.begin; --row) {
-    if (widen(plane[row * width + column]) == value) first = row * width + column;
+  for (int left = rows.end - rows.begin; left > 0; left -= rows_at_once) {
+    for (int k = 0; k < rows_at_once; ++k) {
+      if (widen(plane[cell]) == value) first = cell;
+      cell = cell - width > top ? cell - width : top;
+    }
   }
   return first;
 }
@@ -126,27 +111,20 @@ HALFCHECK_HOST_DEVICE inline RoiSpan span_of_bits(unsigned bits) {
 }
 
 template <int Lanes, class T>
-HALFCHECK_HOST_DEVICE Strip<Accumulation<T>, Lanes> column_maxima(const T* cells, int width, int rows,
-                                                                  Accumulation<T> start) {
-  Strip<Accumulation<T>, Lanes> tops;
-  for (auto& top : tops.cells) top = start;
+HALFCHECK_HOST_DEVICE Tops<T, Lanes> column_maxima(const T* plane, int width, RoiSpan rows, int column, T start) {
+  Tops<T, Lanes> tops(start);
+  const unsigned bottom = (rows.end - 1) * width + column;
+  unsigned cell = rows.begin * width + column;
 #ifdef __CUDA_ARCH__
-#pragma unroll 4
+#pragma unroll 1
 #endif
-  for (int row = 0; row < rows; ++row) {
-    const Strip<T, Lanes> strip = load_strip<Lanes>(cells + row * width);
-    for (int lane = 0; lane < Lanes; ++lane) tops.cells[lane] = raised(tops.cells[lane], widen(strip.cells[lane]));
+  for (int left = rows.end - rows.begin; left > 0; left -= rows_at_once) {
+    for (int k = 0; k < rows_at_once; ++k) {
+      tops.raise(load_strip<Lanes>(plane + cell));
+      cell = cell + width < bottom ? cell + width : bottom;
+    }
   }
   return tops;
-}
-
-template <int Lanes, class A, class Strip>
-HALFCHECK_HOST_DEVICE unsigned lanes_equal_to(A value, const Strip& strip) {
-  unsigned equal = 0;
-  for (int lane = 0; lane < Lanes; ++lane) {
-    if (strip.cells[lane] == value) equal += 1U << lane;
-  }
-  return equal;
 }
 
 /// Carrying an index past every cell would cost more than reading it. So one pass takes the maximum of each column,
@@ -160,18 +138,15 @@ HALFCHECK_HOST_DEVICE Winner<T> pool_window(const T* plane, int width, RoiSpan r
     const std::int32_t cell = first_cell(plane, width, rows, columns, [](A value) { return !(value <= value); });
     if (cell >= 0) return {plane[cell], cell};
   }
-  const A start = widen(rule.start);
-  A best = start;
+  A best = widen(rule.start);
   RoiSpan reaching{-1, -1};
   for (int left = columns.begin & -Lanes; left < columns.end; left += Lanes) {
-    const auto tops = column_maxima<Lanes>(plane + rows.begin * width + left, width, rows.end - rows.begin, start);
+    const auto tops = column_maxima<Lanes>(plane, width, rows, left, rule.start);
     const int before = columns.begin > left ? columns.begin - left : 0;
     const unsigned inside = (1U << (columns.end - left < Lanes ? columns.end - left : Lanes)) - (1U << before);
     const A earlier = best;
-    for (int lane = 0; lane < Lanes; ++lane) {
-      if ((inside & (1U << lane)) != 0) best = raised(best, tops.cells[lane]);
-    }
-    const RoiSpan lanes = span_of_bits(lanes_equal_to<Lanes>(best, tops) & inside);
+    best = tops.greatest(inside, best);
+    const RoiSpan lanes = span_of_bits(tops.equal_to(best) & inside);
     if (best > earlier) reaching.begin = left + lanes.begin;
     if (lanes.end != 0) reaching.end = left + lanes.end;
   }
@@ -182,18 +157,24 @@ HALFCHECK_HOST_DEVICE Winner<T> pool_window(const T* plane, int width, RoiSpan r
   return {cell < 0 ? rule.start : plane[cell], cell};
 }
 
-/// Pools bin `bin` of a ROI and a channel, and stores the result. `image` may be -1.
-template <int Lanes, class T>
-HALFCHECK_HOST_DEVICE void pool_bin(const RoiPoolForward<T>& call, WindowRule<T> rule, int roi, int image, int channel,
-                                    int bin, RoiSpan rows, RoiSpan columns) {
+/// The plane that a ROI reads in a channel, or null if it has no image.
+template <class T>
+HALFCHECK_HOST_DEVICE const T* plane_of(const RoiPoolForward<T>& call, int roi, int channel) {
   const RoiPoolShape& shape = call.shape;
-  Winner<T> winner{T{}, -1};
-  if (image >= 0) {
-    const std::int64_t plane = std::int64_t{image} * shape.channels + channel;
-    winner = pool_window<Lanes>(call.input + plane * (shape.height * shape.width), shape.width, rows, columns, rule);
-  }
-  const std::int64_t element =
-      (std::int64_t{roi} * shape.channels + channel) * (shape.pooled_height * shape.pooled_width) + bin;
+  const int image = image_of(call.boxes, roi, shape.images);
+  if (image < 0) return nullptr;
+  return call.input + (std::int64_t{image} * shape.channels + channel) * (shape.height * shape.width);
+}
+
+/// Pools a window of `plane`, which may be null, into one element of the output.
+template <int Lanes, class T>
+HALFCHECK_HOST_DEVICE void pool_bin(const RoiPoolForward<T>& call, WindowRule<T> rule, const T* plane, RoiSpan rows,
+                                    RoiSpan columns, std::int64_t element) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(plane));  // or the compiler adds up its parts again for every cell
+#endif
+  const Winner<T> winner =
+      plane != nullptr ? pool_window<Lanes>(plane, call.shape.width, rows, columns, rule) : Winner<T>{T{}, -1};
   call.output[element] = winner.value;
   if (call.argmax != nullptr) call.argmax[element] = winner.cell;
 }

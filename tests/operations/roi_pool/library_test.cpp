@@ -13,6 +13,7 @@
 #include "verify/numbers/seeded.hpp"
 #include "verify/numbers/value.hpp"
 #include "verify/operations/roi_pool/cases/cases.hpp"
+#include "verify/operations/roi_pool/cases/gradient_cases.hpp"
 #include "verify/operations/roi_pool/checks.hpp"
 #include "verify/operations/roi_pool/launches.hpp"
 #include "verify/operations/roi_pool/reference/oracle.hpp"
@@ -262,6 +263,25 @@ TEST_F(DeviceRoiPool, EveryCheckPassesWithTheBitsOfTheHost) {
     const Result device = run_check(check, context);
     EXPECT_EQ(device.status, Status::pass) << device.id << device.reason;
     EXPECT_EQ(device.digest, host.digest) << device.id;
+  }
+}
+
+// Blocks then take several groups of channels, the last one short; or several tiles, lists of ROIs and rounds.
+TEST_F(DeviceRoiPool, ALargeProblemHasTheBitsOfTheHost) {
+  for (const Type type : {F16::type, BF16::type, F64::type}) {
+    for (const RoiPoolShape shape : {RoiPoolShape{2, 301, 36, 44, 700, 7, 7}, {2, 3, 250, 248, 1500, 7, 6}}) {
+      const Problem problem = ordinary_problem(type, shape, 1);
+      const Kernel host = library_kernel(Target::cpu, type);
+      const Kernel device = library_kernel(Target::cuda, type);
+      const Outputs want = run_forward(host, problem, context);
+      EXPECT_TRUE(run_forward(device, problem, context) == want) << shape.channels;
+      Tensor gradients = want[0];
+      for (std::size_t i = 0; i < gradients.size(); ++i)
+        gradients.set_bits(i, seeded_gradient(type.format, draw(1, i)));
+      EXPECT_TRUE(run_backward(device, problem, gradients, want[1], context) ==
+                  run_backward(host, problem, gradients, want[1], context))
+          << shape.channels;
+    }
   }
 }
 

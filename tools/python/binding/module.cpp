@@ -49,7 +49,7 @@ std::string perform(Run& run, const std::vector<nb::object>& servers, bool takes
     const nb::object answer = servers.at(call.is_for_other ? 1 : 0)(
         call.is_backward, call.may_refuse, arguments, call.parameters, wanted,
         call.fill ? std::optional(std::to_integer<int>(*call.fill)) : std::nullopt,
-        reinterpret_cast<std::uintptr_t>(call.side_stream));
+        reinterpret_cast<std::uintptr_t>(call.side_stream), call.series);
     if (nb::isinstance<nb::str>(answer)) return nb::cast<std::string>(answer);
     returned = nb::cast<Returned>(answer[0], false);
     take_results(returned, run, call);

@@ -97,6 +97,10 @@ class Framework(abc.ABC):
     def copy_of(self, array: Any) -> Any:
         return array.copy()
 
+    def joined(self, arrays: Sequence[Any]) -> Any:
+        """Along the first axis."""
+        return self.module.concatenate(arrays)
+
     def filled(self, size: int, byte: int, device: str) -> object:
         """`size` bytes from the framework's allocator."""
         return self.module.full(size, byte, "uint8")
@@ -327,6 +331,9 @@ class _Jax(Framework):
         if is_small_float(array.dtype.name):
             array = self.module.lax.bitcast_convert_type(array, self._word_of(array.dtype.name)).astype("uint8")
         return array.block_until_ready().__dlpack__(stream=stream)
+
+    def joined(self, arrays: Sequence[Any]) -> Any:
+        return self.module.numpy.concatenate(arrays)
 
     def _word_of(self, small_float: str) -> Any:
         """The unsigned type of its width, if there is one."""

@@ -34,6 +34,15 @@ def as_list(returned: Any) -> list[Any]:
     return list(returned) if _is_several(returned) else [returned]
 
 
+def _sizes_of(wanted: list[Wanted]) -> list[int]:
+    return [math.prod(shape) * np.dtype(_frameworks.CARRIERS[dtype]).itemsize for dtype, shape in wanted]
+
+
+def _split(items: list[Any], parts: int) -> list[list[Any]]:
+    size = len(items) // parts
+    return [items[k * size : (k + 1) * size] for k in range(parts)]
+
+
 @dataclasses.dataclass(frozen=True)
 class Server:
     operation: Operation
@@ -53,6 +62,7 @@ class Server:
         wanted: list[Wanted],
         fill: int | None,
         side_stream: int,
+        series: int,
     ) -> tuple[list[object], list[int]] | str:
         """The results as DLPack capsules, and where the function had them; or why it refuses the call."""
         on_stream = self.framework.on_stream(side_stream, self.device) if side_stream else contextlib.nullcontext()
@@ -66,9 +76,11 @@ class Server:
         with self.framework.on(self.device), on_stream:
             arrays = [self.framework.from_dlpack(tensor, dtype) for tensor, dtype, _ in operands]
             try:
-                if fill is not None:
-                    self._poison(wanted, fill)
-                returned = self._backward(arrays, parameters) if is_backward else self._forward(arrays, parameters)
+                if series > 1:
+                    returned = self._in_series(series, arrays, parameters, wanted, fill)
+                else:
+                    self._poison(_sizes_of(wanted), fill)
+                    returned = (self._backward if is_backward else self._forward)(arrays, parameters)
             except Exception as error:
                 has_view = not all(is_contiguous for *_, is_contiguous in operands)
                 shapes = [array.shape for array in arrays] + [shape for _, shape in wanted]
@@ -109,11 +121,30 @@ class Server:
         except _REFUSALS:
             return None
 
-    def _poison(self, wanted: list[Wanted], fill: int) -> None:
+    def _poison(self, sizes: list[int], fill: int | None) -> None:
         """Leaves `fill` in the blocks that the allocator will hand out next, for results and for a temporary."""
-        sizes = [math.prod(shape) * np.dtype(_frameworks.CARRIERS[dtype]).itemsize for dtype, shape in wanted]
-        blocks = [self.framework.filled(size, fill, self.device) for size in sizes * 2]
-        blocks.clear()
+        if fill is not None:
+            blocks = [self.framework.filled(size, fill, self.device) for size in sizes * 2]
+            blocks.clear()
+
+    def _in_series(
+        self, calls: int, arrays: list[Any], parameters: list[object], wanted: list[Wanted], fill: int | None
+    ) -> Any:
+        """Makes several calls and joins their results, unless one gives another number of them than is wanted."""
+        each = [(dtype, (shape[0] // calls, *shape[1:])) for dtype, shape in wanted]
+        sizes = _sizes_of(each)
+        kept: list[list[Any]] = [[] for _ in wanted]
+        owners = [self.framework] * len(wanted)
+        for own_arrays, own_parameters in zip(_split(arrays, calls), _split(parameters, calls), strict=True):
+            self._poison(sizes, fill)
+            returned = self._forward(own_arrays, own_parameters)
+            if len(as_list(returned)) != len(wanted):
+                return returned
+            for k, result in enumerate(as_list(returned)):
+                owners[k] = self._checked(result, self.operation.results[k].name, each[k])
+                kept[k].append(owners[k].copy_of(result))  # the function may use its memory again
+            returned = result = None  # so that their blocks are poisoned too
+        return [owner.joined(results) for owner, results in zip(owners, kept, strict=True)]
 
     def _forward(self, arrays: Sequence[Any], parameters: Sequence[object]) -> Any:
         return self.function(*self.operation.in_call_order(*arrays, *parameters))
@@ -140,6 +171,11 @@ class Server:
             )
 
     def _export(self, result: Any, role: str, wanted: Wanted) -> tuple[object, int]:
+        framework = self._checked(result, role, wanted)
+        return framework.export(result, self.stream), framework.address_of(result)
+
+    def _checked(self, result: Any, role: str, wanted: Wanted) -> _frameworks.Framework:
+        """The framework of a result that is what is wanted."""
         dtype, shape = wanted
         what = f"the function's {role} for {self.operation.name}"
         framework = _frameworks.of_array(result)
@@ -151,4 +187,4 @@ class Server:
             raise ValueError(f"{what} has the shape {tuple(result.shape)}, and must have {shape}")
         if framework.device_of(result) != self.device:
             raise ValueError(f"{what} is on the device {framework.device_of(result)}, and must be on {self.device}")
-        return framework.export(result, self.stream), framework.address_of(result)
+        return framework

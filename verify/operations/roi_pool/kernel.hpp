@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "verify/operations/roi_pool/reference/model.hpp"
@@ -22,6 +23,8 @@ struct ForwardCall {
   void* output;
   std::int32_t* argmax;
   const TensorCall* whole = nullptr;  ///< The launch of which it is a part.
+  /// The scales of the calls that follow it, each with the next boxes and outputs, if the kernel takes several at once.
+  std::span<const double> next_scales{};
 };
 
 struct BackwardCall {
@@ -48,6 +51,7 @@ struct Kernel {
   std::string unavailable{};
   bool has_argmax = true;                 ///< If not, its calls have none.
   bool backward_repeats_forward = false;  ///< As automatic differentiation does, to find its own argmax.
+  std::size_t scales_at_once = 1;
   // Each may be called from several threads at once.
   std::function<void(const ForwardCall&)> forward{};
   std::function<void(const BackwardCall&)> backward{};

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -22,17 +23,21 @@ void launch_forward(const Kernel& kernel, const Problem& problem, const TensorCa
   RoiPoolShape shape = shape_in(call, problem.shape);
   shape.rois = problem.rois_per_scale();
   const Type box_type = call.arguments[1].spec.type;
-  for (int roi = 0; const double scale : problem.scales) {
+  int roi = 0;
+  for (std::span<const double> left = problem.scales; !left.empty();) {
+    const std::size_t calls = std::min(left.size(), kernel.scales_at_once);
     const std::size_t first = problem.first_output(roi, 0);
     kernel.forward({.shape = shape,
-                    .scale = scale,
+                    .scale = left.front(),
                     .box_type = box_type,
                     .boxes = call.arguments[1].as<std::byte>() + box_type.bytes() * 5 * roi,
                     .input = call.arguments[0].data,
                     .output = call.results[0].as<std::byte>() + first * call.results[0].spec.type.bytes(),
                     .argmax = kernel.has_argmax ? call.results[1].as<std::int32_t>() + first : nullptr,
-                    .whole = &call});
-    roi += shape.rois;
+                    .whole = &call,
+                    .next_scales = left.subspan(1, calls - 1)});
+    roi += shape.rois * static_cast<int>(calls);
+    left = left.subspan(calls);
   }
 }
 

@@ -123,15 +123,25 @@ std::vector<Check> sweep_kernel(const TensorSubject& subject, const Settings& se
                 .views = subject.views,
                 .model = model_of(type, settings),
                 .has_argmax = subject.results > 1,
-                .backward_repeats_forward = true};
+                .backward_repeats_forward = true,
+                .scales_at_once = subject.takes_series ? 128U : 1U};
   if (kernel.box_type->bits < box_type_for(type).bits)
     throw UsageError("the boxes must be no narrower than the tensors, and floats beside bfloat16");
   if (subject.has_backward && output != type && output.bits <= type.bits)
     throw UsageError("a backward pass is checked only if the output's type holds every value of the input's");
   kernel.forward = [output, launch = subject.kernel](const ForwardCall& forward) {
     TensorCall call = declared_call(forward);
-    call.results = {{{output, output_shape(forward.shape)}, forward.output}};
-    if (forward.argmax != nullptr) call.results.push_back({{I32::type, output_shape(forward.shape)}, forward.argmax});
+    for (const double scale : forward.next_scales) {
+      TensorRef boxes = call.arguments.back();
+      boxes.data = boxes.as<std::byte>() + boxes.spec.size_in_bytes();
+      call.arguments.insert(call.arguments.end(), {call.arguments.front(), boxes});
+      call.parameters.insert(call.parameters.end(), {call.parameters.front(), scale});
+      ++call.series;
+    }
+    Extents pooled = output_shape(forward.shape);
+    pooled.front() *= call.series;
+    call.results = {{{output, pooled}, forward.output}};
+    if (forward.argmax != nullptr) call.results.push_back({{I32::type, pooled}, forward.argmax});
     launch(call);
   };
   if (subject.has_backward) {

@@ -17,6 +17,7 @@ using Counter = DeviceTally::Counter;
 struct BlockTally {
   Counter digest;
   Counter worst;
+  Counter witness_bar;
   unsigned cases;
   unsigned mismatches;
   unsigned not_finite;
@@ -26,47 +27,13 @@ struct BlockTally {
 };
 
 /// Keeps the greatest keys in descending order: each slot keeps the greater of two, and passes the other on.
-__device__ inline void offer_witness(Counter* slots, Counter key) {
-  if (key <= *static_cast<volatile Counter*>(&slots[max_witnesses - 1])) return;
+/// `bar` is the last slot as the block last saw it: all blocks would queue to read the slot itself.
+__device__ inline void offer_witness(Counter* slots, Counter key, Counter& bar) {
+  if (key <= bar) return;
+  const Counter last = *static_cast<volatile Counter*>(&slots[max_witnesses - 1]);
+  bar = last;
+  if (key <= last) return;
   for (std::size_t slot = 0; slot < max_witnesses && key != 0; ++slot) key = min(key, atomicMax(&slots[slot], key));
-}
-
-/// Each is read first, since few mismatches move an end.
-__device__ inline void widen_box(Type operand, int arity, Packed input, DeviceTally& tally) {
-  auto& box = tally.boxes[box_of(operand, arity, input)];
-  for (int k = 0; k < arity; ++k) {
-    const auto bits = static_cast<unsigned>(operand_of(operand, arity, input, k));
-    if (~bits > box[k][0]) atomicMax(&box[k][0], ~bits);
-    if (bits > box[k][1]) atomicMax(&box[k][1], bits);
-  }
-}
-
-__device__ __noinline__ inline void record(Type operand, int arity, Type type, const Rules& rules, std::uint64_t index,
-                                           std::uint32_t got, const Expectation& want, BlockTally& block,
-                                           DeviceTally& tally) {
-  const Verdict verdict = judge(type, rules, got, want);
-  if (verdict.same) {
-    if (want.error != 0 && want.error > atomicMax(&block.rounding_error, want.error)) {
-      atomicMax(&tally.rounding_error, Counter{want.error});  // at once, since other blocks' uses_intervals wait for it
-    }
-    return;
-  }
-  const Counter complement = ~static_cast<std::uint32_t>(index);
-  atomicAdd(&block.histogram[verdict.bin()], 1U);
-  const Counter worst = (Counter{__float_as_uint(verdict.ulp) + 1} << 32) | complement;
-  // Each is read first, since neighbouring cases nearly always hit the same word.
-  if (verdict.ulp >= 0 && worst > block.worst) atomicMax(&block.worst, worst);
-  unsigned& error = tally.errors[error_bin(operand.bits, arity, index)];
-  if (verdict.ulp > __uint_as_float(error)) atomicMax(&error, __float_as_uint(verdict.ulp));
-  if (verdict.accepted) return;
-  const std::uint32_t cell = map_cell(operand.bits, arity, index);
-  if ((tally.failure_map[cell / 32] >> (cell % 32) & 1U) == 0)
-    atomicOr(&tally.failure_map[cell / 32], 1U << (cell % 32));
-  widen_box(operand, arity, index, tally);
-  atomicAdd(&block.mismatches, 1U);
-  if (is_wrongly_not_finite(type, got, want.bits)) atomicAdd(&block.not_finite, 1U);
-  atomicAdd(&block.by_region[static_cast<int>(region_of(operand, arity, index, type, want))], 1U);
-  offer_witness(static_cast<Counter*>(tally.witnesses), (complement << 32) | (want.bits << 16) | got);
 }
 
 /// Of a thread's eight results, which come two to a word, the one at `index`.
@@ -80,6 +47,63 @@ __device__ inline void keep_resampled(uint4 results, std::uint64_t index, Counte
   slot = 0x10000U | result_at(results, index);
 }
 
+/// Adds the mismatches from `least` to `most`, which differ in their last operand alone. Each end is read first, since
+/// few mismatches move it.
+__device__ inline void widen_box(Type operand, int arity, Packed least, Packed most, DeviceTally& tally) {
+  auto& box = tally.boxes[box_of(operand, arity, least)];
+  for (int k = 0; k < arity; ++k) {
+    const unsigned low = ~static_cast<unsigned>(operand_of(operand, arity, least, k));
+    const auto high = static_cast<unsigned>(operand_of(operand, arity, most, k));
+    if (low > box[k][0]) atomicMax(&box[k][0], low);
+    if (high > box[k][1]) atomicMax(&box[k][1], high);
+  }
+}
+
+/// Judges and counts a thread's eight results from index `first` on, where `expect(j)` is what result j should be. The
+/// eight share a cell of each map, so only what is counted is written case by case.
+template <class Expect>
+__device__ void record(Type operand, int arity, Type type, const Rules& rules, std::uint64_t first, uint4 results,
+                       const Expect& expect, BlockTally& block, DeviceTally& tally) {
+  const std::uint32_t complement = ~static_cast<std::uint32_t>(first);
+  std::uint32_t rounding_error = 0;
+  Counter worst = 0;
+  unsigned wrong = 0;
+#pragma unroll 1
+  for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
+    const std::uint32_t got = result_at(results, j);
+    const Expectation want = expect(j);
+    const Verdict verdict = judge(type, rules, got, want);
+    if (verdict.same) {
+      rounding_error = max(rounding_error, want.error);
+      continue;
+    }
+    atomicAdd(&block.histogram[verdict.bin()], 1U);
+    if (verdict.ulp >= 0) worst = max(worst, (Counter{__float_as_uint(verdict.ulp) + 1} << 32) | (complement - j));
+    if (verdict.accepted) continue;
+    wrong |= 1U << j;
+    atomicAdd(&block.mismatches, 1U);
+    if (is_wrongly_not_finite(type, got, want.bits)) atomicAdd(&block.not_finite, 1U);
+    atomicAdd(&block.by_region[static_cast<int>(region_of(operand, arity, first | j, type, want))], 1U);
+    offer_witness(static_cast<Counter*>(tally.witnesses), (Counter{complement - j} << 32) | (want.bits << 16) | got,
+                  block.witness_bar);
+  }
+  if (rounding_error != 0 && rounding_error > atomicMax(&block.rounding_error, rounding_error)) {
+    atomicMax(&tally.rounding_error, Counter{rounding_error});  // at once, since other blocks' judges wait for it
+  }
+  // Each is read first, since neighbouring cases nearly always hit the same word.
+  if (worst > block.worst) atomicMax(&block.worst, worst);
+  unsigned& error = tally.errors[error_bin(operand.bits, arity, first)];
+  if (const auto ulp = static_cast<unsigned>(worst >> 32); ulp > error + 1) atomicMax(&error, ulp - 1);
+  if (wrong == 0) return;
+  const std::uint32_t cell = map_cell(operand.bits, arity, first);
+  if ((tally.failure_map[cell / 32] >> (cell % 32) & 1U) == 0)
+    atomicOr(&tally.failure_map[cell / 32], 1U << (cell % 32));
+  // Only the first can have a zero or an infinity, and so a box of its own.
+  if ((wrong & 1U) != 0) widen_box(operand, arity, first, first, tally);
+  if (const auto rest = static_cast<int>(wrong & ~1U); rest != 0)
+    widen_box(operand, arity, first | (__ffs(rest) - 1), first | (31 - __clz(rest)), tally);
+}
+
 /// The slow path, for a thread's eight results when any of them lacks the expected bits.
 template <class Op>
 __device__ __noinline__ void examine(Rules rules, std::uint64_t first, uint4 results, BlockTally& block,
@@ -88,11 +112,9 @@ __device__ __noinline__ void examine(Rules rules, std::uint64_t first, uint4 res
   constexpr Type operand = Shape::template Operand<0>::type;
   constexpr Type type = Shape::Result::type;
   const reference::UnderRules<Op> expect{reference::PreparedRules(rules)};
-#pragma unroll 1
-  for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
-    record(operand, Shape::arity, type, rules, first + j, result_at(results, j), expect.in_full(first + j), block,
-           tally);
-  }
+  record(
+      operand, Shape::arity, type, rules, first, results, [&](std::uint32_t j) { return expect.in_full(first | j); },
+      block, tally);
 }
 
 __device__ inline void publish(const FusedLaunch& launch, std::uint64_t index, BlockTally& block, unsigned cases,

@@ -113,20 +113,22 @@ class IntervalJudge {
   }
 
   __device__ std::uint32_t doubts(std::uint32_t /*row*/, float row_value, const Results& got) {
-    const auto interval = [&](std::uint32_t j) {
-      return call_at<reference::ShapeOf<Op>>([](auto... operands) { return enclose<Op::enclosure>(operands...); }, top_,
-                                             row_value, columns_[j]);
-    };
-    differences_ = 0;
+    std::uint32_t differences = is_closed_;
 #pragma unroll
     for (std::uint32_t j = 0; j < columns_per_thread; j += 2) {
-      differences_ |= doubt<F>(got.words[j / 2], interval(j), interval(j + 1));
+      differences |= doubt<F>(got.words[j / 2], interval(row_value, j), interval(row_value, j + 1));
     }
-    return differences_ | is_closed_;
+    return differences;
   }
 
   __device__ bool passes(std::uint32_t /*doubts*/, float row_value, const Results& got) {
-    if (differences_ != 0 || !is_proved_) return false;
+    std::uint32_t differences = 0;
+#pragma unroll
+    for (std::uint32_t j = 0; j < columns_per_thread; j += 2) {
+      differences |=
+          got.words[j / 2] ^ narrow_pair<F>(interval(row_value, j).to_odd(), interval(row_value, j + 1).to_odd());
+    }
+    if (differences != 0 || !is_proved_) return false;
     if (is_closed_ != 0 && has_met_tie()) is_closed_ = 0;
     std::uint32_t exponents = reference::Fields<F>::infinity;
 #pragma unroll
@@ -139,6 +141,10 @@ class IntervalJudge {
 
  private:
   using F = reference::ResultOf<Op>;
+  __device__ Interval interval(float row_value, std::uint32_t j) const {
+    return call_at<reference::ShapeOf<Op>>([](auto... operands) { return enclose<Op::enclosure>(operands...); }, top_,
+                                           row_value, columns_[j]);
+  }
   __device__ bool has_met_tie() const { return *error_ >= 0x80000000U; }
 
   const volatile Counter* error_;
@@ -146,7 +152,6 @@ class IntervalJudge {
   float columns_[columns_per_thread];
   bool is_proved_;
   std::uint32_t is_closed_;
-  std::uint32_t differences_ = 0;
 };
 
 // NOLINTEND(modernize-avoid-c-arrays)

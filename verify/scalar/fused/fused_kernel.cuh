@@ -25,6 +25,7 @@ struct alignas(16) Row {
   std::uint32_t opaque;
   std::uint32_t key;
   float value;
+  std::uint32_t has_resampled;
 };
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array has no device members
@@ -96,7 +97,8 @@ class Source<Shape, Recorded<Word>> {
 
 /// `subject` maps operand words to a result word of at most 16 bits. `rules` returns the rules as a constant.
 template <class Op, bool ByIntervals, class Subject, class ConstantRules>
-__global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subject subject, ConstantRules rules) {
+__global__ void __launch_bounds__(threads, ByIntervals ? 4 : 0)
+    sweep_kernel(FusedLaunch launch, Subject subject, ConstantRules rules) {
   using Shape = reference::ShapeOf<Op>;
   static_assert(Shape::Result::bits <= 16 && Shape::input_bits >= 32 && Shape::input_bits <= 48);
   using Judge = std::conditional_t<ByIntervals, IntervalJudge<Op>, ReferenceJudge<Op>>;
@@ -111,20 +113,17 @@ __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subj
     return (std::uint64_t{top} << 32) | ((row << 16) | column);
   };
 
+  const std::uint64_t resampled = launch.resample.near(granule_start);
   __shared__ BlockTally block;
   __shared__ Row rows[rows_per_granule];
   if (threadIdx.x == 0) block = {};
   if (threadIdx.x < rows_per_granule) {
     const std::uint32_t row = first_row + threadIdx.x;
     rows[threadIdx.x] = {launch.patterns[row], row_key(index_at(row, block_column)),
-                         ByIntervals ? launch.values[row] : 0};
+                         ByIntervals ? launch.values[row] : 0,
+                         resampled - index_at(row, block_column) < digest_columns ? 1U : 0U};
   }
   __syncthreads();
-
-  const std::uint64_t resampled = launch.resample.near(granule_start);
-  const bool owns_resampled = resampled >> granule_bits == granule_start >> granule_bits &&
-                              (resampled & 0xffffU) - first_column < columns_per_thread;
-  const std::uint32_t resampled_step = owns_resampled ? (static_cast<std::uint32_t>(resampled) >> 16) - first_row : ~0U;
 
   Source<Shape, Subject> result(subject, launch, top, first_row, first_column);
   std::uint32_t column_keys[columns_per_thread];
@@ -136,7 +135,8 @@ __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subj
   Judge judge(launch, rules(), top, first_column);
   unsigned cases = 0;
   Counter digest = 0;
-#pragma unroll 1
+  constexpr int rows_at_once = ByIntervals ? 4 : 1;
+#pragma unroll rows_at_once
   for (std::uint32_t step = 0; step < rows_per_granule; ++step) {
     const Row row = rows[step];
     result.start(step, row);
@@ -149,10 +149,12 @@ __global__ void __launch_bounds__(threads) sweep_kernel(FusedLaunch launch, Subj
       ++cases;
     }
     const std::uint32_t doubts = judge.doubts(first_row + step, row.value, got);
-    if (doubts == 0 && step != resampled_step) continue;
+    if ((doubts | row.has_resampled) == 0) [[likely]]
+      continue;
 
     const uint4 results = got.packed();
-    if (step == resampled_step) keep_resampled(results, resampled, launch.tally->resampled[granule]);
+    if (row.has_resampled != 0 && (resampled & 0xffffU) - first_column < columns_per_thread)
+      keep_resampled(results, resampled, launch.tally->resampled[granule]);
     if (!judge.passes(doubts, row.value, got)) {
       examine<Op>(rules(), index_at(first_row + step, first_column), results, block, *launch.tally);
     }

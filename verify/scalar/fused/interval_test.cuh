@@ -9,7 +9,11 @@
 
 // A short proof that a result is the correctly rounded one. Float arithmetic rounded down and rounded up encloses the
 // exact value, and rounding is monotonic: if both ends narrow to the subject's bits, so does everything between.
-// When they do not, nothing is concluded, and the integer reference decides.
+// When they do not, the end whose last bit is set is the exact value rounded to odd, which narrows as that value does
+// (Boldo and Melquiond, "Emulation of FMA and correctly rounded sums", 2008). Any other result goes to the reference.
+//
+// A sum needs no interval. A float has over twice the bits of a 16-bit format, so rounding a sum to float first changes
+// nothing (Figueroa, "When is double rounding innocuous?", 1995).
 //
 // Narrowing is a half instruction, so the interval test is used only after the same run has proved that instruction on
 // all 2^32 floats against the integer reference. Each step is written in PTX, which no compiler flag changes.
@@ -42,6 +46,9 @@ __device__ std::uint32_t narrow_pair(float low, float high) {
 struct Interval {
   float down = 0;
   float up = 0;
+
+  /// An exact zero is -0 when rounded down, and `up` has the sign that rounding to nearest gives.
+  __device__ float to_odd() const { return (__float_as_uint(down) & 1U) != 0 ? down : up; }
 };
 
 template <reference::Enclosure Step>
@@ -49,9 +56,11 @@ __device__ Interval enclose(float a, float b) {
   using enum reference::Enclosure;
   Interval x;
   if constexpr (Step == sum) {
-    asm("add.rm.f32 %0, %2, %3; add.rp.f32 %1, %2, %3;" : "=&f"(x.down), "=f"(x.up) : "f"(a), "f"(b));
+    asm("add.rn.f32 %0, %1, %2;" : "=f"(x.down) : "f"(a), "f"(b));
+    x.up = x.down;
   } else if constexpr (Step == difference) {
-    asm("sub.rm.f32 %0, %2, %3; sub.rp.f32 %1, %2, %3;" : "=&f"(x.down), "=f"(x.up) : "f"(a), "f"(b));
+    asm("sub.rn.f32 %0, %1, %2;" : "=f"(x.down) : "f"(a), "f"(b));
+    x.up = x.down;
   } else if constexpr (Step == product) {
     asm("mul.rm.f32 %0, %2, %3; mul.rp.f32 %1, %2, %3;" : "=&f"(x.down), "=f"(x.up) : "f"(a), "f"(b));
   } else {

@@ -15,6 +15,8 @@ struct Other {
   Type operand;
   int arity;
   Type type;
+  bool is_binary_half = arity == 2 && operand == F16::type && type == operand;
+  bool is_binary_bfloat = arity == 2 && operand == BF16::type && type == operand;
 
   __device__ Other operator()() const { return *this; }
   __device__ typename Recorded<Word>::Pack from(std::uint64_t index) const {
@@ -59,14 +61,22 @@ class ReferenceJudge<Other<Word>> {
 template <class Op, class Word>
 __device__ __noinline__ void examine(Other<Word> other, std::uint64_t first, uint4 results, BlockTally& block,
                                      DeviceTally& tally) {
-  const auto want = other.from(first);
+  const auto pack = other.from(first);
+  Singles others;
 #pragma unroll
-  for (std::uint32_t j = 0; j < columns_per_thread; ++j) {
-    const std::uint32_t got = result_at(results, j);
-    if (got == want.words[j]) continue;
-    record(other.operand, other.arity, other.type, Rules{.canonical_nan = true}, first + j, got,
-           {.bits = want.words[j], .unrounded = to_double(other.type, want.words[j])}, block, tally);
-  }
+  for (std::uint32_t j = 0; j < columns_per_thread; ++j) others.words[j] = pack.words[j];
+  const auto record_as = [&, want = others.packed()](Type operand, int arity, Type type) {
+    const auto expect = [&](std::uint32_t j) {
+      return Expectation{.bits = result_at(want, j), .unrounded = to_double(type, result_at(want, j))};
+    };
+    record(operand, arity, type, Rules{.canonical_nan = true}, first, results, expect, block, tally);
+  };
+  // Arithmetic is counted over twice as fast when its types are constants.
+  constexpr Type half = F16::type;
+  constexpr Type bfloat = BF16::type;
+  if (other.is_binary_half) return record_as(half, 2, half);
+  if (other.is_binary_bfloat) return record_as(bfloat, 2, bfloat);
+  record_as(other.operand, other.arity, other.type);
 }
 
 }  // namespace halfcheck::verify::fused

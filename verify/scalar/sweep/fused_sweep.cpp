@@ -132,7 +132,7 @@ void continue_fused(const Sweep& what, Range range, const RunContext& context, T
     const std::uint64_t end = std::min(range.end, ((launch.first >> launch_bits) + 1) << launch_bits);
     launch.granules = static_cast<std::uint32_t>((end - launch.first) / granule);
     DeviceTally counted{.rounding_error = total.rounding_error};
-    copy_to_device(launch.tally, &counted, sizeof counted);
+    enqueue_upload(launch.tally, &counted, sizeof counted);
     what.subject.run_fused(launch);
     finish_device_work();
     copy_to_host(&counted, launch.tally, sizeof counted);

@@ -132,10 +132,12 @@ SlabRunner as_function(Runner runner) {
 }  // namespace
 
 std::uint64_t slab_size_for(const Subject& subject) {
+  const auto at_most = [](std::uint64_t granules, std::uint64_t bytes_per_case) {
+    return std::clamp<std::uint64_t>(std::bit_floor(free_device_bytes() / bytes_per_case), granule, granules * granule);
+  };
   // A framework makes a temporary for each step of an expression, so most of the free memory is left to it.
-  if (subject.run_allocating)
-    return std::clamp<std::uint64_t>(std::bit_floor(free_device_bytes() / 64), granule, 64 * granule);
-  return (subject.run_dense ? 64 : 16) * granule;
+  if (subject.run_allocating) return at_most(64, 64);
+  return subject.run_dense ? at_most(256, 16) : 16 * granule;
 }
 
 SlabRunner slab_runner(const Sweep& what, std::size_t capacity, bool shares_results, const RunContext& context) {

@@ -14,6 +14,12 @@ using cudaStream_t = hipStream_t;
 inline constexpr hipError_t cudaSuccess = hipSuccess;
 inline constexpr hipError_t cudaErrorInvalidValue = hipErrorInvalidValue;
 
+inline constexpr auto cudaDevAttrMaxSharedMemoryPerMultiprocessor = hipDeviceAttributeMaxSharedMemoryPerMultiprocessor;
+inline constexpr auto cudaFuncAttributeMaxDynamicSharedMemorySize = hipFuncAttributeMaxDynamicSharedMemorySize;
+inline constexpr auto& cudaGetDevice = hipGetDevice;
+inline constexpr auto& cudaDeviceGetAttribute = hipDeviceGetAttribute;
+inline constexpr auto& cudaFuncSetAttribute = hipFuncSetAttribute;
+
 inline hipError_t cudaGetLastError() { return hipGetLastError(); }
 template <class Kernel>
 hipError_t cudaLaunchKernel(Kernel* kernel, dim3 blocks, dim3 threads, void** arguments, size_t shared_bytes,
@@ -25,6 +31,10 @@ hipError_t cudaLaunchKernel(Kernel* kernel, dim3 blocks, dim3 threads, void** ar
 template <class T>
 __device__ T __shfl_sync(unsigned /*mask*/, T value, int lane) {
   return __shfl(value, lane, 32);
+}
+template <class T>
+__device__ T __shfl_up_sync(unsigned /*mask*/, T value, unsigned distance) {
+  return __shfl_up(value, distance, 32);
 }
 template <class T>
 __device__ T __shfl_xor_sync(unsigned /*mask*/, T value, int distance) {
