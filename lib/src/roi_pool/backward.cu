@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "arguments.hpp"
+#include "device.hpp"
 #include "window.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): registers and shared memory
@@ -39,6 +40,9 @@ struct Tile {
   unsigned first_cell;
   unsigned cells;
 };
+
+/// By a hash, so that the cells of a row, or of a column, are spread over the owners.
+__device__ unsigned owner_of(unsigned cell) { return __umulhi(cell * 0x9e3779b1U, owners); }
 
 /// Lists in order those ROIs, of the `threads` from `first` on, that are in the tile's image. Returns how many.
 template <class T>
@@ -166,10 +170,10 @@ __device__ void add_rois(const RoiPoolBackward<T>& call, Tile tile, unsigned cou
       const unsigned entry = k * threads + threadIdx.x;
       round.cells[entry] = static_cast<std::uint16_t>(cell);
       round.gradients[entry] = gradients[k];
-      atomicOr(&round.marks[cell % owners][entry / warp], 1U << entry % warp);
+      atomicOr(&round.marks[owner_of(cell)][entry / warp], 1U << entry % warp);
     }
-    load_round();  // the next one arrives while this one is added
     __syncthreads();
+    load_round();  // the next one arrives while this one is added
     add_marked(round, sums);
     __syncthreads();
   }
@@ -208,11 +212,7 @@ __global__ void __launch_bounds__(threads, 2)
 template <class T>
 cudaError_t reserve_tile(int& bytes) {
   constexpr int kept_by_the_driver = 1024;
-  int device = 0;
-  int all = 0;
-  cudaError_t status = cudaGetDevice(&device);
-  if (status == cudaSuccess) status = cudaDeviceGetAttribute(&all, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
-  if (status != cudaSuccess) return status;
+  const int all = detail::device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
   bytes = std::clamp(all / 2 - kept_by_the_driver, 60 << 10, 128 << 10) - static_cast<int>(sizeof(Round<T>));
   return cudaFuncSetAttribute(reinterpret_cast<const void*>(&sum_tiles<T>), cudaFuncAttributeMaxDynamicSharedMemorySize,
                               bytes);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "arguments.hpp"
+#include "device.hpp"
 #include "window.hpp"
 
 namespace halfcheck::cuda {
@@ -45,9 +46,26 @@ Share share_of(const RoiPoolShape& shape, std::int64_t outputs) {
   const int channels = std::min(shape.channels, bins <= most_bins / 2 ? 2 : 1);
   const int room = std::min({shape.rois, most_rois, most_spans / (shape.pooled_height + shape.pooled_width)});
   const int rois = std::clamp(wanted / (bins * channels), 1, room);
-  const int passes = std::clamp(wanted / 3000, 1, most_passes);
-  return {rois, std::clamp(wanted / (bins * rois), channels, shape.channels), passes,
+  return {rois, std::clamp(wanted / (bins * rois), channels, shape.channels), 1,
           static_cast<int>(groups_of(shape.rois, rois))};
+}
+
+std::int64_t blocks_of(const Share& share, int channels) {
+  return share.roi_groups * groups_of(channels, std::int64_t{share.channels} * share.passes);
+}
+
+/// A block that fills a multiprocessor takes about an eighth of a pass to start and end, which nothing hides. More
+/// passes save that, but may leave multiprocessors idle in the last wave.
+Share with_best_passes(Share share, int channels) {
+  if (share.threads() != most_threads) return share;
+  const int multiprocessors = std::max(detail::device_attribute(cudaDevAttrMultiProcessorCount), 1);
+  const auto time = [&](const Share& tried) {
+    return groups_of(blocks_of(tried, channels), multiprocessors) * (8 * tried.passes + 1);
+  };
+  for (Share tried = share; tried.passes <= most_passes; ++tried.passes) {
+    if (time(tried) < time(share)) share = tried;
+  }
+  return share;
 }
 
 /// Divides by multiplying, which is exact while the dividend times the divisor is below 2^31.
@@ -148,9 +166,8 @@ cudaError_t roi_pool_forward(const RoiPoolForward<T>& call, cudaStream_t stream)
     pool_singly<<<blocks, few_threads, 0, stream>>>(call, grid, rule, outputs);
     return cudaGetLastError();
   }
-  const Share share = share_of(shape, outputs);
-  const auto blocks =
-      static_cast<unsigned>(share.roi_groups * groups_of(shape.channels, share.channels * share.passes));
+  const Share share = with_best_passes(share_of(shape, outputs), shape.channels);
+  const auto blocks = static_cast<unsigned>(blocks_of(share, shape.channels));
   const auto kernel =
       detail::with_lanes(call.input, shape.width, [](auto lanes) { return &pool_shares<decltype(lanes)::value, T>; });
   kernel<<<blocks, share.threads(), 0, stream>>>(call, grid, rule, share);

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -25,20 +27,17 @@ class Other {
 
   void compute(const Batch& batch) {
     const HostModeScope mode;  // so that neither implementation gets the mode that the other leaves
-    Runner runner = take(batch.count);
+    BatchRunner& runner = own_runner(batch.count);
     const std::size_t bytes = batch.count * signature_.result.bytes();
     for (const std::byte fill : {first_fill, second_fill}) {
-      runner.runner->load(batch);
-      if (!runner.runner->run(fill))
-        throw std::runtime_error("the other implementation writes outside its output array");
-      if (fill == second_fill && std::memcmp(batch.results, runner.runner->results(), bytes) != 0) {
+      runner.load(batch);
+      if (!runner.run(fill)) throw std::runtime_error("the other implementation writes outside its output array");
+      if (fill == second_fill && std::memcmp(batch.results, runner.results(), bytes) != 0) {
         throw std::runtime_error("the other implementation leaves outputs unwritten, or does not repeat itself");
       }
-      std::memcpy(batch.results, runner.runner->results(), bytes);
+      std::memcpy(batch.results, runner.results(), bytes);
       if (!holds_fill(signature_.result, batch.results, batch.count, context_->options.isa)) break;
     }
-    const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(runner));
   }
 
  private:
@@ -47,25 +46,22 @@ class Other {
     std::size_t capacity = 0;
   };
 
-  Runner take(std::size_t count) {
+  /// Each thread keeps one, whose arrays then stay in its cache.
+  BatchRunner& own_runner(std::size_t count) {
     if (subject_->target == Target::cuda) use_device(context_->device);
-    {
-      const std::scoped_lock lock(mutex_);
-      for (; !idle_.empty(); idle_.pop_back()) {
-        if (idle_.back().capacity < count) continue;
-        Runner found = std::move(idle_.back());
-        idle_.pop_back();
-        return found;
-      }
-    }
-    return {std::make_unique<BatchRunner>(signature_, *subject_, count, *context_), count};
+    std::unique_lock lock(mutex_);
+    Runner& own = runners_[std::this_thread::get_id()];
+    lock.unlock();
+    if (!own.runner || own.capacity < count)
+      own = {std::make_unique<BatchRunner>(signature_, *subject_, count, *context_), count};
+    return *own.runner;
   }
 
   Signature signature_;
   const Subject* subject_;
   const RunContext* context_;
   std::mutex mutex_;
-  std::vector<Runner> idle_;
+  std::map<std::thread::id, Runner> runners_;
 };
 
 }  // namespace

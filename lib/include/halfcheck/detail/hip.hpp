@@ -15,6 +15,7 @@ inline constexpr hipError_t cudaSuccess = hipSuccess;
 inline constexpr hipError_t cudaErrorInvalidValue = hipErrorInvalidValue;
 
 inline constexpr auto cudaDevAttrMaxSharedMemoryPerMultiprocessor = hipDeviceAttributeMaxSharedMemoryPerMultiprocessor;
+inline constexpr auto cudaDevAttrMultiProcessorCount = hipDeviceAttributeMultiprocessorCount;
 inline constexpr auto cudaFuncAttributeMaxDynamicSharedMemorySize = hipFuncAttributeMaxDynamicSharedMemorySize;
 inline constexpr auto& cudaGetDevice = hipGetDevice;
 inline constexpr auto& cudaDeviceGetAttribute = hipDeviceGetAttribute;
