@@ -88,7 +88,7 @@ class Tops<HalfBits, Lanes> {
   __device__ float greatest(unsigned columns, float best) const {
     __half2 top = __float2half2_rn(best);
     for (int k = 0; k < Lanes / 2; ++k) {
-      auto word = same_bits<unsigned>(pairs_.cells[k]);  // the other columns become NaN
+      auto word = same_bits<unsigned>(static_cast<__half2_raw>(pairs_.cells[k]));  // the other columns become NaN
       if ((columns & (1U << 2 * k)) == 0) word |= 0xffffU;
       if ((columns & (2U << 2 * k)) == 0) word |= 0xffff0000U;
       top = __hmax2(top, pair_of(word));

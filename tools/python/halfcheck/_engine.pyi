@@ -8,9 +8,9 @@ _Path: TypeAlias = str | PathLike[str]
 # The bits of an array, in C order, and the name of its type. Those on a GPU come as a DLPack capsule.
 _GivenArray: TypeAlias = tuple[object, str]
 # (is backward, may refuse, arguments as (DLPack object, type, is contiguous), parameters,
-#  wanted results as (type, shape), the byte for free memory, a side stream or 0)
+#  wanted results as (type, shape), the byte for free memory, a side stream or 0, the calls in its series)
 _Serve: TypeAlias = Callable[
-    [bool, bool, list[tuple[Any, str, bool]], list[object], list[tuple[str, tuple[int, ...]]], int | None, int],
+    [bool, bool, list[tuple[Any, str, bool]], list[object], list[tuple[str, tuple[int, ...]]], int | None, int, int],
     tuple[list[Any], list[int]] | str,
 ]
 
