@@ -85,10 +85,13 @@ def test_from_a_release(tmp_path):
     assert {"cuda", "libgomp1", "libjs-chart.js", "nanobind"} <= notices
     assert install_and_use(wheel, tmp_path) != "none"
     (packages,) = tmp_path.glob("lib/*/site-packages")
-    for binary in (packages / "halfcheck.scripts/halfcheck", next(packages.glob("halfcheck/*.so"))):
+    module = next(packages.glob("halfcheck/*.so"))
+    assert "halfcheck.libs/libgomp" in call("ldd", module)
+    call(tmp_path / "bin/pip", "install", "--no-deps", "--target", tmp_path / "elsewhere", wheel)
+    for binary in (tmp_path / "elsewhere/bin/halfcheck", module):
         code = binary.read_bytes()
         assert all(f"-arch sm_{number} ".encode() in code for number in (80, 89, 90, 100, 120))
-        assert "halfcheck.libs/libgomp" in call("ldd", binary)
+    assert "libgomp" not in call("ldd", tmp_path / "elsewhere/bin/halfcheck")
 
 
 def test_a_build_without_device_code_gives_the_same_verdicts(tmp_path):

@@ -34,6 +34,8 @@ if(SKBUILD)
   install(TARGETS halfcheck_python LIBRARY DESTINATION halfcheck COMPONENT python)
   install(TARGETS halfcheck RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   if(HALFCHECK_NOTICES)
+    # auditwheel would replace a command that needs a bundled library with a launcher, which works in a venv alone.
+    target_link_options(halfcheck PRIVATE LINKER:--whole-archive,-l:libgomp.a,--no-whole-archive,--as-needed)
     install(DIRECTORY ${HALFCHECK_NOTICES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses/bundled COMPONENT python)
   endif()
 endif()

@@ -112,6 +112,21 @@ def test_a_close_comparison_may_go_either_way():
     assert judge(lambda x: np.where(x * 3 > limit, 1.0, x - x), x, output=np.float32([0, 1, 0])).mismatches == 1
 
 
+@pytest.mark.parametrize("shapes", [None, [((8, 512), (512,))]])
+def test_a_nan_that_is_left_out_of_a_sum_is_found(shapes):
+    kernel = in_float32(lambda x, w: rms_norm(x, w, squares=lambda x: np.where(np.isnan(x), 0, x * x)))
+    options = {"like": (X, W), "shapes": shapes, "name": "mine", "filter": ["*/given"] if shapes else ["*/mine"]}
+    assert "a lone NaN" in sweep(reference, kernel, **options).witnesses[0].place
+    assert_passes(sweep(reference, kernel, finite=True, **options))
+
+
+def test_a_fault_that_needs_many_rows_and_long_ones_is_found():
+    def stale(x, w):
+        return rms_norm(x, w) * np.where((np.arange(len(x)) >= 264) & (len(w) > 4096), 2, 1)[:, None]
+
+    assert sweep(reference, in_float32(stale), like=(X, W), level="quick", filter="*/shapes").status == "fail"
+
+
 def test_only_the_given_shapes_are_tried_and_equal_axes_may_part():
     seen = set()
 

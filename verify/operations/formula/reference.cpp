@@ -39,12 +39,24 @@ struct Derived {
     return operation.axes.emplace_back(is_first_row ? row_axis(name) : leading_axis(name)).name;
   }
 
+  Extents grown_past(Extents shape, std::size_t elements) const {
+    while (largest_tensor(operation, shape) <= elements && shape.front() < 1 << 24)
+      shape.front() = 2 * shape.front() + 1;
+    return shape;
+  }
+
+  /// Hundreds of long rows, as a kernel needs to loop over both.
+  void add_many_long_rows() {
+    const std::vector<std::string_view>& axes = operation.arguments.front().axes;
+    if (axes.size() < 2) return;
+    Extents shape;
+    for (const Axis& axis : operation.axes) shape.push_back(axis.name == axes.back() ? 4104 : axis.small);
+    if (largest_tensor(operation, shape) <= 1 << 21) operation.real_shapes.push_back(grown_past(shape, 1 << 21));
+  }
+
   /// The example, a large shape like it, and two for views.
   void add_shapes(const Extents& example) {
-    Extents large = example;
-    while (largest_tensor(operation, large) <= 1 << 22 && large.front() < 1 << 24)
-      large.front() = 2 * large.front() + 1;
-    operation.real_shapes = {example, large};
+    operation.real_shapes = {example, grown_past(example, 1 << 22)};
     Extents aligned = example;
     for (std::size_t& extent : aligned) {
       while (extent > 4 && largest_tensor(operation, aligned) > 1 << 17) extent = (extent + 1) / 2;
@@ -148,7 +160,7 @@ std::vector<Check> checks_of_reference(const std::string& name, const std::vecto
     }
   }
   derived->add_shapes(made.example);
-  if (made.has_contractions) derived->add_tiled_shapes(made.example);
+  made.has_contractions ? derived->add_tiled_shapes(made.example) : derived->add_many_long_rows();
   if (sets.size() == 1) derived->keep_to(record, made.example, specs);
 
   Settings own = settings;

@@ -65,6 +65,12 @@ const RowKind& one_hot() {
   return kind;
 }
 
+const RowKind& lone_nan() {
+  static constexpr RowKind kind{"a lone NaN",
+                                [](const Position& at) { return is_chosen(at) ? std::nan("") : normal(at); }};
+  return kind;
+}
+
 const RowKind& whole_numbers() {
   static constexpr RowKind kind{"whole sixteenths", [](const Position& at) { return std::rint(16 * normal(at)) / 16; }};
   return kind;

@@ -34,6 +34,8 @@ std::size_t hard_rows();
 
 /// One element in each row, which reads one derivative or one weight out.
 const RowKind& one_hot();
+/// It is none of row_kinds(), since among other rows it would hide all that they add to a sum over rows.
+const RowKind& lone_nan();
 /// Normal data in whole sixteenths, whose dot products are exact in any order.
 const RowKind& whole_numbers();
 /// About four elements in each row, so that a long dot product has the bound of a short one.

@@ -117,7 +117,9 @@ class ValueRun {
   void add_kinds(std::size_t k, const Extents& shape) {
     for (const RowKind& kind : row_kinds().subspan(k == 0 || k == all_at_once ? 0 : 1))
       recipes_.push_back({shape, k, &kind});
-    if (k != all_at_once && is_gradient(k)) recipes_.push_back({shape, k, &one_hot()});
+    if (k == all_at_once) return;
+    if (is_gradient(k)) recipes_.push_back({shape, k, &one_hot()});
+    recipes_.push_back({shape, k, &lone_nan()});
   }
 
   void add_for_contractions(const Extents& usual) {

@@ -208,6 +208,7 @@ const TensorOperation& operation() {
                       {8, 64, 38, 50, 32, 14, 14},
                       {1, 2048, 14, 14, 8, 7, 7},
                       {2, 8, 200, 336, 16, 7, 7},
+                      {1, 96, 14, 14, 2000, 2, 2},
                       {300, 4, 7, 7, 300, 2, 2}},
       .view_shapes = {{2, 64, 16, 32, 4, 2, 7}, {3, 5, 9, 11, 4, 2, 3}},
       .repeated_shape = {2, 1, 28, 28, 32, 7, 7},  // its input and its output are equally large

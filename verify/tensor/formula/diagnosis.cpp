@@ -151,6 +151,7 @@ std::string Diagnosis::text(Syntax syntax) const {
   }
   const auto advise = [&](const std::string& option, std::ptrdiff_t mended) {
     const bool hides_some = mended < failures_ && labels.empty();
+    if (hides_some && 100 * mended < failures_) return;  // it would do little but hide them
     parts.push_back(option + " would admit it" +
                     (hides_some ? fmt::format(", but leaves {} of these unjudged", grouped(failures_ - mended)) : ""));
   };
