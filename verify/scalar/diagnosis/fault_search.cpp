@@ -61,6 +61,9 @@ class Search {
       const std::size_t leader = likeliest();
       if (std::ranges::count(tried, leader) != 0) break;
       tried.push_back(leader);
+      const auto explains = [&](Observation seen) { return models_[leader].accepts(domain.at(seen.index), seen.got); };
+      const bool knows_all = best.tally.mismatches == best.tally.witnesses.size() && best.lost_nans() == 0;
+      if (knows_all && std::ranges::none_of(best.tally.witnesses, explains)) break;
       Fit fit = fit_of(models_[leader], domain, range);
       if (fit.tally.cases != range.size()) break;
       if (fit.unexplained() < best.unexplained() && is_borne_out(leader)) best = std::move(fit);
