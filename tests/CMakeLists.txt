@@ -41,7 +41,7 @@ foreach(script IN LISTS scripts)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   set_tests_properties(${folder}.${module} PROPERTIES
                        ENVIRONMENT "HALFCHECK=$<TARGET_FILE:halfcheck>;HALFCHECK_CUDA_INCLUDE=${cuda_include}"
-                       SKIP_REGULAR_EXPRESSION "\nOK \\(skipped=")
+                       SKIP_REGULAR_EXPRESSION "\n(OK|NO TESTS RAN) \\(skipped=")  # the second in Python 3.12.1
 endforeach()
 set_tests_properties(package.consumers_test PROPERTIES COST 1000)  # the longest, so it starts first
 
