@@ -61,7 +61,7 @@ def test_a_limit_on_the_outputs_is_not_taken_for_a_multiple():
         return output
 
     diagnosis = shapes_of("instance_norm", capped).diagnosis
-    assert diagnosis == "fails at some shapes only" or "channels * height * width is at least" in diagnosis
+    assert "no condition on the shape fits" in diagnosis or "channels * height * width is at least" in diagnosis
 
 
 def test_a_kernel_that_refuses_the_trial_call_still_has_its_argmax_judged():
@@ -77,7 +77,8 @@ def test_a_kernel_that_refuses_the_trial_call_still_has_its_argmax_judged():
 
 def test_no_condition_is_named_that_does_not_fit_every_shape():
     report = shapes_of("instance_norm", zeros_when(lambda n, c, h, w: c in (5, 96) or w == 13))
-    assert report.diagnosis == "fails at some shapes only"
+    said = re.fullmatch(r"fails at (\d+) of (\d+) shapes tried, and no condition on the shape fits", report.diagnosis)
+    assert 0 < int(said[1]) < int(said[2])
 
 
 def test_the_only_result_of_a_release_is_still_there_and_does_not_hide_a_failure():

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "verify/operations/shape_cause.hpp"
 #include "verify/operations/shape_trials.hpp"
@@ -123,8 +124,9 @@ class ShapeRun {
     if (!cause.condition.empty() && (failing.hard == 0 || cause.is_of_alignment))
       return fmt::format("{} when {}, and at no other of {} shapes tried", fails, cause.condition, seen.size());
     if (failing.hard != 0) return fails;
-    return std::ranges::all_of(seen, &Failures::value_type::second) ? "fails at every shape tried"
-                                                                    : "fails at some shapes only";
+    const auto failed = std::ranges::count(seen, true, &Failures::value_type::second);
+    if (std::cmp_equal(failed, seen.size())) return "fails at every shape tried";
+    return fmt::format("fails at {} of {} shapes tried, and no condition on the shape fits", failed, seen.size());
   }
 
   /// That of the first form which fails where the same values pass without it.
