@@ -136,6 +136,22 @@ def test_the_report_says_which_gradients_a_function_gave():
     assert report.results[2].contract.rules.endswith("; grad_x")
 
 
+def test_a_box_that_may_have_no_samples_need_not_pass_a_nan_on():
+    x = np.full((1, 1, 12, 24), np.nan, np.float16)
+    boxes = np.float32([[0, 21.1, 19.9, 21.1, 19.9], [0, 51, 5, 61, 15]])  # rounding may give the first a size
+    options = {"input": x, "boxes": boxes, "spatial_scale": 0.3, "aligned": True}
+    output = roi_align.forward(x, boxes, (2, 2), 0.3, -1, True).astype(x.dtype)
+    assert not output[0].any() and np.isnan(output[1]).all()
+    report = judge("roi_align", output=output, **options)
+    assert (report.mismatches, report.unjudged) == (0, output[0].size)
+    assert judge("roi_align", output=np.zeros_like(output), **options).mismatches == output[1].size
+
+    g = np.full_like(output, np.nan)
+    gradient = roi_align.backward(g, x, boxes, (2, 2), 0.3, -1, True).astype(x.dtype)
+    assert judge("roi_align", grad_output=g, grad_input=gradient, **options).mismatches == 0
+    assert judge("roi_align", grad_output=g, grad_input=np.zeros_like(x), **options).mismatches > 0
+
+
 def test_roi_align_takes_torchvisions_keywords_and_leaves_doubt_unjudged():
     x = X.reshape(1, 2, 12, 24)
     boxes = np.float32([[0, 1.5, 2, 19.25, 9], [0, 2, 2, 8, 8]])

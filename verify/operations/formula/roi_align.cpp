@@ -95,8 +95,11 @@ Samples samples_along(std::size_t axis, int bins, std::size_t extent, Term boxes
   const Term hat = named("the weights", greater(1 - apply(Step::abs, {clamped - cells}), 0));
   const Term weights = apply(
       Step::select, {apply(Step::less, {sample, count}), apply(Step::select, {is_outside, number(0), hat}), number(0)});
+  const Term divisor = table(graph, by_box, divisors);
+  // Where the count is in doubt the weights are unknown too, or a NaN would be demanded of a sample that is not taken.
+  const Term known = apply(Step::select, {apply(Step::less, {number(0), divisor}), weights, number(1) / divisor});
   const Extents shape{box_count, static_cast<std::size_t>(bins), most * taps};
-  return {reshape(-greater(-greater(cells, 0), -last), shape), reshape(weights, shape), table(graph, by_box, divisors)};
+  return {reshape(-greater(-greater(cells, 0), -last), shape), reshape(known, shape), divisor};
 }
 
 Term pooled(const std::vector<Term>& x, const Call& call) {
