@@ -130,6 +130,19 @@ void Diagnosis::consider_faults(const Problem& problem, const Precision& stated,
   std::erase_if(faults_, [](const SuspectedFault& suspect) { return suspect.missed > suspect.fitted + 2; });
 }
 
+void Diagnosis::add_advice(Syntax syntax, bool names_a_rounding, std::vector<std::string>& parts) const {
+  const auto advise = [&](const std::string& option, std::ptrdiff_t mended) {
+    const bool hides_some = mended < failures_ && !names_a_rounding;
+    if (mended == 0 || (hides_some && 100 * mended < failures_)) return;  // it would do little but hide them
+    parts.push_back(option + " would admit it" +
+                    (hides_some ? fmt::format(", but leaves {} of these unjudged", grouped(failures_ - mended)) : ""));
+  };
+  advise(spell(syntax, "accuracy", "stepwise"), mended_by_stepwise_.value_or(0));
+  if (names_a_rounding) return;
+  advise(spell(syntax, "accuracy", "hopper-fp8"), mended_by_short_accumulator_.value_or(0));
+  advise(spell(syntax, "sum_depth", "any"), mended_by_any_order_.value_or(0));
+}
+
 std::string Diagnosis::text(Syntax syntax) const {
   if (is_first_) return "";
   std::vector<std::string> labels;
@@ -149,17 +162,7 @@ std::string Diagnosis::text(Syntax syntax) const {
         "matches {}{}{}", fault->label, fault->is_of_a_type ? fmt::format(" {}", numpy_name(narrow_)) : "",
         fault->missed == 0 ? "" : fmt::format(", in {} of {} failing cases", fault->fitted, failing_cases_));
   }
-  const auto advise = [&](const std::string& option, std::ptrdiff_t mended) {
-    const bool hides_some = mended < failures_ && labels.empty();
-    if (hides_some && 100 * mended < failures_) return;  // it would do little but hide them
-    parts.push_back(option + " would admit it" +
-                    (hides_some ? fmt::format(", but leaves {} of these unjudged", grouped(failures_ - mended)) : ""));
-  };
-  if (mended_by_stepwise_ > 0) advise(spell(syntax, "accuracy", "stepwise"), mended_by_stepwise_.value_or(0));
-  if (mended_by_short_accumulator_ > 0 && labels.empty())
-    advise(spell(syntax, "accuracy", "hopper-fp8"), mended_by_short_accumulator_.value_or(0));
-  if (mended_by_any_order_ > 0 && labels.empty())
-    advise(spell(syntax, "sum_depth", "any"), mended_by_any_order_.value_or(0));
+  add_advice(syntax, !labels.empty(), parts);
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 

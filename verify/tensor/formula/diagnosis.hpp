@@ -48,6 +48,8 @@ class Diagnosis {
   using MendedBy = std::function<std::optional<std::ptrdiff_t>(const Problem&, const Precision&)>;
 
   void consider_contracts(const Problem& problem, const Precision& stated, const MendedBy& mended_by);
+  /// Adds the looser contracts that would admit the subject.
+  void add_advice(Syntax syntax, bool names_a_rounding, std::vector<std::string>& parts) const;
   void consider_faults(const Problem& problem, const Precision& stated, std::ptrdiff_t failures,
                        const MendedBy& mended_by);
 
