@@ -51,8 +51,8 @@ struct Geometry {
 /// Along one axis. `cells` and `weights` have the shape (boxes, bins, samples x taps).
 struct Samples {
   Term cells;
-  Term weights;
-  Term count;  ///< Zero, which leaves the box unjudged, where it is in doubt.
+  Term weights;  ///< Unknown, which leaves the box unjudged, where its count is in doubt.
+  Term count;    ///< At least one.
 };
 
 Samples samples_along(std::size_t axis, int bins, std::size_t extent, Term boxes, const Call& call) {
@@ -60,14 +60,14 @@ Samples samples_along(std::size_t axis, int bins, std::size_t extent, Term boxes
   const Geometry geometry(call);
   const std::size_t box_count = boxes.shape()[0];
   std::vector<double> counts(box_count);
-  std::vector<double> divisors(box_count);
+  std::vector<double> is_certain(box_count);
   for (std::size_t box = 0; box < box_count; ++box) {
     const double count = geometry.samples(box, axis, bins);
     const double length =
         std::abs(geometry.boxes[5 * box + 3 + axis] - geometry.boxes[5 * box + 1 + axis]) * geometry.scale;
     // Samples that are close enough reach every cell which the box may touch.
     counts[box] = !std::isnan(count) ? count : (length < 0x1p18 ? std::floor(length / bins) + 2 : 1);
-    divisors[box] = std::isnan(count) ? 0 : std::max(count, 1.0);
+    is_certain[box] = std::isnan(count) ? 0 : 1;
   }
   const auto most = static_cast<std::size_t>(std::max(std::ranges::max(counts), 1.0));
   const Extents by_box{box_count, 1, 1, 1};
@@ -80,9 +80,10 @@ Samples samples_along(std::size_t axis, int bins, std::size_t extent, Term boxes
   const Term start = corner(1);
   const Term bin = (geometry.is_aligned ? corner(3) - start : greater(corner(3) - start, 1)) / number(bins);
   const Term count = table(graph, by_box, counts);
+  const Term divisor = greater(count, 1);
   const Term sample = counting(graph, {most, 1});
   const Term place = named("the sample points", start + counting(graph, {static_cast<std::size_t>(bins), 1, 1}) * bin +
-                                                    (sample + 0.5) * bin / greater(count, 1));
+                                                    (sample + 0.5) * bin / divisor);
   const auto last = static_cast<double>(extent - 1);
   const Term clamped = -greater(-greater(place, 0), -last);
   const Term is_outside =
@@ -95,9 +96,8 @@ Samples samples_along(std::size_t axis, int bins, std::size_t extent, Term boxes
   const Term hat = named("the weights", greater(1 - apply(Step::abs, {clamped - cells}), 0));
   const Term weights = apply(
       Step::select, {apply(Step::less, {sample, count}), apply(Step::select, {is_outside, number(0), hat}), number(0)});
-  const Term divisor = table(graph, by_box, divisors);
-  // Where the count is in doubt the weights are unknown too, or a NaN would be demanded of a sample that is not taken.
-  const Term known = apply(Step::select, {apply(Step::less, {number(0), divisor}), weights, number(1) / divisor});
+  const Term certain = table(graph, by_box, is_certain);
+  const Term known = apply(Step::select, {certain, weights, number(1) / certain});  // a quotient by zero is unknown
   const Extents shape{box_count, static_cast<std::size_t>(bins), most * taps};
   return {reshape(-greater(-greater(cells, 0), -last), shape), reshape(known, shape), divisor};
 }
