@@ -137,7 +137,7 @@ void add_figures() {
   add_passes("small_boxes", seeded_corners(1000, 256));
   add_figure("gpu/roi_pool/sweep_of_torchvision", 1, [] {
     gpu_context();
-    return python_seconds("torch_package", "roi_pool");
+    return python_seconds("torchvision_package", "roi_pool");
   });
   // With 2,675 boxes the output has just over 2^25 elements, as the input does.
   add_figure("cpu/judge_roi_pool/2^25", 3, [] { return judge_seconds(2675); });
