@@ -32,7 +32,7 @@ def test_the_audit_finds_them_unaided(tmp_path, script):
     command = [sys.executable, script, "--reports", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1, done.stderr
-    for finding in ("29 wide in 7", "got 2048 (0x6800), want 4096", "by way of float", "13 fail, 70 pass"):
+    for finding in ("29 wide in 7", "got 2048 (0x6800), want 4096", "by way of float", "13 fail, 72 pass"):
         assert finding in done.stdout
     for dtype, outputs in (("float16", 4_859_965), ("float32", 4_865_085)):
         forward = load(tmp_path / f"roi_pool-torchvision-preset-{dtype}.json").results[:4]
