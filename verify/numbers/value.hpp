@@ -22,13 +22,24 @@ HALFCHECK_HOST_DEVICE inline double sum_to_odd(double x, double y) {
   return sum;
 }
 
+/// As ldexp(), in a quarter of the instructions where the power is itself a normal double.
+HALFCHECK_HOST_DEVICE inline double times_power_of_two(double value, int exponent) {
+  constexpr Format wide = binary64;
+  if (exponent < wide.min_exponent() || exponent > wide.max_exponent()) return ldexp(value, exponent);
+  const std::uint64_t bits = static_cast<std::uint64_t>(exponent + wide.bias()) << wide.fraction_bits;
+  double power = 0;
+  memcpy(&power, &bits, sizeof power);
+  return value * power;
+}
+
 /// The value of a pattern. Exact for every floating type.
 HALFCHECK_HOST_DEVICE inline double to_double(Format format, std::uint64_t bits) {
   const std::uint64_t magnitude = bits & format.magnitude_mask();
   const auto field = static_cast<int>(magnitude >> format.fraction_bits);
   const bool is_tiny = field == 0 && !format.is_positive;
   const std::uint64_t significand = (magnitude & format.fraction_mask()) | (is_tiny ? 0 : format.min_normal());
-  double value = ldexp(static_cast<double>(significand), (is_tiny ? 1 : field) - format.bias() - format.fraction_bits);
+  double value = times_power_of_two(static_cast<double>(significand),
+                                    (is_tiny ? 1 : field) - format.bias() - format.fraction_bits);
   if (!format.is_finite(bits)) value = format.is_nan(bits) ? static_cast<double>(NAN) : static_cast<double>(INFINITY);
   return format.is_negative(bits) ? -value : value;
 }
@@ -36,7 +47,7 @@ HALFCHECK_HOST_DEVICE inline double to_double(Format format, std::uint64_t bits)
 /// The number that would follow the largest, if the exponent had no limit. Rounding takes overflow for that.
 HALFCHECK_HOST_DEVICE inline double first_beyond(Format format) {
   const std::uint64_t significand = format.min_normal() + (format.max_finite() & format.fraction_mask()) + 1;
-  return ldexp(static_cast<double>(significand), format.max_exponent() - format.fraction_bits);
+  return times_power_of_two(static_cast<double>(significand), format.max_exponent() - format.fraction_bits);
 }
 
 /// The value of a pattern of any type. A 64-bit integer is rounded to odd.
@@ -57,7 +68,7 @@ HALFCHECK_HOST_DEVICE inline int ulp_exponent(Format format, double unrounded) {
 
 /// The distance from `value` to `unrounded`, in units of that spacing.
 HALFCHECK_HOST_DEVICE inline double ulp_distance(Format format, double value, double unrounded) {
-  return ldexp(fabs(value - unrounded), -ulp_exponent(format, unrounded));
+  return times_power_of_two(fabs(value - unrounded), -ulp_exponent(format, unrounded));
 }
 
 }  // namespace halfcheck::verify

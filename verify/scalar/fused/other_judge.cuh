@@ -15,6 +15,7 @@ struct Other {
   Type operand;
   int arity;
   Type type;
+  // Comparing types takes a GPU many instructions, so the host does it.
   bool is_binary_half = arity == 2 && operand == F16::type && type == operand;
   bool is_binary_bfloat = arity == 2 && operand == BF16::type && type == operand;
 

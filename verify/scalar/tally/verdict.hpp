@@ -20,8 +20,8 @@ struct Verdict {
 
   HALFCHECK_HOST_DEVICE std::size_t bin() const {
     if (ulp < 0) return histogram_bins - 1;
-    std::size_t bin = 0;
-    while (bin < histogram_bins - 2 && ulp > 0.5F * static_cast<float>(1U << bin)) ++bin;
+    unsigned bin = 0;
+    for (unsigned k = 0; k < histogram_bins - 2; ++k) bin += ulp > 0.5F * static_cast<float>(1U << k) ? 1 : 0;
     return bin;
   }
 };
