@@ -19,8 +19,8 @@ constexpr int few_threads = 256;
 constexpr int most_threads = 1024;
 constexpr int most_spans = 2048;
 constexpr int most_rois = 256;
-constexpr int most_bins = 16384;
-constexpr int most_passes = 4;
+constexpr int most_bins = 16000;
+constexpr int most_passes = 8;
 
 /// What one block pools. Many ROIs over few planes: the windows overlap, so most reads then come from L1.
 struct Share {
@@ -100,7 +100,8 @@ __global__ void __launch_bounds__(most_threads)
   const auto first_channel = static_cast<int>(blockIdx.x / share.roi_groups) * share.channels * share.passes;
   const int rois = min(share.rois, shape.rois - first_roi);
   const int sides = shape.pooled_height + shape.pooled_width;
-  for (int i = thread; i < rois * sides; i += threads) spans[i] = grid.span(first_roi + i / sides, i % sides);
+  for (int i = thread; i < rois * sides; i += threads)
+    spans[i] = detail::span_of(call, grid, first_roi + i / sides, i % sides);
   if (thread < rois) {
     planes[thread] = detail::plane_of(call, first_roi + thread, first_channel);
     first_outputs[thread] = (std::int64_t{first_roi + thread} * shape.channels + first_channel) *
@@ -127,7 +128,7 @@ __global__ void __launch_bounds__(most_threads)
     if (const unsigned channel = by_bins.quotient(element); channel < channels) {
       const unsigned bin = by_bins.remainder(element);
       const RoiSpan* own = spans + roi * sides;
-      const T* plane = planes[roi] != nullptr ? planes[roi] + std::size_t{channel} * cells : nullptr;
+      const T* plane = planes[roi] + std::size_t{channel} * cells;
       detail::pool_bin<Lanes>(call, rule, plane, own[by_columns.quotient(bin)],
                               own[shape.pooled_height + by_columns.remainder(bin)], first_outputs[roi] + element);
     }
@@ -147,7 +148,8 @@ __global__ void __launch_bounds__(few_threads)
   const auto bin = static_cast<int>(element % bins);
   const auto channel = static_cast<int>(element / bins % shape.channels);
   const auto roi = static_cast<int>(element / bins / shape.channels);
-  detail::pool_bin<1>(call, rule, detail::plane_of(call, roi, channel), grid.span(roi, bin / shape.pooled_width),
+  detail::pool_bin<1>(call, rule, detail::plane_of(call, roi, channel),
+                      detail::span_of(call, grid, roi, bin / shape.pooled_width),
                       grid.span(roi, shape.pooled_height + bin % shape.pooled_width), element);
 }
 

@@ -24,7 +24,7 @@ void pool_all(const RoiPoolForward<T>& call) {
   std::vector<detail::RoiSpan> spans(sides);
   std::int64_t element = 0;
   for (int roi = 0; roi < shape.rois; ++roi) {
-    for (int side = 0; side < sides; ++side) spans[side] = grid.span(roi, side);
+    for (int side = 0; side < sides; ++side) spans[side] = detail::span_of(call, grid, roi, side);
     for (int channel = 0; channel < shape.channels; ++channel) {
       const T* plane = detail::plane_of(call, roi, channel);
       for (int row = 0; row < shape.pooled_height; ++row) {

@@ -88,25 +88,27 @@ HALFCHECK_HOST_DEVICE std::int32_t first_in_column(const T* plane, int width, Ro
                                                    Accumulation<T> value) {
   std::int32_t first = 0;
   const int top = rows.begin * width + column;
-  int cell = (rows.end - 1) * width + column;
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
-  for (int left = rows.end - rows.begin; left > 0; left -= rows_at_once) {
+  for (int cell = (rows.end - 1) * width + column;; cell -= width) {
     for (int k = 0; k < rows_at_once; ++k) {
+      if (k != 0) cell = cell - width > top ? cell - width : top;
       if (widen(plane[cell]) == value) first = cell;
-      cell = cell - width > top ? cell - width : top;
     }
+    if (cell == top) return first;
   }
-  return first;
 }
 
-/// From the lowest bit that is set, to just past the highest.
-HALFCHECK_HOST_DEVICE inline RoiSpan span_of_bits(unsigned bits) {
+/// Some columns of the strip that begins at `left`.
+struct Columns {
+  int left = 0;
+  unsigned bits = 0;
+};
+
+/// From the lowest column of `first`, to just past the highest of `last`.
+HALFCHECK_HOST_DEVICE inline RoiSpan span_of(Columns first, Columns last) {
 #ifdef __CUDA_ARCH__
-  return {__ffs(static_cast<int>(bits)) - 1, 32 - __clz(static_cast<int>(bits))};
+  return {first.left + __ffs(static_cast<int>(first.bits)) - 1, last.left + 32 - __clz(static_cast<int>(last.bits))};
 #else
-  return {std::countr_zero(bits), 32 - std::countl_zero(bits)};
+  return {first.left + std::countr_zero(first.bits), last.left + 32 - std::countl_zero(last.bits)};
 #endif
 }
 
@@ -114,17 +116,13 @@ template <int Lanes, class T>
 HALFCHECK_HOST_DEVICE Tops<T, Lanes> column_maxima(const T* plane, int width, RoiSpan rows, int column, T start) {
   Tops<T, Lanes> tops(start);
   const unsigned bottom = (rows.end - 1) * width + column;
-  unsigned cell = rows.begin * width + column;
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
-  for (int left = rows.end - rows.begin; left > 0; left -= rows_at_once) {
+  for (unsigned cell = rows.begin * width + column;; cell += width) {
     for (int k = 0; k < rows_at_once; ++k) {
+      if (k != 0) cell = cell + width < bottom ? cell + width : bottom;
       tops.raise(load_strip<Lanes>(plane + cell));
-      cell = cell + width < bottom ? cell + width : bottom;
     }
+    if (cell == bottom) return tops;
   }
-  return tops;
 }
 
 /// Carrying an index past every cell would cost more than reading it. So one pass takes the maximum of each column,
@@ -139,42 +137,52 @@ HALFCHECK_HOST_DEVICE Winner<T> pool_window(const T* plane, int width, RoiSpan r
     if (cell >= 0) return {plane[cell], cell};
   }
   A best = widen(rule.start);
-  RoiSpan reaching{-1, -1};
-  for (int left = columns.begin & -Lanes; left < columns.end; left += Lanes) {
+  Columns first;
+  Columns last;
+  unsigned inside = ~0U << (columns.begin & (Lanes - 1));
+  for (int left = columns.begin & -Lanes;; left += Lanes, inside = ~0U) {
     const auto tops = column_maxima<Lanes>(plane, width, rows, left, rule.start);
-    const int before = columns.begin > left ? columns.begin - left : 0;
-    const unsigned inside = (1U << (columns.end - left < Lanes ? columns.end - left : Lanes)) - (1U << before);
+    const bool ends = columns.end - left <= Lanes;
+    if (ends) inside &= ~(~0U << (columns.end - left));
     const A earlier = best;
     best = tops.greatest(inside, best);
-    const RoiSpan lanes = span_of_bits(tops.equal_to(best) & inside);
-    if (best > earlier) reaching.begin = left + lanes.begin;
-    if (lanes.end != 0) reaching.end = left + lanes.end;
+    const Columns equal{left, tops.equal_to(best) & inside};
+    if (best > earlier) first = equal;
+    if (equal.bits != 0) last = equal;
+    if (ends) break;
   }
-  if (reaching.begin < 0) return {rule.start, -1};
+  if (first.bits == 0) return {rule.start, -1};
+  const RoiSpan reaching = span_of(first, last);
   const std::int32_t cell = reaching.end == reaching.begin + 1
                                 ? first_in_column(plane, width, rows, reaching.begin, best)
                                 : first_cell(plane, width, rows, reaching, [&](A value) { return value == best; });
   return {cell < 0 ? rule.start : plane[cell], cell};
 }
 
-/// The plane that a ROI reads in a channel, or null if it has no image.
+/// As RoiGrid::span(), but a ROI that has no image has only empty bins.
+template <class T>
+HALFCHECK_HOST_DEVICE RoiSpan span_of(const RoiPoolForward<T>& call, const RoiGrid& grid, int roi, int side) {
+  return image_of(call.boxes, roi, call.shape.images) < 0 ? RoiSpan{0, 0} : grid.span(roi, side);
+}
+
+/// The plane that a ROI reads in a channel, if it reads any.
 template <class T>
 HALFCHECK_HOST_DEVICE const T* plane_of(const RoiPoolForward<T>& call, int roi, int channel) {
   const RoiPoolShape& shape = call.shape;
   const int image = image_of(call.boxes, roi, shape.images);
-  if (image < 0) return nullptr;
+  if (image < 0) return call.input;
   return call.input + (std::int64_t{image} * shape.channels + channel) * (shape.height * shape.width);
 }
 
-/// Pools a window of `plane`, which may be null, into one element of the output.
+/// Pools a window of `plane` into one element of the output.
 template <int Lanes, class T>
 HALFCHECK_HOST_DEVICE void pool_bin(const RoiPoolForward<T>& call, WindowRule<T> rule, const T* plane, RoiSpan rows,
                                     RoiSpan columns, std::int64_t element) {
 #ifdef __CUDA_ARCH__
   asm("" : "+l"(plane));  // or the compiler adds up its parts again for every cell
+  __builtin_assume(__isGlobal(plane));
 #endif
-  const Winner<T> winner =
-      plane != nullptr ? pool_window<Lanes>(plane, call.shape.width, rows, columns, rule) : Winner<T>{T{}, -1};
+  const Winner<T> winner = pool_window<Lanes>(plane, call.shape.width, rows, columns, rule);
   call.output[element] = winner.value;
   if (call.argmax != nullptr) call.argmax[element] = winner.cell;
 }
