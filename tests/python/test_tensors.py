@@ -49,7 +49,26 @@ def test_each_scale_is_a_call_of_its_own():
 
     report = pool(wrong_at_one_scale, filter="*/scales")
     assert report.mismatches == reused.size
-    assert len(calls) > 2 * 65536
+    assert 65536 < len(calls) < 2 * 65536
+
+
+def test_an_output_that_is_unwritten_at_one_scale_is_found():
+    def skipping(x, rois, size, scale):
+        output = np.empty((len(rois), x.shape[1], *size), x.dtype)
+        if scale != 1.5009765625:
+            output[...] = roi_pool(x, rois, size, scale)[0]
+        return output
+
+    report = pool(skipping, filter="*/scales")
+    assert (report.mismatches, report.diagnosis) == (8, "leaves 8 outputs unwritten")
+
+
+def test_the_type_of_each_result_of_a_series_is_checked():
+    def widening(x, rois, size, scale):
+        return np.zeros((len(rois), x.shape[1], *size), np.int8 if scale == 2**-23 else np.float16)
+
+    with pytest.raises(TypeError, match="has the type int8, and must have float16"):
+        pool(widening, filter="*/scales")
 
 
 def test_a_read_outside_the_roi_is_named_with_its_width():

@@ -22,9 +22,12 @@ ArrayExchange::ArrayExchange(Target target, void* stream, Callee callee)
 
 void ArrayExchange::call_on_copies(TensorCall call) {
   const TensorCall given = call;
-  const std::scoped_lock lock(turn_);
+  // The many small arguments of a series are copied during another call's turn. Large ones would add up.
+  std::unique_lock lock(turn_, std::defer_lock);
+  if (call.series == 1) lock.lock();
   for (TensorRef& argument : call.arguments) replace_with_copy(argument);
   if (target_ == Target::cuda) finish_device_work();
+  if (call.series != 1) lock.lock();
   std::optional<BusyStream> busy;
   if (target_ == Target::cuda && BusyStream::is_active()) {
     busy.emplace(call.arguments, std::chrono::milliseconds(100));  // Python is slow to reach its launch
@@ -61,6 +64,7 @@ std::shared_ptr<void> ArrayExchange::allocate(std::size_t bytes) {
   }
   // Device memory is slow to get, so a block is used again once Python has let go of it.
   if (bytes < 1 << 30) bytes = std::bit_ceil(bytes);
+  const std::scoped_lock lock(blocks_mutex_);
   const auto found = std::ranges::find_if(
       blocks_, [&](const Block& block) { return block.bytes == bytes && block.memory.use_count() == 1; });
   if (found != blocks_.end()) return found->memory;

@@ -51,6 +51,7 @@ class ArrayExchange {
   void* stream_;
   Callee callee_;
   std::mutex turn_;
+  std::mutex blocks_mutex_;
   std::vector<Block> blocks_;
 };
 

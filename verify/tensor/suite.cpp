@@ -40,7 +40,13 @@ std::uint64_t digest_of(const std::byte* words, std::size_t count, std::uint64_t
   return sum;
 }
 
-/// One case, run with both fills and judged.
+bool holds_first_fill(const Tensor& output) {
+  const std::uint64_t fill = filled_with(output.type(), first_fill);
+  return std::ranges::any_of(std::views::iota(std::size_t{0}, output.size()),
+                             [&](std::size_t i) { return output.bits(i) == fill; });
+}
+
+/// One case, launched and judged.
 class CaseRun {
  public:
   CaseRun(TensorCase tensor_case, std::uint64_t number, Target target, const RunContext& context)
@@ -49,7 +55,7 @@ class CaseRun {
         seed_(draw(context.options.seed, number)),
         firsts_(first_elements(case_)),
         first_(case_.given) {
-    if (!first_) launch_twice(target, context);
+    if (!first_) launch(target, context);
     marks_ = marks_of(*first_);
     if (second_.empty()) return;
     second_marks_ = marks_of(second_);
@@ -152,9 +158,10 @@ class CaseRun {
            std::ranges::count(marks_.elements, Mark::wrong) == 0;
   }
 
-  void launch_twice(Target target, const RunContext& context) {
+  void launch(Target target, const RunContext& context) {
     Launched first = launch_guarded(case_, target, first_fill, context);
-    Launched second = launch_guarded(case_, target, second_fill, context);
+    const bool runs_again = !case_.is_dear || std::ranges::any_of(first.outputs, holds_first_fill);
+    Launched second = runs_again ? launch_guarded(case_, target, second_fill, context) : first;
     out_of_bounds_ = first.out_of_bounds.empty() ? second.out_of_bounds : first.out_of_bounds;
     if (context.options.compares_kernels) {
       Launched other = launch_other(case_, target, context);

@@ -205,6 +205,10 @@ class _Torch(Framework):
                 stack.enter_context(_compiled_code_only(dynamo))
             yield
 
+    def from_dlpack(self, tensor: Any, dtype: str) -> Any:
+        # A capsule is several times faster, as PyTorch then agrees on no stream. The engine has none to wait for.
+        return super().from_dlpack(tensor.__dlpack__(), dtype)
+
     def dtype_of(self, array: Any) -> str:
         return str(array.dtype).removeprefix("torch.")
 
@@ -221,7 +225,7 @@ class _Torch(Framework):
         return selected
 
     def copy_of(self, array: Any) -> Any:
-        return array.detach().clone()
+        return array.clone()
 
     def filled(self, size: int, byte: int, device: str) -> object:
         return self.module.full((size,), byte, dtype=self.module.uint8, device=device)

@@ -38,6 +38,10 @@ def _sizes_of(wanted: list[Wanted]) -> list[int]:
     return [math.prod(shape) * np.dtype(_frameworks.CARRIERS[dtype]).itemsize for dtype, shape in wanted]
 
 
+def _kind_of(result: object) -> object:
+    return type(result), getattr(result, "dtype", None), getattr(result, "shape", None), getattr(result, "device", None)
+
+
 def _split(items: list[Any], parts: int) -> list[list[Any]]:
     size = len(items) // parts
     return [items[k * size : (k + 1) * size] for k in range(parts)]
@@ -135,13 +139,15 @@ class Server:
         sizes = _sizes_of(each)
         kept: list[list[Any]] = [[] for _ in wanted]
         owners = [self.framework] * len(wanted)
+        checked: list[object] = [None] * len(wanted)
         for own_arrays, own_parameters in zip(_split(arrays, calls), _split(parameters, calls), strict=True):
             self._poison(sizes, fill)
             returned = self._forward(own_arrays, own_parameters)
             if len(as_list(returned)) != len(wanted):
                 return returned
             for k, result in enumerate(as_list(returned)):
-                owners[k] = self._checked(result, self.operation.results[k].name, each[k])
+                if (kind := _kind_of(result)) != checked[k]:
+                    owners[k], checked[k] = self._checked(result, self.operation.results[k].name, each[k]), kind
                 kept[k].append(owners[k].copy_of(result))  # the function may use its memory again
             returned = result = None  # so that their blocks are poisoned too
         return [owner.joined(results) for owner, results in zip(owners, kept, strict=True)]

@@ -262,7 +262,7 @@ void run_pair_sweep(const PairSweep& sweep, const RunContext& context, Result& r
   const RunOptions& options = context.options;
   const bool all = sweep.visits_all(options);
   const bool on_device = sweep.before.target == Target::cuda;
-  const std::uint32_t device_batch = sweep.is_users ? 1 << 21 : 1 << 24;
+  const std::uint32_t device_batch = sweep.is_users ? 1 << 23 : 1 << 24;
   const std::uint32_t batch = on_device && all ? device_batch : row;
   const std::vector<std::uint32_t> starts = batch_starts(all, sweep.before.type.format, batch, options.seed);
   run_cases({.domain = {.name = all ? "all pairs" : "pairs with 24 first cells", .seed = all ? 0 : options.seed},
