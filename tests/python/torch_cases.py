@@ -61,3 +61,15 @@ class TorchCases:
         options = {"filter": "*/sizes", "level": "quick", "framework": None}
         assert_passes(self.sweep("roi_pool", roi_pool, preset="torchvision", **options))
         assert "29 wide in 7" in self.sweep("roi_pool", roi_pool, **options).result.notes[0]
+
+    def test_an_earlier_scale_does_not_answer_for_an_unwritten_output(self):
+        pytest.importorskip("torchvision")
+
+        def skipping(input, rois, size, scale):
+            output = input.new_empty((len(rois), input.shape[1], *size))
+            if scale != 1.5009765625:
+                output.copy_(torch.ops.torchvision.roi_pool(input, rois, scale, *size)[0])
+            return output
+
+        report = self.sweep("roi_pool", skipping, preset="torchvision", filter="*/scales")
+        assert (report.mismatches, report.diagnosis) == (8, "leaves 8 outputs unwritten")

@@ -88,10 +88,8 @@ class Tops<HalfBits, Lanes> {
   __device__ float greatest(unsigned columns, float best) const {
     __half2 top = __float2half2_rn(best);
     for (int k = 0; k < Lanes / 2; ++k) {
-      auto word = same_bits<unsigned>(static_cast<__half2_raw>(pairs_.cells[k]));  // the other columns become NaN
-      if ((columns & (1U << 2 * k)) == 0) word |= 0xffffU;
-      if ((columns & (2U << 2 * k)) == 0) word |= 0xffff0000U;
-      top = __hmax2(top, pair_of(word));
+      const auto word = same_bits<unsigned>(static_cast<__half2_raw>(pairs_.cells[k]));
+      top = __hmax2(top, pair_of(word | ~mask_of(columns & 0xffU, k)));  // the other columns become NaN
     }
     return __low2float(__hmax2(top, __lowhigh2highlow(top)));
   }
@@ -104,6 +102,16 @@ class Tops<HalfBits, Lanes> {
 
  private:
   __device__ static __half2 pair_of(unsigned word) { return same_bits<__half2_raw>(word); }
+  /// All ones in each half of pair `k` that is among `columns`. The products have the bit of column c at the top of
+  /// their byte c ^ 3, and a selector of 8 or more spreads the top bit of a byte.
+  __device__ static unsigned mask_of(unsigned columns, int k) {
+    const int selectors = 0x8888 | (2 * k ^ 3) * 0x11 | (2 * k ^ 2) * 0x1100;
+    unsigned mask = 0;
+    asm("prmt.b32 %0, %1, %2, %3;"
+        : "=r"(mask)
+        : "r"(columns * 0x80402010U), "r"(columns * 0x08040201U), "r"(selectors));
+    return mask;
+  }
 
   Strip<__half2, Lanes / 2> pairs_;
 };

@@ -105,6 +105,10 @@ class Framework(abc.ABC):
         """`size` bytes from the framework's allocator."""
         return self.module.full(size, byte, "uint8")
 
+    def filler(self, sizes: Sequence[int], byte: int, device: str) -> Callable[[], object]:
+        """For small blocks that are wanted many times: each call gives new ones, as `filled` does."""
+        return lambda: [self.filled(size, byte, device) for size in sizes]
+
     def gradients(
         self, function: Callable[..., Any], inputs: Sequence[Any], grad_outputs: Sequence[Any]
     ) -> Sequence[Any]:
@@ -229,6 +233,10 @@ class _Torch(Framework):
 
     def filled(self, size: int, byte: int, device: str) -> object:
         return self.module.full((size,), byte, dtype=self.module.uint8, device=device)
+
+    def filler(self, sizes: Sequence[int], byte: int, device: str) -> Callable[[], object]:
+        blocks = [self.filled(size, byte, device) for size in sizes]
+        return lambda: self.module._foreach_add(blocks, 0)  # one launch copies them all
 
     def gradients(
         self, function: Callable[..., Any], inputs: Sequence[Any], grad_outputs: Sequence[Any]

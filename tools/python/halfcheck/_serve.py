@@ -34,8 +34,9 @@ def as_list(returned: Any) -> list[Any]:
     return list(returned) if _is_several(returned) else [returned]
 
 
-def _sizes_of(wanted: list[Wanted]) -> list[int]:
-    return [math.prod(shape) * np.dtype(_frameworks.CARRIERS[dtype]).itemsize for dtype, shape in wanted]
+def _sizes_to_fill(wanted: list[Wanted]) -> list[int]:
+    """Of the blocks that the allocator will hand out next: for the results, and for a temporary of each."""
+    return 2 * [math.prod(shape) * np.dtype(_frameworks.CARRIERS[dtype]).itemsize for dtype, shape in wanted]
 
 
 def _kind_of(result: object) -> object:
@@ -81,9 +82,9 @@ class Server:
             arrays = [self.framework.from_dlpack(tensor, dtype) for tensor, dtype, _ in operands]
             try:
                 if series > 1:
-                    returned = self._in_series(series, arrays, parameters, wanted, fill)
+                    returned = self._in_series(series, arrays, parameters, wanted, fill or 0)
                 else:
-                    self._poison(_sizes_of(wanted), fill)
+                    self._poison(_sizes_to_fill(wanted), fill)
                     returned = (self._backward if is_backward else self._forward)(arrays, parameters)
             except Exception as error:
                 has_view = not all(is_contiguous for *_, is_contiguous in operands)
@@ -126,22 +127,22 @@ class Server:
             return None
 
     def _poison(self, sizes: list[int], fill: int | None) -> None:
-        """Leaves `fill` in the blocks that the allocator will hand out next, for results and for a temporary."""
+        """Leaves `fill` in free blocks of those sizes."""
         if fill is not None:
-            blocks = [self.framework.filled(size, fill, self.device) for size in sizes * 2]
+            blocks = [self.framework.filled(size, fill, self.device) for size in sizes]
             blocks.clear()
 
     def _in_series(
-        self, calls: int, arrays: list[Any], parameters: list[object], wanted: list[Wanted], fill: int | None
+        self, calls: int, arrays: list[Any], parameters: list[object], wanted: list[Wanted], fill: int
     ) -> Any:
         """Makes several calls and joins their results, unless one gives another number of them than is wanted."""
         each = [(dtype, (shape[0] // calls, *shape[1:])) for dtype, shape in wanted]
-        sizes = _sizes_of(each)
+        poison = self.framework.filler(_sizes_to_fill(each), fill, self.device)
         kept: list[list[Any]] = [[] for _ in wanted]
         owners = [self.framework] * len(wanted)
         checked: list[object] = [None] * len(wanted)
         for own_arrays, own_parameters in zip(_split(arrays, calls), _split(parameters, calls), strict=True):
-            self._poison(sizes, fill)
+            poison()
             returned = self._forward(own_arrays, own_parameters)
             if len(as_list(returned)) != len(wanted):
                 return returned
