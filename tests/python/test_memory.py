@@ -137,6 +137,17 @@ def test_a_stale_block_does_not_hold_the_right_answer():
     assert "unwritten" in norm(skipping, shapes=[(2, 3, 4, 5)], views=False).diagnosis
 
 
+def test_every_new_result_holds_a_fill():
+    def negate(a):
+        result = np.empty_like(a)
+        contents.update(result.view(np.uint8).tolist())
+        return np.negative(a, out=result)
+
+    contents = set()
+    assert_passes(sweep("f16_neg", negate))
+    assert contents <= {0xA5, 0x5A}
+
+
 def test_hard_values_reach_a_path_for_aligned_shapes():
     def one_pass_if_aligned(x, scale, bias, epsilon):
         if x.shape[1] % 64 or x.ndim != 4:

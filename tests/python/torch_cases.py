@@ -73,3 +73,14 @@ class TorchCases:
 
         report = self.sweep("roi_pool", skipping, preset="torchvision", filter="*/scales")
         assert (report.mismatches, report.diagnosis) == (8, "leaves 8 outputs unwritten")
+
+    def test_a_new_result_never_holds_an_earlier_one(self):
+        def negate(a):
+            result = torch.empty_like(a)
+            fresh.append(bool((result.view(torch.uint8) == 0xA5).all() | (result.view(torch.uint8) == 0x5A).all()))
+            return torch.neg(a, out=result)
+
+        fresh = []
+        assert_passes(self.sweep("f16_neg", negate))
+        assert len(fresh) > 2048
+        assert all(fresh)

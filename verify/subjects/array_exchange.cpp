@@ -6,6 +6,12 @@
 #include <new>
 #include <utility>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include <boost/core/noncopyable.hpp>
+
 #include "verify/run/device/guarded_buffer.hpp"
 #include "verify/tensor/busy_stream.hpp"
 
@@ -14,6 +20,21 @@ namespace {
 
 /// It is also the alignment of an argument, which is as much as any framework asks for.
 constexpr std::size_t guard = GuardedBuffer::guard_bytes;
+
+/// While it lasts, malloc fills what it hands out. To fill some blocks and free them is not enough: it may choose
+/// others.
+class MallocFill : boost::noncopyable {
+ public:
+  explicit MallocFill(std::byte fill) { perturb(std::to_integer<int>(~fill)); }
+  ~MallocFill() { perturb(0); }
+
+ private:
+  static void perturb([[maybe_unused]] int complement) {
+#ifdef __GLIBC__
+    mallopt(M_PERTURB, complement);  // NOLINT(concurrency-mt-unsafe): at worst, a block is not filled
+#endif
+  }
+};
 
 }  // namespace
 
@@ -53,6 +74,8 @@ const void* ArrayExchange::call_in_place(TensorCall call) {
 }
 
 void ArrayExchange::invoke(TensorCall& call) const {
+  std::optional<MallocFill> filling;
+  if (target_ == Target::cpu && call.fill) filling.emplace(*call.fill);
   if (const std::optional<std::string> refusal = callee_(call)) throw std::invalid_argument(*refusal);
   if (target_ == Target::cuda) finish_stream(stream_);
 }
