@@ -22,14 +22,17 @@ HALFCHECK_HOST_DEVICE inline double sum_to_odd(double x, double y) {
   return sum;
 }
 
-/// As ldexp(), in a quarter of the instructions where the power is itself a normal double.
-HALFCHECK_HOST_DEVICE inline double times_power_of_two(double value, int exponent) {
-  constexpr Format wide = binary64;
-  if (exponent < wide.min_exponent() || exponent > wide.max_exponent()) return ldexp(value, exponent);
-  const std::uint64_t bits = static_cast<std::uint64_t>(exponent + wide.bias()) << wide.fraction_bits;
+/// For the exponent of a normal double.
+HALFCHECK_HOST_DEVICE inline double two_to(int exponent) {
+  const std::uint64_t bits = static_cast<std::uint64_t>(exponent + 1023) << 52;
   double power = 0;
   memcpy(&power, &bits, sizeof power);
-  return value * power;
+  return power;
+}
+
+/// As ldexp(), but a single product where the power is itself a normal double.
+HALFCHECK_HOST_DEVICE inline double times_power_of_two(double value, int exponent) {
+  return exponent < -1022 || exponent > 1023 ? ldexp(value, exponent) : value * two_to(exponent);
 }
 
 /// The value of a pattern. Exact for every floating type.

@@ -9,6 +9,7 @@
 
 #include "verify/run/device/guarded_buffer.hpp"
 #include "verify/run/indexing.hpp"
+#include "verify/scalar/tally/scan.hpp"
 #include "verify/tensor/comparison.hpp"
 #include "verify/tensor/driver.hpp"
 #include "verify/tensor/error_map.hpp"
@@ -41,9 +42,7 @@ std::uint64_t digest_of(const std::byte* words, std::size_t count, std::uint64_t
 }
 
 bool holds_first_fill(const Tensor& output) {
-  const std::uint64_t fill = filled_with(output.type(), first_fill);
-  return std::ranges::any_of(std::views::iota(std::size_t{0}, output.size()),
-                             [&](std::size_t i) { return output.bits(i) == fill; });
+  return holds_fill(output.type(), output.data(), output.size(), best_isa());
 }
 
 /// One case, launched and judged.
@@ -160,7 +159,7 @@ class CaseRun {
 
   void launch(Target target, const RunContext& context) {
     Launched first = launch_guarded(case_, target, first_fill, context);
-    const bool runs_again = !case_.is_dear || std::ranges::any_of(first.outputs, holds_first_fill);
+    const bool runs_again = !case_.is_slow || std::ranges::any_of(first.outputs, holds_first_fill);
     Launched second = runs_again ? launch_guarded(case_, target, second_fill, context) : first;
     out_of_bounds_ = first.out_of_bounds.empty() ? second.out_of_bounds : first.out_of_bounds;
     if (context.options.compares_kernels) {

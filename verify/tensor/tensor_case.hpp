@@ -70,7 +70,7 @@ struct TensorCase {
   TensorKernel launch{};
   bool may_refuse = false;
   /// A launch takes so long that there is a second, with the other fill, only if an output still holds the first.
-  bool is_dear = false;
+  bool is_slow = false;
   /// In place of `inputs` and `launch`: outputs made elsewhere, such as a user's dumps. They are never copied.
   std::shared_ptr<Outputs> given{};
   std::function<Marks(const Outputs&)> judge{};

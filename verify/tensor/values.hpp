@@ -18,11 +18,6 @@ struct Cell {
   double high;
 };
 
-/// For the exponent of a normal double.
-HALFCHECK_HOST_DEVICE inline double two_to(int exponent) {
-  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
-}
-
 /// The value of a pattern without its sign, as if no pattern were an infinity or NaN.
 HALFCHECK_HOST_DEVICE inline double magnitude_of(Format format, std::uint64_t magnitude) {
 #ifdef __CUDA_ARCH__  // there subnormal doubles are fast, and never flushed

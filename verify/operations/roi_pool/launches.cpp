@@ -70,7 +70,7 @@ void set_forward_launch(const Kernel& kernel, const std::shared_ptr<const Proble
   tensor_case.outputs = {{{kernel.output_type.value_or(kernel.type), output_shape(problem->shape)}}};
   if (kernel.has_argmax) tensor_case.outputs.push_back({{I32::type, output_shape(problem->shape)}, true});
   // The scales near ties are fewer, so their case still meets both fills.
-  tensor_case.is_dear = kernel.scales_at_once > 1 && problem->scales.size() > 1024;
+  tensor_case.is_slow = kernel.scales_at_once > 1 && problem->scales.size() > 1024;
   tensor_case.launch = [kernel, problem](const TensorCall& call) { launch_forward(kernel, *problem, call); };
 }
 
