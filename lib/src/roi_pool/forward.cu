@@ -19,7 +19,7 @@ constexpr int few_threads = 256;
 constexpr int most_threads = 1024;
 constexpr int most_spans = 2048;
 constexpr int most_rois = 256;
-constexpr int most_bins = 16000;
+constexpr int most_bins = 16000;  ///< Divisor must stay exact through all the passes.
 constexpr int most_passes = 8;
 
 /// What one block pools. Many ROIs over few planes: the windows overlap, so most reads then come from L1.

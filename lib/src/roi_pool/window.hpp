@@ -104,7 +104,7 @@ struct Columns {
 };
 
 /// From the lowest column of `first`, to just past the highest of `last`.
-HALFCHECK_HOST_DEVICE inline RoiSpan span_of(Columns first, Columns last) {
+HALFCHECK_HOST_DEVICE inline RoiSpan columns_between(Columns first, Columns last) {
 #ifdef __CUDA_ARCH__
   return {first.left + __ffs(static_cast<int>(first.bits)) - 1, last.left + 32 - __clz(static_cast<int>(last.bits))};
 #else
@@ -152,7 +152,7 @@ HALFCHECK_HOST_DEVICE Winner<T> pool_window(const T* plane, int width, RoiSpan r
     if (ends) break;
   }
   if (first.bits == 0) return {rule.start, -1};
-  const RoiSpan reaching = span_of(first, last);
+  const RoiSpan reaching = columns_between(first, last);
   const std::int32_t cell = reaching.end == reaching.begin + 1
                                 ? first_in_column(plane, width, rows, reaching.begin, best)
                                 : first_cell(plane, width, rows, reaching, [&](A value) { return value == best; });
